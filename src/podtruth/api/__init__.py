@@ -1,0 +1,1 @@
+"""Raw JSON access to a Kubernetes API server."""

@@ -1,0 +1,1 @@
+"""Where scenarios run: one small interface, and a provider for each sort of cluster."""

@@ -1,0 +1,54 @@
+"""What every provider takes and gives."""
+
+from pathlib import Path
+from typing import Literal, Protocol
+
+import msgspec
+
+
+class ClusterRequest(msgspec.Struct, frozen=True, kw_only=True):
+    """The cluster that the user asked for."""
+
+    provider: str = "embedded"
+    kubernetes: str | None = None  # 1.34.3, 1.34 or latest; None leaves it to the provider
+    nodes: int = 3
+    keep: bool = False
+
+
+class Cluster(msgspec.Struct, frozen=True, kw_only=True):
+    """A running cluster. This is the `cluster` fixture, and it travels to workers as JSON."""
+
+    provider: str
+    version: str  # what /version said, less the leading v
+    nodes: Literal["simulated", "real"]
+    kubeconfig: str
+    context: str | None = None
+    state_dir: str  # private to the user; holds credentials and component logs
+
+    def failure(self) -> str | None:
+        """What broke the cluster, with the end of the component's log; None while it is well."""
+        try:
+            return failure_file(Path(self.state_dir)).read_text()
+        except FileNotFoundError:
+            return None
+
+
+def failure_file(state_dir: Path) -> Path:
+    """Where a provider announces, in one atomic write, that the cluster is broken."""
+    return state_dir / "failure.txt"
+
+
+class Provider(Protocol):
+    """Owns one cluster for one run. Built from a ClusterRequest and a rich Console."""
+
+    def start(self) -> Cluster:
+        """Return once pods can be scheduled. Raise PodtruthError, leaving nothing, otherwise."""
+
+    def save_logs(self, directory: Path) -> None:
+        """Copy the logs of the cluster's components, where the provider can read them."""
+
+    def stop(self) -> None:
+        """Remove the cluster. Safe to repeat, and after a failed start."""
+
+    def keep(self) -> str:
+        """Leave the cluster running past this process; return how to use it and how to end it."""

@@ -1,0 +1,15 @@
+"""The pod annotations through which a scenario tells a node, simulated or real, what to do.
+
+Readiness needs none: both sorts of node honour the readiness gate.
+"""
+
+READY_GATE = "podtruth.dev/ready"
+
+# How long the pod's containers take to exit once it is deleted. The grace period still caps it.
+STOP_SECONDS = "podtruth.dev/stop-seconds"
+
+# "true" keeps the pod Pending until it gets the command `start`.
+HOLD_START = "podtruth.dev/hold-start"
+
+# Simulated nodes only: "<start|crash|fail|succeed>/<token>". A new token repeats a command.
+COMMAND = "podtruth.dev/command"

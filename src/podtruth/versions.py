@@ -1,0 +1,50 @@
+"""Kubernetes version numbers, and ranges of them."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from podtruth.errors import UsageError
+
+# Vendors append their own suffix: v1.34.6-eks-bbe087e, v1.33.4+k3s1.
+_VERSION = re.compile(r"v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})(?:[-+][\w.+-]*)?", re.ASCII)
+
+
+class Version(NamedTuple):
+    major: int
+    minor: int
+    patch: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Version":
+        match = _VERSION.fullmatch(text.strip())
+        if not match:
+            raise UsageError(f"{text[:40]!r} is not a Kubernetes version; write it like 1.34.3.")
+        return cls(*map(int, match.groups()))
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}.{self.patch}"
+
+    def has(self, *releases: str) -> bool:
+        """Whether this version has a change that shipped in the given releases.
+
+        The newest release is where the change landed; the others are its backports, each of which
+        covers only its own minor.
+        """
+        shipped = [Version.parse(release) for release in releases]
+        return bool(shipped) and (
+            self >= max(shipped) or any(self[:2] == v[:2] and self >= v for v in shipped)
+        )
+
+
+def newest_matching(request: str, offered: Iterable[Version]) -> Version | None:
+    """The newest offered version that `1.34.3`, `1.34` or `latest` asks for."""
+    request = request.strip()
+    if request == "latest":
+        return max(offered, default=None)
+    if not re.fullmatch(r"v?\d{1,4}\.\d{1,4}(\.\d{1,4})?", request, re.ASCII):
+        raise UsageError(
+            f"{request[:40]!r} is not a Kubernetes version; write 1.34.3, 1.34 or latest."
+        )
+    wanted = tuple(map(int, request.removeprefix("v").split(".")))
+    return max((v for v in offered if v[: len(wanted)] == wanted), default=None)
