@@ -1,0 +1,1 @@
+"""Programs that providers run, fetched once into a per-user cache."""

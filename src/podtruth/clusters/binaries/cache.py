@@ -1,0 +1,61 @@
+"""The per-user cache: where it is, and how an entry appears in it whole or not at all."""
+
+import errno
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock, Timeout
+
+from podtruth.errors import PodtruthError
+
+
+def cache_dir() -> Path:
+    chosen = os.environ.get("PODTRUTH_CACHE")
+    return (
+        Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("podtruth")
+    )
+
+
+def fill_once(entry: Path, fill: Callable[[Path], Path], *, on_wait: Callable[[], None]) -> None:
+    """Create the directory `entry`, unless another process gets there first.
+
+    `fill` gets an empty scratch directory, and returns the directory in it that becomes the entry.
+    """
+    scratch = entry.with_name(f".{entry.name}.partial")
+    with cache_errors():
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(entry.with_name(f".{entry.name}.lock"))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            on_wait()
+            lock.acquire()
+        try:
+            if not entry.is_dir():
+                shutil.rmtree(scratch, ignore_errors=True)  # left by a killed download
+                scratch.mkdir()
+                fill(scratch).rename(entry)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            lock.release()
+
+
+@contextmanager
+def cache_errors() -> Iterator[None]:
+    """Turn a failure to write in the cache into an error that names the remedy."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise PodtruthError(
+                f"The disk that holds {cache_dir()} is full. Free about 1 GB, "
+                "or set PODTRUTH_CACHE to a directory on another disk."
+            ) from error
+        raise PodtruthError(
+            f"Cannot write to the cache {cache_dir()}: {error.strerror or error}. "
+            "Set PODTRUTH_CACHE to a directory that you can write to."
+        ) from error

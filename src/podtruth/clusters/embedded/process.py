@@ -1,0 +1,34 @@
+"""A child process that cannot outlive the one that started it."""
+
+import ctypes
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+_PR_SET_PDEATHSIG = 1
+
+
+def spawn(command: list[str], log: Path) -> subprocess.Popen[bytes]:
+    """Call this from the main thread, before there are others.
+
+    The kernel ties the child to the calling thread, and `preexec_fn` is unsafe beside threads.
+    """
+    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+
+    def die_with_parent() -> None:
+        prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(1)
+
+    with log.open("ab") as output:
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            # ETCD_*, KUBE* and proxy variables would all reconfigure a component.
+            env={},
+            process_group=0,
+            preexec_fn=die_with_parent,
+        )

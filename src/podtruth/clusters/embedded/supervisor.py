@@ -1,0 +1,160 @@
+"""The process that owns a cluster's components and runs its simulated nodes.
+
+It is apart from the test run so that it can clean up after a run that was killed, outlive one that
+asks for that, and answer pods on time however busy the run's interpreter is.
+"""
+
+import logging
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+
+from podtruth.clusters.embedded import failure, health
+from podtruth.clusters.embedded.components import Components, Ports
+from podtruth.clusters.embedded.ports import reserved_port
+from podtruth.clusters.embedded.process import spawn
+from podtruth.clusters.embedded.protocol import KEEP, Launch, Outcome
+from podtruth.clusters.state import StateDir
+
+START_SECONDS = 120
+START_POLL_SECONDS = 0.025
+WATCH_POLL_SECONDS = 0.1
+
+
+class Dismissed(BaseException):
+    """The cluster is no longer wanted."""
+
+
+class BrokenError(Exception):
+    """A part of the cluster has ended, or never came up."""
+
+
+class Supervisor:
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._state = StateDir(Path(launch.state_dir))
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
+        self._thread_failure: str | None = None
+        self._dismissed = self._kept = False
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_signal)
+        threading.excepthook = self._on_thread_error
+        try:
+            self._answer(self._try_start())
+            while True:
+                self._pause(WATCH_POLL_SECONDS)
+                if broken := self._failure():
+                    with suppress(OSError):  # a full disk may have room by the next round
+                        failure.announce(self._state, broken)
+        except Dismissed:
+            self._kill_children()
+            self._state.remove()
+
+    def _try_start(self) -> Outcome:
+        try:
+            with ExitStack() as held:
+                ports = Ports(*(held.enter_context(reserved_port()) for _ in Ports._fields))
+                return Outcome(version=self._start(ports))
+        except BrokenError as error:
+            return Outcome(failure=str(error))
+        except Exception as error:
+            logging.exception("the start failed")
+            return Outcome(failure=self._failure() or f"supervisor failed: {error}")
+
+    def _start(self, ports: Ports) -> str:
+        components = Components(self._state, self._launch, ports)
+        self._spawn(components.etcd())
+        # An API server that finds the port closed waits a second before it tries again.
+        self._await("etcd", lambda: health.listens(ports.etcd))
+        self._spawn(components.api_server())
+
+        # These take most of a second, which the API server needs anyway.
+        from podtruth.api.client import Api
+        from podtruth.clusters.simulated.kubelet import Kubelet
+        from podtruth.clusters.simulated.nodes import register_nodes
+
+        api = Api(self._state.kubeconfig)
+        self._await("kube-apiserver", lambda: health.serves(api, "/healthz"))
+        self._spawn(components.controller_manager())
+        self._spawn(components.scheduler())
+        register_nodes(api, self._launch.nodes, self._launch.version)
+        Kubelet(api, self._launch.version).start()
+        self._await("kube-controller-manager", lambda: health.controllers_act(api))
+        return str(api.get("/version")["gitVersion"]).removeprefix("v")
+
+    def _spawn(self, command: list[str]) -> None:
+        program = Path(command[0])
+        try:
+            self._children[program.name] = spawn(command, self._state.log(program.name))
+        except OSError as error:
+            raise BrokenError(
+                f"{program.name} cannot be run: {error.strerror}. Remove {program.parent} to "
+                "download it again, or set PODTRUTH_CACHE to a disk that may hold programs."
+            ) from error
+
+    def _await(self, component: str, ready: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not (broken := self._failure()):
+            if ready():
+                return
+            if time.monotonic() > deadline:
+                late = f"was not ready after {START_SECONDS} s"
+                raise BrokenError(failure.describe(self._state, component, late))
+            self._pause(START_POLL_SECONDS)
+        raise BrokenError(broken)
+
+    def _failure(self) -> str | None:
+        for name, child in self._children.items():
+            if (returncode := child.poll()) is not None:
+                return failure.describe(self._state, name, failure.ending(returncode))
+        return self._thread_failure
+
+    def _pause(self, seconds: float) -> None:
+        """Sleep, listening to the provider."""
+        if select.select([] if self._kept else [sys.stdin], [], [], seconds)[0]:
+            self._kept = os.read(sys.stdin.fileno(), len(KEEP)) == KEEP
+            if not self._kept:
+                raise Dismissed
+        if self._dismissed:
+            raise Dismissed
+
+    def _answer(self, outcome: Outcome) -> None:
+        with suppress(BrokenPipeError):  # the provider is gone, as the next pause will find
+            os.write(sys.stdout.fileno(), msgspec.json.encode(outcome) + b"\n")
+
+    def _kill_children(self) -> None:
+        # A graceful stop takes seconds, to save data that is about to be removed.
+        for child in self._children.values():
+            child.kill()
+        for child in self._children.values():
+            child.wait()
+
+    def _on_signal(self, *_: object) -> None:
+        self._dismissed = True
+
+    def _on_thread_error(self, error: threading.ExceptHookArgs) -> None:
+        logging.error("a thread of the simulated nodes ended", exc_info=error.exc_value)
+        self._thread_failure = self._thread_failure or failure.describe(
+            self._state, "supervisor", f"lost its simulated nodes to {error.exc_value!r}"
+        )
+
+
+def main() -> None:
+    os.umask(0o077)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    Supervisor(msgspec.json.decode(sys.argv[1], type=Launch)).run()
+
+
+if __name__ == "__main__":
+    main()
