@@ -17,6 +17,7 @@ from podtruth.errors import PodtruthError, UsageError
 from podtruth.versions import Version
 
 INDEX_SECONDS = 120
+HURRIED_INDEX_SECONDS = 15
 STALL_SECONDS = 60
 
 
@@ -28,12 +29,15 @@ def channel() -> str:
     return os.environ.get("PODTRUTH_CHANNEL") or "conda-forge"
 
 
-def builds_of(package: str) -> dict[Version, RepoDataRecord]:
-    """The newest build of each release that the channel has for this platform."""
+def builds_of(package: str, *, hurried: bool) -> dict[Version, RepoDataRecord]:
+    """The newest build of each release that the channel has for this platform.
+
+    A caller that can do without the answer is `hurried`, and learns sooner that there is none.
+    """
 
     async def query() -> list[RepoDataRecord]:
-        gateway = Gateway(cache_dir=index, client=_client())
-        async with asyncio.timeout(INDEX_SECONDS):
+        gateway = Gateway(cache_dir=index, client=Client() if hurried else _client())
+        async with asyncio.timeout(HURRIED_INDEX_SECONDS if hurried else INDEX_SECONDS):
             found = await gateway.query([channel()], [Subdir.current()], [package], recursive=False)
         return [record for records in found for record in records]
 

@@ -32,7 +32,7 @@ def install(package: str, request: str | None, console: Console) -> Installed:
     from podtruth.clusters.binaries import channel  # a cached version never pays for rattler
 
     try:
-        builds = channel.builds_of(package)
+        builds = channel.builds_of(package, hurried=fallback is not None)
     except channel.UnreachableError as error:
         if not fallback:
             others = f" Already in the cache: {_listed(cached)}." if cached else ""
