@@ -1,0 +1,23 @@
+import os
+from collections.abc import Iterator
+
+import pytest
+from rich.console import Console
+
+from podtruth.clusters.interface import Cluster, ClusterRequest
+from podtruth.clusters.providers import provider_for
+
+
+@pytest.fixture(scope="session")
+def kubernetes_version() -> str:
+    return os.environ.get("PODTRUTH_TEST_KUBERNETES", "1.34.3")
+
+
+@pytest.fixture(scope="session")
+def embedded(kubernetes_version: str) -> Iterator[Cluster]:
+    """A real control plane with three simulated nodes, shared by every test that needs one."""
+    provider = provider_for(ClusterRequest(kubernetes=kubernetes_version), Console(stderr=True))
+    try:
+        yield provider.start()
+    finally:
+        provider.stop()
