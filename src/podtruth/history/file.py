@@ -1,0 +1,126 @@
+"""The history file: JSON Lines, a header and then one record a line."""
+
+import threading
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from podtruth.errors import UsageError
+from podtruth.history.records import FORMAT, AnyRecord, Header, History
+from podtruth.versions import Version
+
+MAX_LINE_BYTES = 1 << 20
+MAX_FILE_BYTES = 2 << 30
+
+_encode = msgspec.json.Encoder().encode
+_decode_record = msgspec.json.Decoder(AnyRecord).decode
+
+
+class HistoryWriter:
+    """Appends records as they come, unbuffered, so that a killed run leaves a readable file."""
+
+    def __init__(self, path: Path, header: Header) -> None:
+        self.history = History(header, [])
+        self.error: OSError | None = None
+        self._lock = threading.Lock()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("wb", buffering=0)
+        self._write(header)
+
+    def append(self, record: AnyRecord) -> None:
+        with self._lock:
+            if not self._file.closed and self._write(record):
+                self.history.records.append(record)
+
+    def snapshot(self) -> History:
+        with self._lock:
+            return History(self.history.header, list(self.history.records))
+
+    def close(self) -> None:
+        with self._lock:
+            self._file.close()
+
+    def _write(self, line: Header | AnyRecord) -> bool:
+        # After one failure nothing more is written: a history with a hole must not get its `end`.
+        data = memoryview(_encode(line) + b"\n")
+        try:
+            while data and not self.error:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            self.error = error
+        return not self.error
+
+
+def encode_history(history: History) -> bytes:
+    return b"".join(_encode(line) + b"\n" for line in (history.header, *history.records))
+
+
+def read_history(path: Path) -> History:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise _too_large(str(path))
+        with path.open("rb") as file:
+            return parse_history(file, str(path))
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read {path}: {error.strerror}. Give the path of a run's history.jsonl."
+        ) from error
+
+
+def parse_history(file: IO[bytes], name: str) -> History:
+    """Read a history. A last line that a kill cut short is dropped; other damage is refused."""
+    header = _parse_header(file.readline(MAX_LINE_BYTES), name)
+    records: list[AnyRecord] = []
+    size, number = 0, 1
+    while line := file.readline(MAX_LINE_BYTES):
+        size, number = size + len(line), number + 1
+        if size > MAX_FILE_BYTES:
+            raise _too_large(name)
+        try:
+            records.append(_decode_record(line))
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+            too_long = len(line) == MAX_LINE_BYTES
+            if not too_long and (not line.endswith(b"\n") or line.isspace()):
+                continue
+            cause = f"it is over {MAX_LINE_BYTES >> 20} MiB long" if too_long else error
+            raise UsageError(
+                f"{name}, line {number}, is not a history record: {cause}. "
+                "Use the file as podtruth wrote it."
+            ) from error
+    return History(header, records)
+
+
+class _AnyHeader(msgspec.Struct):
+    """The part of the header that no later format may change."""
+
+    record: str
+    format: int
+
+
+def _parse_header(line: bytes, name: str) -> Header:
+    line = line.removeprefix(b"\xef\xbb\xbf")
+    try:
+        if (found := msgspec.json.decode(line, type=_AnyHeader).format) > FORMAT:
+            raise UsageError(
+                f"{name} is in history format {found}, and this podtruth reads up to {FORMAT}. "
+                "Upgrade podtruth."
+            )
+        header = msgspec.json.decode(line, type=Header)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise UsageError(
+            f"{name} is not a podtruth history: its first line is no history header. "
+            "Give the path of a history.jsonl that a run wrote."
+        ) from error
+    try:
+        Version.parse(header.cluster.version)
+    except UsageError as error:
+        raise UsageError(f"{name}, line 1: {error}") from error
+    return header
+
+
+def _too_large(name: str) -> UsageError:
+    return UsageError(
+        f"{name} is over the limit of {MAX_FILE_BYTES >> 30} GiB for a history. "
+        "Record a shorter time or fewer workloads."
+    )

@@ -1,0 +1,207 @@
+"""The fields of each API object that a history keeps.
+
+Histories get posted in public, so this is an allow-list: env, args, annotations and the data of a
+ControllerRevision have no place here, and a pod template is only a salted fingerprint.
+"""
+
+from collections.abc import Mapping
+
+import msgspec
+
+
+class Value(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Owner(Value, frozen=True):
+    kind: str
+    name: str
+    uid: str
+    controller: bool = False
+    blocks_deletion: bool = False
+
+
+class Requirement(Value, frozen=True):
+    """One clause of a label selector or a node selector."""
+
+    key: str
+    operator: str
+    values: tuple[str, ...] = ()
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        value = labels.get(self.key)
+        match self.operator:
+            case "In":
+                return value in self.values
+            case "NotIn":
+                return value not in self.values
+            case "Exists":
+                return value is not None
+            case "DoesNotExist":
+                return value is None
+        try:
+            difference = int(value or "") - int(self.values[0])
+        except (ValueError, IndexError):
+            return False
+        return difference > 0 if self.operator == "Gt" else difference < 0
+
+
+Selector = tuple[Requirement, ...]
+
+# Stands for a node's name among its labels; a label key cannot hold a space.
+NODE_NAME = "field metadata.name"
+
+
+def selects(selector: Selector, labels: Mapping[str, str]) -> bool:
+    return all(requirement.matches(labels) for requirement in selector)
+
+
+class Taint(Value, frozen=True):
+    key: str
+    effect: str
+    value: str = ""
+
+
+class Toleration(Value, frozen=True):
+    key: str = ""
+    effect: str = ""
+    value: str | None = None  # None is the operator Exists
+
+
+class Object(Value, frozen=True, kw_only=True, tag_field="kind", tag=True):
+    uid: str
+    name: str
+    version: int  # resourceVersion
+    namespace: str = ""
+    created: float = 0  # like every stored timestamp: whole seconds since the epoch
+    deleting: bool = False
+    finalizers: tuple[str, ...] = ()
+    owners: tuple[Owner, ...] = ()
+    labels: dict[str, str] = {}
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__
+
+    @property
+    def controller(self) -> str | None:
+        """The UID of the owner that controls this object."""
+        for owner in self.owners:
+            if owner.controller:
+                return owner.uid
+        return None
+
+
+class Pod(Object, frozen=True, kw_only=True):
+    phase: str = "Pending"
+    ready: bool = False
+    ready_since: float | None = None
+    restarts: int = 0
+    node: str = ""
+    aimed_at: str = ""  # the single node that its required affinity names
+
+    @property
+    def terminal(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @property
+    def active(self) -> bool:
+        return not self.deleting and not self.terminal
+
+    @property
+    def revision(self) -> str:
+        return self.labels.get("controller-revision-hash") or self.labels.get(
+            "pod-template-hash", ""
+        )
+
+    @property
+    def state(self) -> str:
+        if self.terminal:
+            return self.phase.lower()
+        if self.deleting:
+            return "terminating"
+        return "ready" if self.ready else self.phase.lower()
+
+
+class Workload(Object, frozen=True, kw_only=True):
+    generation: int = 0
+    replicas: int = 0  # spec.replicas
+    min_ready: int = 0
+    selector: Selector = ()
+    template: str = ""  # equal within one history if and only if the pod templates are
+    strategy: str = ""
+    status: dict[str, int] = {}
+
+    def reported(self, field: str) -> int:
+        return self.status.get(field, 0)  # the API omits most zeros
+
+
+class ReplicaSet(Workload, frozen=True, kw_only=True):
+    template_labels: dict[str, str] = {}
+
+
+class Deployment(Workload, frozen=True, kw_only=True):
+    pass
+
+
+class StatefulSet(Workload, frozen=True, kw_only=True):
+    ordered: bool = True
+    first_ordinal: int = 0
+    partition: int = 0
+    max_unavailable: int | str | None = None
+    current_revision: str = ""
+    update_revision: str = ""
+
+    def ordinal(self, pod_name: str) -> int | None:
+        parent, _, digits = pod_name.rpartition("-")
+        member = parent == self.name and digits.isascii() and digits.isdigit() and len(digits) < 11
+        return int(digits) if member else None
+
+
+class Placement(Value, frozen=True):
+    """What a DaemonSet's template says about nodes."""
+
+    required: Selector = ()
+    any_of: tuple[Selector, ...] | None = None
+    tolerations: tuple[Toleration, ...] = ()
+    host_network: bool = False
+
+
+class DaemonSet(Workload, frozen=True, kw_only=True):
+    placement: Placement = Placement()
+    template_generation: str = ""
+
+
+class ControllerRevision(Object, frozen=True, kw_only=True):
+    template: str = ""
+
+
+class Node(Object, frozen=True, kw_only=True):
+    taints: tuple[Taint, ...] = ()
+
+
+class ResourceQuota(Object, frozen=True, kw_only=True):
+    hard: dict[str, str] = {}
+    enforced: dict[str, str] = {}
+    used: dict[str, str] = {}
+
+
+class Event(Object, frozen=True, kw_only=True):
+    """A warning."""
+
+    about: Owner
+    reason: str = ""
+    message: str = ""
+
+
+AnyObject = (
+    Pod
+    | ReplicaSet
+    | Deployment
+    | StatefulSet
+    | DaemonSet
+    | ControllerRevision
+    | Node
+    | ResourceQuota
+    | Event
+)

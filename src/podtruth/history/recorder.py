@@ -1,0 +1,192 @@
+"""Watches and polling of one namespace, written to one history as they happen."""
+
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+
+from podtruth.api.client import Api, ApiError, Json, Listing
+from podtruth.api.resources import path_of
+from podtruth.api.watch import Watch
+from podtruth.history.extract import RECORDED_KINDS, Extractor
+from podtruth.history.file import HistoryWriter
+from podtruth.history.objects import AnyObject, Object
+from podtruth.history.records import Clock, End, Gap, Sample, Seen, Synced, Unwatched
+from podtruth.history.skew import ClockEstimator
+from podtruth.history.source import Source, Via
+
+K = TypeVar("K", bound=Object)
+
+DRAIN_SECONDS = 10.0
+FALLBACK_POLL_SECONDS = 0.5
+_QUERIES = {"Event": {"fieldSelector": "type=Warning"}}
+
+
+class Recorder:
+    def __init__(self, api: Api, writer: HistoryWriter) -> None:
+        self.writer = writer
+        self.origin = time.monotonic()
+        self.unreadable: dict[str, str] = {}
+        self.changed = threading.Event()
+        self._api, self._header = api, writer.history.header
+        self._extract = Extractor()
+        self._lock = threading.Lock()
+        self._current: dict[str, AnyObject] = {}
+        self._departed: set[str] = set()
+        self._watches: list[Watch] = []
+        self._watched: dict[str, Source] = {}
+        self._polled: dict[str, Source] = {}
+        self._last_heard: dict[str, float] = {}
+        self._list_versions: list[int] = []
+        self._stopped = threading.Event()
+        self._poller = threading.Thread(target=self._poll_until_stopped, name="poll", daemon=True)
+        api.on_date = ClockEstimator(
+            self.origin, lambda low, high: writer.append(Clock(self.now(), low, high))
+        ).observe
+
+    def now(self) -> float:
+        return round(time.monotonic() - self.origin, 6)
+
+    def start(self) -> None:
+        for kind in RECORDED_KINDS:
+            self._watch(kind)
+        # Lists made one after another have rising versions only if one etcd counts them all.
+        versions = [*self._list_versions, int(self._list("Pod").version)]
+        self.writer.append(Synced(self.now(), ordered=versions == sorted(versions)))
+        self.poll("Pod")
+        self._poller.start()
+
+    def poll(self, *kinds: str) -> None:
+        """Add kinds to the polling, if polling is on."""
+        for kind in kinds:
+            if self._header.poll and kind not in self.unreadable:
+                self._polled.setdefault(kind, self._source(kind))
+
+    def wrote(self, kind: str, raw: Json) -> None:
+        """Take the answer to a write as a sighting, so that the writer reads its own writes."""
+        if kind in RECORDED_KINDS:
+            self._sight("write", self._extract(kind, raw), False)
+
+    def current(self, kind: type[K]) -> list[K]:
+        with self._lock:
+            return [version for version in self._current.values() if isinstance(version, kind)]
+
+    def drain(self) -> float:
+        """Get everything up to now into the history, or else record a gap; return that time."""
+        moment = self.now()
+        try:
+            listings = {kind: self._list(kind) for kind in list(self._watched) if kind != "Event"}
+            behind = Retrying(
+                retry=retry_if_result(bool),
+                wait=wait_fixed(0.02),
+                stop=stop_after_delay(DRAIN_SECONDS),
+                retry_error_callback=lambda _: self._behind(listings),
+            )(self._behind, listings)
+            for kind in behind:
+                self._gap(self._last_heard[kind], f"the watch of {kind}s fell behind")
+        except ApiError as error:
+            self._gap(max(self._last_heard.values(), default=0), f"the last lists failed: {error}")
+        return moment
+
+    def stop(self, end: float | None = None) -> None:
+        self._stopped.set()
+        if end is not None:
+            self.writer.append(End(end))
+        self.writer.close()
+        for watch in self._watches:
+            watch.stop()
+        if self._poller.is_alive():
+            self._poller.join(timeout=2)
+
+    def _behind(self, listings: dict[str, Listing]) -> list[str]:
+        watched = dict(self._watched)
+        return [
+            kind
+            for kind, listing in listings.items()
+            if kind in watched and watched[kind].behind(listing, self._departed)
+        ]
+
+    def _source(self, kind: str) -> Source:
+        return Source(kind, self._extract, self._sight)
+
+    def _list(self, kind: str, **query: str) -> Listing:
+        path = path_of(kind, self._header.namespace)
+        return self._api.list(path, **_QUERIES.get(kind, {}), **query)
+
+    def _gap(self, since: float, reason: str) -> None:
+        self.writer.append(Gap(self.now(), since, reason))
+
+    def _sight(self, via: Via, version: AnyObject, gone: bool) -> None:
+        t = self.now()
+        if via == "watch":
+            self._last_heard[version.kind] = t
+        self.writer.append(Seen(t, via, version, gone))
+        with self._lock:
+            known = self._current.get(version.uid)
+            if gone:
+                self._departed.add(version.uid)
+                self._current.pop(version.uid, None)
+            elif version.uid not in self._departed and (
+                known is None or known.version < version.version
+            ):
+                self._current[version.uid] = version
+        self.changed.set()
+
+    def _watch(self, kind: str) -> None:
+        source = self._watched[kind] = self._source(kind)
+        watch = Watch(
+            self._api,
+            path_of(kind, self._header.namespace),
+            on_list=partial(self._listed, kind, source),
+            on_change=source.changed,
+            on_error=partial(self._watch_failed, kind),
+            **_QUERIES.get(kind, {}),
+        )
+        try:
+            self._watches.append(watch.start())
+        except ApiError as error:
+            if error.status != 403 or kind == "Pod":
+                raise
+            del self._watched[kind]
+            self.unreadable[kind] = str(error)
+            self.writer.append(Unwatched(self.now(), kind, polled=False, reason=str(error)))
+
+    def _listed(self, kind: str, source: Source, listing: Listing) -> None:
+        since = self._last_heard.get(kind)
+        source.listed(listing, "list")
+        self._last_heard[kind] = self.now()
+        if kind == "Event":  # no rule needs every Event, and they often have an etcd of their own
+            return
+        if since is None:
+            self._list_versions.append(int(listing.version))
+        else:
+            self._gap(since, f"the watch of {kind}s expired, and they were listed again")
+
+    def _watch_failed(self, kind: str, error: ApiError) -> bool:
+        if error.status not in (403, 405):
+            return True
+        self._polled.setdefault(kind, self._watched.pop(kind))
+        self.writer.append(Unwatched(self.now(), kind, polled=True, reason=str(error)))
+        return False
+
+    def _poll_until_stopped(self) -> None:
+        interval = self._header.poll or FALLBACK_POLL_SECONDS
+        due = time.monotonic()
+        while not self._stopped.wait(max(0, due - time.monotonic())):
+            due = time.monotonic() + interval
+            with suppress(ApiError):  # the missing sample is the record of it
+                self._sample(list(self._polled.items()))
+
+    def _sample(self, sources: Iterable[tuple[str, Source]]) -> None:
+        polled = False
+        for kind, source in sources:
+            # From the API server's cache: reading etcd ten times a second a scenario would load
+            # the control plane enough to disturb what is measured.
+            source.listed(self._list(kind, resourceVersion="0"), "poll")
+            polled = True
+        if polled:
+            self.writer.append(Sample(self.now()))

@@ -1,0 +1,182 @@
+"""The lines of a history. `t` is seconds since its start, on one monotonic clock."""
+
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+
+from podtruth.history.objects import AnyObject, Value
+
+FORMAT = 1
+DEFAULT_BUDGET = 3.0
+PROBE_SECONDS = 1.0  # a healthy canary is probed this often
+MAX_SECONDS = 1e8
+
+Seconds = Annotated[float, msgspec.Meta(ge=-MAX_SECONDS, le=MAX_SECONDS)]
+Epoch = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
+
+
+class ClusterInfo(msgspec.Struct, frozen=True, kw_only=True):
+    provider: str
+    version: str
+    nodes: str  # simulated or real
+
+
+class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag="header"):
+    format: int = FORMAT
+    podtruth: str = ""  # the release that wrote it
+    scenario: str
+    promise: str = ""  # the first paragraph of the scenario's docstring
+    cluster: ClusterInfo
+    namespace: str = ""
+    started: str = ""  # for people; nothing is computed from it
+    budget: Annotated[float, msgspec.Meta(gt=0, le=3600)] = DEFAULT_BUDGET
+    poll: Seconds = 0  # the interval; 0 is off
+    canaries: tuple[str, ...] = ()  # the controllers whose responsiveness is measured
+    extra_rules: tuple[str, ...] = ()  # opt-in rules that the scenario asked for
+    reproduces: tuple[str, ...] = ()  # catalogue entries whose trigger the scenario pulls
+
+
+class Subject(Value, frozen=True):
+    kind: str
+    name: str
+    uid: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class Record(Value, frozen=True, tag_field="record", tag=str.lower):
+    t: Seconds
+
+
+class Seen(Record, frozen=True):
+    """One stored version of an object, as one witness saw it."""
+
+    via: Literal["list", "watch", "poll", "write"]
+    object: AnyObject
+    gone: bool = False
+
+
+class Synced(Record, frozen=True):
+    """The first lists are in. `ordered` is whether the kinds share one resourceVersion counter."""
+
+    ordered: bool
+
+
+class Unwatched(Record, frozen=True):
+    """A kind cannot be watched. It is polled instead, or else it cannot be read at all."""
+
+    kind: str
+    polled: bool
+    reason: str
+
+
+class Sample(Record, frozen=True):
+    """A round of polling ended."""
+
+
+class Gap(Record, frozen=True):
+    """Changes between `since` and `t` may be missing."""
+
+    since: Seconds
+    reason: str
+
+
+class Clock(Record, frozen=True):
+    """The cluster's clock, in seconds since the epoch, is between `low` + t and `high` + t."""
+
+    low: Epoch
+    high: Epoch
+
+
+class Stall(Record, frozen=True):
+    """The observer could not run between `since` and `t`."""
+
+    since: Seconds
+
+
+class Probe(Record, frozen=True):
+    """A controller answered, at `t`, a change made to its canary at `since`."""
+
+    since: Seconds
+    controller: str
+
+
+class Action(Record, frozen=True):
+    """The scenario is about to write."""
+
+    verb: str
+    subject: Subject
+    detail: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies it
+
+
+class Wait(Record, frozen=True):
+    """The scenario waited for a trigger from `since`, and either reached it or gave up."""
+
+    since: Seconds
+    what: str
+    met: bool = True
+    subject: Subject | None = None
+    # Where it gave up: the controller that owed the next step, if one did, how long nothing had
+    # happened, and how much of that the controller's back-off accounts for.
+    controller: str = ""
+    quiet: Seconds = 0
+    backoff: Seconds = 0
+    reason: str = ""
+
+
+class Expect(Record, frozen=True):
+    """A claim that a status field takes this value within the budget."""
+
+    subject: Subject
+    field: str
+    value: int
+
+
+class Predicate(Record, frozen=True):
+    """A claim about all recorded states. Code cannot be stored, so this is where it was true."""
+
+    claim: Literal["never", "sometime"]
+    what: str
+    true: tuple[tuple[Seconds, Seconds], ...] = ()
+
+
+class Note(Record, frozen=True):
+    """Something that the scenario measured, which is reported and never judged."""
+
+    text: str
+
+
+class Abort(Record, frozen=True):
+    """The scenario stopped early: its own `assert` failed, it was skipped, or it hit an error."""
+
+    cause: Literal["assertion", "skip", "error"]
+    reason: str
+
+
+class End(Record, frozen=True):
+    """Everything that happened before `t` is in the history."""
+
+
+AnyRecord = (
+    Seen
+    | Synced
+    | Unwatched
+    | Sample
+    | Gap
+    | Clock
+    | Stall
+    | Probe
+    | Action
+    | Wait
+    | Expect
+    | Predicate
+    | Note
+    | Abort
+    | End
+)
+
+
+class History(NamedTuple):
+    header: Header
+    records: list[AnyRecord]

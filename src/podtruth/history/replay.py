@@ -1,0 +1,176 @@
+"""A history put in order: the life of every object, and the other records by type."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from podtruth.history.objects import Event, Object
+from podtruth.history.records import Clock, End, History, Record, Seen, Synced
+from podtruth.history.steps import FOREVER, Steps
+from podtruth.versions import Version
+
+O = TypeVar("O", bound=Object, covariant=True)  # noqa: E741
+K = TypeVar("K", bound=Object)
+R = TypeVar("R", bound=Record)
+
+# Writes that were seen at one instant are spread by this much, so that time alone orders them.
+TICK = 1e-6
+
+
+class Change(NamedTuple):
+    t: float
+    object: Object
+    gone: bool
+
+
+class Life(Generic[O]):
+    """Every stored version of one object. Its state is None before it was seen and once gone."""
+
+    __slots__ = ("_values", "born", "deleted", "first", "gone", "last", "state")
+
+    def __init__(self, born: float, first: O) -> None:
+        self.first = self.last = first
+        self.born = born
+        self.deleted = self.gone = FOREVER  # deleted: when it was marked for deletion, or went
+        self._values: list[O | None] = [None]
+        self.state: Steps[O | None] = Steps([-FOREVER], self._values)
+
+    @property
+    def uid(self) -> str:
+        return self.first.uid
+
+    @property
+    def name(self) -> str:
+        return self.first.name
+
+    def add(self, t: float, version: Any, gone: bool) -> None:
+        self.last = version
+        self.state.times.append(t)
+        self._values.append(None if gone else version)
+        if gone:
+            self.gone = t
+        if gone or version.deleting:
+            self.deleted = min(self.deleted, t)
+
+    def versions(
+        self, start: float = -FOREVER, end: float = FOREVER
+    ) -> Iterator[tuple[float, float, O]]:
+        """Each (from, until, version) within [start, end)."""
+        return ((a, b, v) for a, b, v in self.state.pieces(start, end) if v is not None)
+
+    def frozen_as(self, version: K) -> "Life[K]":
+        """This object as a controller that holds one version of it in its cache sees it."""
+        life = Life(self.born, version)
+        life.state = Steps.constant(version)
+        return life
+
+
+class Replay:
+    def __init__(self, history: History, end: float | None = None) -> None:
+        """`end` projects an unfinished history to that time, as if nothing more happened."""
+        self.header = history.header
+        self.budget = history.header.budget
+        self.version = Version.parse(history.header.cluster.version)
+        self._records: dict[type, list[Any]] = defaultdict(list)
+        for record in history.records:
+            self._records[type(record)].append(record)
+        for records in self._records.values():
+            records.sort(key=lambda record: record.t)
+
+        ends, syncs = self.records(End), self.records(Synced)
+        self.complete = bool(ends) or end is not None
+        if end is None:
+            end = ends[0].t if ends else max((record.t for record in history.records), default=0)
+        self.end = end
+        self.start = syncs[0].t if syncs else end
+        self.ordered = bool(syncs) and syncs[0].ordered
+
+        seen = self.records(Seen)
+        self.events = [(s.t, s.object) for s in seen if isinstance(s.object, Event) and not s.gone]
+        self.changes = [change for change in _in_order(seen, self.ordered) if change.t <= end]
+        self.lives: dict[str, Life[Object]] = {}
+        self._by_kind: dict[type, list[Any]] = defaultdict(list)
+        self._dependents: dict[str, dict[str, Any]] = defaultdict(dict)
+        for t, version, gone in self.changes:
+            life = self.lives.get(version.uid)
+            if life is None:
+                life = self.lives[version.uid] = Life(t, version)
+                self._by_kind[type(version)].append(life)
+            life.add(t, version, gone)
+            for owner in version.owners:
+                self._dependents[owner.uid][version.uid] = life
+
+    def records(self, sort: type[R]) -> list[R]:
+        return self._records.get(sort, [])
+
+    def of_kind(self, kind: type[K]) -> list[Life[K]]:
+        return [
+            life
+            for sort, lives in self._by_kind.items()
+            if issubclass(sort, kind)
+            for life in lives
+        ]
+
+    def dependents(self, owner: Life[Object], kind: type[K]) -> list[Life[K]]:
+        """The objects of a kind that named this owner at any time."""
+        lives = self._dependents.get(owner.uid, {}).values()
+        return [life for life in lives if isinstance(life.first, kind)]
+
+    def saw_creation(self, life: Life[Object]) -> bool:
+        return life.born > self.start
+
+    @cached_property
+    def clock(self) -> tuple[float, float] | None:
+        """Bounds on the cluster's clock at t = 0 that hold for the whole history.
+
+        Estimates narrow as a run goes, and start afresh when they contradict each other, which
+        means that a clock was stepped. The bounds then span every series of estimates.
+        """
+        series: list[tuple[float, float]] = []
+        for record in self.records(Clock):
+            if series and record.low <= series[-1][1] and record.high >= series[-1][0]:
+                series[-1] = (max(series[-1][0], record.low), min(series[-1][1], record.high))
+            else:
+                series.append((record.low, record.high))
+        return (min(s[0] for s in series), max(s[1] for s in series)) if series else None
+
+
+def _in_order(seen: list[Seen], ordered: bool) -> list[Change]:
+    """Each write once, in the order in which it was stored, at the best estimate of its time.
+
+    A sighting is an upper bound on when a write happened, and so is the sighting of any later
+    write. So each write takes the earliest of those, which undoes the jitter between watches and
+    makes the result independent of the order of arrival.
+    """
+    writes: dict[tuple[str, int], Change] = {}
+    departures: dict[str, Change] = {}
+    for sighting in seen:  # in order of time, so the first sighting is the one kept
+        version = sighting.object
+        if isinstance(version, Event):
+            continue
+        if not sighting.gone:
+            key = (version.uid, version.version)
+            if key not in writes:
+                writes[key] = Change(sighting.t, version, False)
+        elif (earlier := departures.get(version.uid)) is None:
+            departures[version.uid] = Change(sighting.t, version, True)
+        elif (version.version, sighting.via != "watch") < (earlier.object.version, True):
+            # A list knows only that the object went by the list's version; a watch knows when.
+            departures[version.uid] = Change(earlier.t, version, True)
+
+    streams: dict[str, list[Change]] = defaultdict(list)
+    for change in (*writes.values(), *departures.values()):
+        departure = departures.get(change.object.uid)
+        if change.gone or departure is None or change.object.version < departure.object.version:
+            streams["" if ordered else change.object.kind].append(change)
+
+    changes: list[Change] = []
+    for stream in streams.values():
+        stream.sort(key=lambda c: (c.object.version, c.gone, c.object.uid), reverse=True)
+        bound = FOREVER
+        for change in stream:
+            bound = min(change.t, bound - TICK)
+            changes.append(change if bound == change.t else change._replace(t=bound))
+    changes.sort(key=lambda change: change.t)
+    return changes
