@@ -1,0 +1,37 @@
+"""History -> findings. One file a rule, registered in RULES."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from podtruth.rules import cascade, claims, invented, order, own_creates, progress, stale
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+
+class Rule(NamedTuple):
+    check: Callable[[Case], Iterator[Finding]]
+    # Needs every write, in one order across kinds: polling alone or separate etcds will not do.
+    exact: bool = False
+    opt_in: bool = False
+
+
+RULES = {
+    "stale": Rule(stale.check),
+    "invented": Rule(invented.check, exact=True),
+    "own-creates": Rule(own_creates.check, exact=True, opt_in=True),
+    "order": Rule(order.check, exact=True),
+    "cascade": Rule(cascade.check, exact=True),
+    "progress": Rule(progress.check),
+    "claim": Rule(claims.check),
+}
+
+
+def find(case: Case) -> list[Finding]:
+    asked = case.replay.header.extra_rules
+    findings = [
+        finding
+        for name, rule in RULES.items()
+        if not rule.opt_in or name in asked
+        for finding in rule.check(case)
+    ]
+    return sorted(findings, key=lambda f: (f.start, f.kind, f.name, f.field or "", f.rule))

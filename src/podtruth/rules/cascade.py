@@ -1,0 +1,126 @@
+"""`cascade`: the garbage collector broke the promise of a deletion's propagation policy.
+
+The policy is read from the owner's finalizers. The order in which dependents go is not promised.
+"""
+
+from collections.abc import Iterator
+
+from podtruth.history.objects import Object, Owner
+from podtruth.history.replay import TICK, Life
+from podtruth.history.steps import FOREVER
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding, about, duration
+
+
+def check(case: Case) -> Iterator[Finding]:
+    replay = case.replay
+    for owner in replay.of_kind(Object):
+        if not replay.start < owner.deleted < FOREVER:
+            continue
+        finalizers = {
+            f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers
+        }
+        for dependent in replay.dependents(owner, Object):
+            reference = _reference(dependent.state.before(owner.deleted), owner)
+            if reference is None:
+                continue
+            # The collector cannot honour a reference that it has not seen yet.
+            slack = owner.deleted - _referred_since(dependent, owner) - replay.budget
+            if "orphan" in finalizers:
+                if slack > 0:
+                    yield from _orphan(case, owner, dependent, slack)
+                continue
+            if "foregroundDeletion" in finalizers and reference.blocks_deletion and slack > 0:
+                yield from _foreground(case, owner, dependent, slack)
+            yield from _background(case, owner, dependent)
+
+
+def _reference(dependent: Object | None, owner: Life[Object]) -> Owner | None:
+    return (
+        next((ref for ref in dependent.owners if ref.uid == owner.uid), None) if dependent else None
+    )
+
+
+def _referred_since(dependent: Life[Object], owner: Life[Object]) -> float:
+    return dependent.state.last(lambda v: not _reference(v, owner), owner.deleted - TICK / 2)
+
+
+def _label(life: Life[Object]) -> str:
+    return f"{life.first.kind} {life.name}"
+
+
+def _foreground(
+    case: Case, owner: Life[Object], dependent: Life[Object], slack: float
+) -> Iterator[Finding]:
+    reference = _reference(dependent.state.at(owner.gone), owner)
+    if owner.gone < FOREVER and reference and reference.blocks_deletion:
+        yield about(
+            owner,
+            "cascade",
+            f"it was deleted in the foreground, yet went while {_label(dependent)} still existed",
+            field="foreground",
+            start=owner.gone,
+            seconds=min(dependent.gone, case.replay.end) - owner.gone,
+            recovered=dependent.gone < FOREVER,
+            excess=slack,
+        )
+
+
+def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:
+    replay = case.replay
+    if owner.gone == FOREVER or dependent.deleted <= owner.gone:
+        return
+    # A dependent with another owner is not deleted; it only loses the reference.
+    end = dependent.state.first(lambda v: not _reference(v, owner), owner.gone)
+    end = min(end, dependent.deleted, replay.end)
+    excess = end - owner.gone - case.budget(owner, owner.gone, end)
+    if excess > 0:
+        yield about(
+            owner,
+            "cascade",
+            f"{_label(dependent)} had no deletionTimestamp {duration(end - owner.gone)} after "
+            "its owner went",
+            field="background",
+            start=owner.gone,
+            seconds=end - owner.gone,
+            recovered=end < replay.end,
+            excess=excess,
+        )
+
+
+def _orphan(
+    case: Case, owner: Life[Object], dependent: Life[Object], slack: float
+) -> Iterator[Finding]:
+    replay = case.replay
+    if owner.gone < FOREVER and _reference(dependent.state.at(owner.gone), owner):
+        text, t = f"{_label(dependent)} kept its reference", owner.gone
+    elif _deleted_by_collector(case, owner, dependent):
+        text, t = f"{_label(dependent)} was deleted", dependent.deleted
+    else:
+        return
+    yield about(
+        owner,
+        "cascade",
+        f"it was deleted with the orphan policy, yet {text}",
+        field="orphan",
+        start=t,
+        seconds=replay.end - t,
+        excess=slack,
+    )
+
+
+def _deleted_by_collector(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:
+    """Whether nothing but the owner's deletion explains that of the dependent."""
+    replay = case.replay
+    before = dependent.state.before(dependent.deleted)
+    if not owner.deleted < dependent.deleted < min(owner.gone + replay.budget, FOREVER):
+        return False
+    if case.deleted_by_scenario(dependent) or before is None:
+        return False
+    if before.controller not in (None, owner.uid):  # adopted, and deleted by its new owner
+        return False
+    # The owner's own controller may still have been acting on a recent change of spec.
+    specs = owner.state.during(owner.deleted - replay.budget, owner.deleted)
+    return (
+        len({getattr(spec, "generation", 0) for spec in specs if spec and not spec.deleting}) <= 1
+    )

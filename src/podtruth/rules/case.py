@@ -1,0 +1,93 @@
+"""What every rule works from: a replay, with each workload's status laid beside its truth."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+from podtruth.history.objects import Object, Pod, ReplicaSet, Workload
+from podtruth.history.records import Action, Unwatched
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import Steps, combine
+from podtruth.truth import KINDS
+from podtruth.truth.counting import Truth
+
+# Each controller's client may burst to 30 requests and then makes 20 a second.
+CLIENT_BURST = 30
+CLIENT_RATE = 20
+
+
+class Field:
+    """One status field of one workload."""
+
+    def __init__(self, owner: Life[Workload], name: str, truth: Truth) -> None:
+        self.owner, self.name, self.truth = owner, name, truth
+        self.reported: Steps[int | None] = owner.state.map(
+            lambda workload: workload.reported(name) if workload else None
+        )
+
+    @cached_property
+    def error(self) -> Steps[tuple[int, int] | None]:
+        """(reported, truth) wherever they differ."""
+        return combine(
+            lambda said, true: (
+                None if said is None or true.allows(said) else (said, true.nearest(said))
+            ),
+            self.reported,
+            self.truth.steps,
+        )
+
+    def wrong_until(self, t: float) -> float:
+        return self.error.first(lambda error: error is None, t)
+
+
+class Case:
+    def __init__(self, replay: Replay) -> None:
+        self.replay = replay
+        unreadable = {record.kind for record in replay.records(Unwatched) if not record.polled}
+        self.workloads: list[Life[Workload]] = []
+        self.unjudged: dict[str, set[str]] = {}  # kind -> the unreadable kinds that it needs
+        for life in replay.of_kind(Workload):
+            if missing := unreadable.intersection(KINDS[life.first.kind].reads):
+                self.unjudged[life.first.kind] = missing
+            else:
+                self.workloads.append(life)
+        self._fields: dict[str, dict[str, Field]] = {}
+        self._requests: dict[str, list[float]] = {}
+
+    def fields(self, owner: Life[Workload]) -> dict[str, Field]:
+        if owner.uid not in self._fields:
+            truths = KINDS[owner.first.kind].truth(owner, self.replay)
+            self._fields[owner.uid] = {name: Field(owner, name, t) for name, t in truths.items()}
+        return self._fields[owner.uid]
+
+    def all_fields(self) -> Iterator[Field]:
+        for owner in self.workloads:
+            yield from self.fields(owner).values()
+
+    def workload(self, uid: str) -> Life[Workload] | None:
+        return self._workloads_by_uid.get(uid)
+
+    def pods(self, owner: Life[Object]) -> list[Life[Pod]]:
+        """The pods that ever belonged to a workload, directly or through its ReplicaSets."""
+        parents = [owner, *self.replay.dependents(owner, ReplicaSet)]
+        return [pod for parent in parents for pod in self.replay.dependents(parent, Pod)]
+
+    def budget(self, owner: Life[Object], start: float, end: float) -> float:
+        """The lag budget, plus the time that the client's rate limit puts on a large batch."""
+        if owner.uid not in self._requests:
+            moments = (t for pod in self.pods(owner) for t in (pod.born, pod.deleted))
+            self._requests[owner.uid] = sorted(t for t in moments if t > self.replay.start)
+        requests, base = self._requests[owner.uid], self.replay.budget
+        batch = bisect_right(requests, end) - bisect_left(requests, start - base)
+        return base + max(0, batch - CLIENT_BURST) / CLIENT_RATE
+
+    def deleted_by_scenario(self, life: Life[Object]) -> bool:
+        return life.uid in self._scenario_deletes
+
+    @cached_property
+    def _workloads_by_uid(self) -> dict[str, Life[Workload]]:
+        return {life.uid: life for life in self.workloads}
+
+    @cached_property
+    def _scenario_deletes(self) -> set[str]:
+        return {a.subject.uid for a in self.replay.records(Action) if a.verb == "delete"}

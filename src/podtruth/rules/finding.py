@@ -1,0 +1,67 @@
+"""What a rule reports."""
+
+from typing import Any
+
+import msgspec
+
+from podtruth.history.objects import Object
+from podtruth.history.replay import Life
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    rule: str
+    kind: str = ""
+    namespace: str = ""
+    name: str = ""
+    uid: str = ""
+    field: str | None = None
+    reported: int | None = None
+    truth: int | None = None
+    message: str
+    start: float
+    seconds: float = 0
+    at: float  # the moment at which `reported` and `truth` were read
+    recovered: bool = False
+    # How far past the budget it was, where a delay of that much would make it innocent.
+    excess: float | None = None
+    polled: bool | None = None  # whether polling saw it; None when polling was off
+    known: str | None = None  # the upstream report
+    bug: str | None = None  # the catalogue's id for it
+    doubt: str | None = None  # why it does not count against the cluster
+
+    @property
+    def end(self) -> float:
+        return self.start + self.seconds
+
+    @property
+    def direction(self) -> str | None:
+        if self.reported is None or self.truth is None:
+            return None
+        return "low" if self.reported < self.truth else "high"
+
+    @property
+    def size(self) -> int:
+        return abs((self.reported or 0) - (self.truth or 0))
+
+
+def about(life: Life[Object], rule: str, text: str, **facts: Any) -> Finding:
+    """A finding about one object, whose message starts with that object's kind and name."""
+    subject = life.first
+    facts.setdefault("at", facts["start"])
+    return Finding(
+        rule=rule,
+        kind=subject.kind,
+        namespace=subject.namespace,
+        name=subject.name,
+        uid=subject.uid,
+        message=f"{subject.kind} {subject.name}: {text}",
+        **facts,
+    )
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def outcome(seconds: float, recovered: bool) -> str:
+    return f"for {duration(seconds)}, {'then' if recovered else 'and never'} recovered"

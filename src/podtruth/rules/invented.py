@@ -1,0 +1,73 @@
+"""`invented`: a write changed a field to a value that was true nowhere in the budget before it."""
+
+from collections.abc import Iterator
+
+from podtruth.history.steps import FOREVER
+from podtruth.rules.case import Case, Field
+from podtruth.rules.finding import Finding, about, duration, outcome
+from podtruth.truth import KINDS
+
+
+def check(case: Case) -> Iterator[Finding]:
+    replay = case.replay
+    for field in case.all_fields():
+        for t, replaced, value in field.reported.pieces(field.owner.born, replay.end):
+            if value is None or t <= max(field.owner.born, replay.start):
+                continue
+            age = t - _last_justified(case, field, value, t)
+            if age <= replay.budget:
+                continue
+            budget = case.budget(field.owner, max(t - age, t - 60), t)
+            if age <= budget:
+                continue
+            truth = field.truth.steps.at(t).nearest(value)
+            end = min(field.wrong_until(t), replaced) if truth != value else replaced
+            recovered = end < replay.end
+            ago = "" if age == FOREVER else f", last true {duration(age)} earlier,"
+            fact = field.truth.explain(t, truth)
+            if truth == value:
+                fact = "the statuses that it sums gave no such total"
+            yield about(
+                field.owner,
+                "invented",
+                f"{field.name} was set to {value}{ago} while {fact}, {outcome(end - t, recovered)}",
+                field=field.name,
+                reported=value,
+                truth=truth,
+                start=t,
+                seconds=end - t,
+                recovered=recovered,
+                excess=None if age == FOREVER else age - budget,
+            )
+
+
+def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
+    """The last moment whose state would have led a correct controller to write this value."""
+    owner, replay = field.owner, case.replay
+    kind, horizon = KINDS[owner.first.kind], t - replay.budget
+    last = field.truth.last_true(value, t)
+    if last < owner.born:  # nothing was true of a workload before it existed
+        last = -FOREVER
+
+    if kind.derivable and (sums := kind.derivable(owner, replay, field.name, horizon, t)):
+        if sums.allows(value):
+            return t
+        # How far back the ReplicaSets must be read for the sum to come out, in steps of 0.25 s.
+        for back in range(1, 241):
+            start = horizon - back / 4
+            sums = kind.derivable(owner, replay, field.name, max(start, owner.born), t)
+            if sums and sums.allows(value):
+                return start
+            if start < owner.born:
+                break
+        return -FOREVER
+
+    # A controller caches its workload and the pods apart, so it may pair any recent version of the
+    # one with any recent state of the others.
+    if last < horizon and field.name != "observedGeneration":
+        recent = {w.generation: w for w in owner.state.during(horizon, t) if w}
+        for workload in recent.values():
+            truth = kind.truth(owner.frozen_as(workload), replay)[field.name]
+            moment = truth.last_true(value, t)
+            last = max(last, moment if moment >= owner.born else -FOREVER)
+    return last

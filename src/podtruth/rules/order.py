@@ -1,0 +1,152 @@
+"""`order`: a StatefulSet's controller created, deleted or updated pods out of turn.
+
+A watch names no actor, so deletions that the controller need not have made are left out. The
+controller acts on a cache, so a step is in order if any view within the budget permits it.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import cast
+
+from podtruth.history.objects import ControllerRevision, Pod, StatefulSet
+from podtruth.history.replay import TICK, Life
+from podtruth.history.steps import FOREVER
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding, about
+from podtruth.truth.pods import deadline, owns
+from podtruth.truth.statefulset import running_and_ready
+
+# Given a version of the set, its pods by ordinal and a time: why the step is out of turn, if it is.
+_Objection = Callable[[StatefulSet, dict[int, Pod], float], str | None]
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for owner in case.workloads:
+        if isinstance(owner.first, StatefulSet):
+            yield from _Set(case, cast(Life[StatefulSet], owner)).findings()
+
+
+class _Set:
+    def __init__(self, case: Case, owner: Life[StatefulSet]) -> None:
+        self.case, self.replay, self.owner = case, case.replay, owner
+        self.members = [
+            (ordinal, pod)
+            for pod in case.pods(owner)
+            if (ordinal := owner.first.ordinal(pod.name)) is not None
+        ]
+        revisions = self.replay.dependents(owner, ControllerRevision)
+        self.templates = {revision.name: revision.first.template for revision in revisions}
+
+    def findings(self) -> Iterator[Finding]:
+        for ordinal, pod in self.members:
+            if self.replay.saw_creation(pod) and owns(self.owner.first, pod.first):
+                if self.owner.first.ordered:
+                    yield from self._judge(pod.born, self.owner.born, self._creation(ordinal, pod))
+                yield from self._crossed_partition(ordinal, pod)
+            if self._deleted_by_controller(pod):
+                yield from self._judge(pod.deleted, pod.born, self._deletion(ordinal, pod))
+
+    def _deleted_by_controller(self, pod: Life[Pod]) -> bool:
+        before = pod.state.before(pod.deleted)
+        return (
+            self.replay.start < pod.deleted < self.owner.deleted
+            and before is not None
+            and owns(self.owner.first, before)
+            and not before.terminal
+            and not self.case.deleted_by_scenario(pod)
+        )
+
+    def _judge(self, t: float, earliest: float, objection: _Objection) -> Iterator[Finding]:
+        """Look back from `t` for a view without objection; how far it lies is the excess."""
+        changes = {c for _, pod in self.members for c in pod.state.times if earliest < c < t}
+        first = None
+        for until in (t, *sorted(changes, reverse=True)):
+            pods = {n: p for n, life in self.members if (p := life.state.before(until))}
+            pods = {n: pod for n, pod in pods.items() if owns(self.owner.first, pod)}
+            recent = self.owner.state.during(min(until, t - self.replay.budget), t - TICK / 2)
+            objections = [objection(spec, pods, t) for spec in recent if spec]
+            if not objections or None in objections:
+                break
+            first = first or objections[-1]
+        else:
+            until = -FOREVER
+        if first and (excess := t - until - self.case.budget(self.owner, t, t)) > 0:
+            yield about(
+                self.owner, "order", first, start=t, excess=None if excess == FOREVER else excess
+            )
+
+    def _creation(self, ordinal: int, pod: Life[Pod]) -> _Objection:
+        def objection(spec: StatefulSet, pods: dict[int, Pod], t: float) -> str | None:
+            for earlier in range(spec.first_ordinal, ordinal):
+                other = pods.get(earlier)
+                state = _unhealthy(other)
+                if other and not state and deadline(other, spec.min_ready, self.replay)[0] > t:
+                    state = "not yet available"
+                if state:
+                    return f"{pod.name} was created while {spec.name}-{earlier} was {state}"
+            return None
+
+        return objection
+
+    def _deletion(self, ordinal: int, pod: Life[Pod]) -> _Objection:
+        def objection(spec: StatefulSet, pods: dict[int, Pod], _: float) -> str | None:
+            end = spec.first_ordinal + spec.replicas
+            if not spec.first_ordinal <= ordinal < end:
+                higher = [n for n in pods if n > ordinal and not spec.first_ordinal <= n < end]
+                if spec.ordered and higher:
+                    return (
+                        f"{pod.name} was scaled down while {pods[max(higher)].name} still existed"
+                    )
+                return None
+            if spec.strategy != "RollingUpdate" or self._runs(pod.first, spec):
+                return None  # the controller had no reason to delete it, so someone else did
+            if ordinal - spec.first_ordinal < spec.partition:
+                return f"{pod.name} was deleted for an update below the partition, {spec.partition}"
+            for later in range(end - 1, ordinal, -1):
+                other = pods.get(later)
+                if other and not other.deleting and not self._runs(other, spec):
+                    return f"{pod.name} was deleted for an update before {other.name}"
+                if spec.max_unavailable in (None, 1) and (state := _unhealthy(other)):
+                    name = f"{spec.name}-{later}"
+                    return f"{pod.name} was deleted for an update while {name} was {state}"
+            return None
+
+        def excusable(spec: StatefulSet, pods: dict[int, Pod], t: float) -> str | None:
+            # An older spec that gave no reason to delete the pod cannot excuse deleting it.
+            latest = self.owner.state.before(pod.deleted)
+            wanted = spec.first_ordinal <= ordinal < spec.first_ordinal + spec.replicas
+            if latest and wanted and self._runs(pod.first, spec):
+                return objection(latest, pods, t)
+            return objection(spec, pods, t)
+
+        return excusable
+
+    def _runs(self, pod: Pod, spec: StatefulSet) -> bool:
+        return self.templates.get(pod.revision, spec.template) == spec.template
+
+    def _crossed_partition(self, ordinal: int, pod: Life[Pod]) -> Iterator[Finding]:
+        """A pod may only get a template that some version of the set released to its ordinal."""
+        template = self.templates.get(pod.first.revision)
+        specs = [spec for _, _, spec in self.owner.versions(end=pod.born)]
+        if not self.replay.saw_creation(self.owner) or not specs or template == specs[0].template:
+            return
+        holding = [spec for spec in specs if spec.template == template]
+        if holding and all(
+            spec.strategy == "RollingUpdate" and ordinal - spec.first_ordinal < spec.partition
+            for spec in holding
+        ):
+            yield about(
+                self.owner,
+                "order",
+                f"{pod.name} was created on the new revision below the partition, "
+                f"{holding[-1].partition}",
+                field="partition",
+                start=pod.born,
+            )
+
+
+def _unhealthy(pod: Pod | None) -> str | None:
+    if pod is None:
+        return "missing"
+    if pod.deleting:
+        return "terminating"
+    return None if running_and_ready(pod) else "not ready"

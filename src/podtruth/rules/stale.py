@@ -1,0 +1,64 @@
+"""`stale`: a field held a value that had not been true for longer than the budget."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import groupby
+
+from podtruth.rules.case import Case, Field
+from podtruth.rules.finding import Finding, about, outcome
+from podtruth.truth import KINDS
+
+_Piece = tuple[float, float, int, int]  # from, until, reported, truth
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for field in case.all_fields():
+        pieces = field.error.pieces(case.replay.start, case.replay.end)
+        for wrong, run in groupby(pieces, key=lambda piece: piece[2] is not None):
+            if not wrong:
+                continue
+            episode = [(since, until, *error) for since, until, error in run if error]
+            if finding := _judge(case, field, episode):
+                yield finding
+
+
+def _judge(case: Case, field: Field, episode: list[_Piece]) -> Finding | None:
+    """An episode is a stretch of unbroken disagreement. On a ramp it can be long and innocent."""
+    start, end = episode[0][0], episode[-1][1]
+    if end - start <= case.replay.budget:
+        return None
+    sums_statuses = KINDS[field.owner.first.kind].derivable is not None
+
+    overdue: list[tuple[float, _Piece]] = []
+    for piece in episode:
+        since, until, reported, _ = piece
+        fresh = max(start, field.truth.last_true(reported, since))
+        if sums_statuses:  # a sum may never have been true; `invented` judges the write itself
+            times = field.reported.times
+            fresh = max(fresh, times[bisect_right(times, since) - 1])
+        excess = until - fresh - case.budget(field.owner, fresh, until)
+        if excess > 0:
+            overdue.append((excess, piece))
+    if not overdue:
+        return None
+
+    # Report the worst of the pairs that lasted: a last flicker before recovery says little.
+    lasting = [p for _, p in overdue if p[1] - p[0] > case.replay.budget]
+    at, _, reported, truth = max(
+        lasting or [p for _, p in overdue], key=lambda p: (abs(p[2] - p[3]), p[1] - p[0])
+    )
+    recovered = end < min(case.replay.end, field.owner.deleted)
+    return about(
+        field.owner,
+        "stale",
+        f"{field.name} said {reported} while {field.truth.explain(at, truth)}, "
+        f"{outcome(end - start, recovered)}",
+        field=field.name,
+        reported=reported,
+        truth=truth,
+        start=start,
+        at=at,
+        seconds=end - start,
+        recovered=recovered,
+        excess=max(excess for excess, _ in overdue),
+    )

@@ -1,0 +1,93 @@
+"""Truth as a function of time, and how it is counted from spans of a pod's life."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from podtruth.history.steps import FOREVER, Steps
+
+
+class Between(NamedTuple):
+    """The acceptable values of a field: one, unless a clock's uncertainty allows several."""
+
+    low: int
+    high: int
+
+    def nearest(self, value: int) -> int:
+        return min(max(value, self.low), self.high)
+
+    def allows(self, value: int) -> bool:
+        return self.low <= value <= self.high
+
+
+UNDEFINED = Between(-(2**63), 2**63)
+_INDEXED_WIDTH = 64
+
+
+class Span(NamedTuple):
+    """`name` may count from `start`, must count from `sure`, and no longer counts at `end`."""
+
+    start: float
+    end: float
+    name: str
+    sure: float = -FOREVER
+
+
+class Truth:
+    """What one field should have said, moment by moment."""
+
+    def __init__(self, steps: Steps[Between], fact: str, spans: Sequence[Span] = ()) -> None:
+        self.steps = steps
+        self.spans = spans
+        self._fact = fact  # "{} pod{s} {were} ready"
+        self._index: dict[int | None, list[int]] | None = None
+
+    def explain(self, t: float, value: int) -> str:
+        """The truth in words, as in: 2 pods were ready (web-0, web-1)."""
+        one = value == 1
+        text = self._fact.format(value, s="" if one else "s", were="was" if one else "were")
+        names = sorted({span.name for span in self.spans if span.start <= t < span.end})
+        shown = names[:5] + ([f"and {len(names) - 5} more"] if len(names) > 5 else [])
+        return f"{text} ({', '.join(shown)})" if names else text
+
+    def last_true(self, value: int, t: float) -> float:
+        """The last moment up to `t` at which the value was acceptable, or -FOREVER."""
+        times, values = self.steps.times, self.steps.values
+        now = bisect_right(times, t) - 1
+        if values[now].allows(value):
+            return t
+        if self._index is None:
+            self._index = defaultdict(list)
+            for index, (low, high) in enumerate(values):
+                for key in range(low, high + 1) if high - low < _INDEXED_WIDTH else (None,):
+                    self._index[key].append(index)
+        exact = self._index.get(value, [])
+        position = bisect_right(exact, now)
+        found = [exact[position - 1]] if position else []
+        found += [i for i in self._index.get(None, ()) if i < now and values[i].allows(value)]
+        return times[max(found) + 1] if found else -FOREVER
+
+
+def count(spans: Iterable[Span], fact: str) -> Truth:
+    kept = [span for span in spans if span.start < span.end]
+    lows: dict[float, int] = defaultdict(int)
+    highs: dict[float, int] = defaultdict(int)
+    for start, end, _, sure in kept:
+        highs[start] += 1
+        highs[end] -= 1
+        if sure < end:
+            lows[max(start, sure)] += 1
+            lows[end] -= 1
+    low, high = lows.get(-FOREVER, 0), highs.get(-FOREVER, 0)
+    times, values = [-FOREVER], [Between(low, high)]
+    for t in sorted((lows.keys() | highs.keys()) - {FOREVER, -FOREVER}):
+        low, high = low + lows.get(t, 0), high + highs.get(t, 0)
+        if (low, high) != values[-1]:
+            times.append(t)
+            values.append(Between(low, high))
+    return Truth(Steps(times, values), fact, kept)
+
+
+def shortfall(wanted: Between, have: Between) -> Between:
+    return Between(max(0, wanted.low - have.high), max(0, wanted.high - have.low))

@@ -1,0 +1,137 @@
+"""What a DaemonSet's status should say. It counts nodes, each through one representative pod."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from podtruth.history.objects import (
+    NODE_NAME,
+    ControllerRevision,
+    DaemonSet,
+    Node,
+    Placement,
+    Pod,
+    Taint,
+    Toleration,
+    selects,
+)
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import Steps, combine
+from podtruth.truth.counting import UNDEFINED, Span, Truth, count, shortfall
+from podtruth.truth.pods import available, generation, min_ready, owns
+
+_IMPLICIT = (
+    Toleration("node.kubernetes.io/not-ready", "NoExecute"),
+    Toleration("node.kubernetes.io/unreachable", "NoExecute"),
+    Toleration("node.kubernetes.io/disk-pressure", "NoSchedule"),
+    Toleration("node.kubernetes.io/memory-pressure", "NoSchedule"),
+    Toleration("node.kubernetes.io/pid-pressure", "NoSchedule"),
+    Toleration("node.kubernetes.io/unschedulable", "NoSchedule"),
+)
+_HOST_NETWORK = (Toleration("node.kubernetes.io/network-unavailable", "NoSchedule"),)
+
+_FACTS = {
+    "desiredNumberScheduled": "{} node{s} {were} eligible",
+    "currentNumberScheduled": "{} eligible node{s} had a pod",
+    "numberMisscheduled": "{} ineligible node{s} had a pod",
+    "numberReady": "{} node{s} had a ready pod",
+    "numberAvailable": "{} node{s} had an available pod",
+    "updatedNumberScheduled": "{} node{s} had an up-to-date pod",
+}
+
+
+class _Spec(NamedTuple):
+    placement: Placement
+    template: str
+    template_generation: str
+
+
+def truth(owner: Life[DaemonSet], replay: Replay) -> dict[str, Truth]:
+    specs = owner.state.map(lambda ds: _spec(ds or owner.first))
+    seconds = min_ready(owner)
+    hashes = {
+        (revision.first.template, revision.first.labels.get("controller-revision-hash"))
+        for revision in replay.dependents(owner, ControllerRevision)
+    }
+    pods = _pods_by_node(owner, replay)
+
+    spans: dict[str, list[Span]] = defaultdict(list)
+    for node in replay.of_kind(Node):
+        wanted = combine(lambda n, spec: n and eligible(n, spec.placement), node.state, specs)
+        on_node = combine(_representative, *pods.get(node.name, ()))
+        states = combine(lambda *state: state, wanted, on_node, specs)
+        for start, end, (is_wanted, pod, spec) in states.pieces(node.born, node.gone):
+            if is_wanted:
+                spans["desiredNumberScheduled"].append(Span(start, end, node.name))
+            if pod is None:
+                continue
+            span = Span(start, end, pod.name)
+            spans["currentNumberScheduled" if is_wanted else "numberMisscheduled"].append(span)
+            if is_wanted and pod.ready:
+                spans["numberReady"].append(span)
+                spans["numberAvailable"] += available(pod, start, end, seconds, replay)
+            if is_wanted and (
+                (spec.template, pod.revision) in hashes
+                or pod.labels.get("pod-template-generation") == spec.template_generation
+            ):
+                spans["updatedNumberScheduled"].append(span)
+
+    truths = {field: count(spans[field], fact) for field, fact in _FACTS.items()}
+    truths["numberUnavailable"] = Truth(
+        combine(shortfall, truths["desiredNumberScheduled"].steps, truths["numberAvailable"].steps),
+        "{} eligible node{s} had no available pod",
+    )
+    truths["observedGeneration"] = generation(owner)
+
+    # The controller stops writing the status of a DaemonSet that is being deleted.
+    deleting = owner.state.map(lambda ds: bool(ds and ds.deleting))
+    for field in truths.values():
+        field.steps = combine(lambda v, frozen: UNDEFINED if frozen else v, field.steps, deleting)
+    return truths
+
+
+def eligible(node: Node, placement: Placement) -> bool:
+    labels = node.labels | {NODE_NAME: node.name}
+    tolerations = placement.tolerations + _IMPLICIT + _HOST_NETWORK * placement.host_network
+    return (
+        selects(placement.required, labels)
+        and (
+            placement.any_of is None
+            or any(term and selects(term, labels) for term in placement.any_of)
+        )
+        and all(
+            any(_tolerates(toleration, taint) for toleration in tolerations)
+            for taint in node.taints
+            if taint.effect != "PreferNoSchedule"
+        )
+    )
+
+
+def _tolerates(toleration: Toleration, taint: Taint) -> bool:
+    return (
+        toleration.key in ("", taint.key)
+        and toleration.effect in ("", taint.effect)
+        and toleration.value in (None, taint.value)
+    )
+
+
+def _spec(daemon_set: DaemonSet) -> _Spec:
+    return _Spec(daemon_set.placement, daemon_set.template, daemon_set.template_generation)
+
+
+def _pods_by_node(owner: Life[DaemonSet], replay: Replay) -> dict[str, list[Steps[Pod | None]]]:
+    skips_finished = replay.version.has("1.28.0", "1.27.4", "1.26.7")
+
+    def counted(pod: Pod | None) -> Pod | None:
+        if pod is None or (skips_finished and pod.terminal and pod.deleting):
+            return None
+        return pod if owns(owner.first, pod) else None
+
+    by_node: dict[str, list[Steps[Pod | None]]] = defaultdict(list)
+    for life in replay.dependents(owner, Pod):
+        by_node[life.last.node or life.last.aimed_at].append(life.state.map(counted))
+    return by_node
+
+
+def _representative(*pods: Pod | None) -> Pod | None:
+    present = (pod for pod in pods if pod)
+    return min(present, key=lambda pod: (not pod.node, pod.created, pod.name), default=None)

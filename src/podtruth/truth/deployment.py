@@ -1,0 +1,99 @@
+"""What a Deployment's status should say: the sum of the truth about its ReplicaSets."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from podtruth.history.objects import Deployment, ReplicaSet, Workload
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import Steps, combine
+from podtruth.truth import replicaset
+from podtruth.truth.counting import Between, Span, Truth, count, shortfall
+from podtruth.truth.pods import generation, owns
+
+_SUMMED = {
+    "replicas": "{} pod{s} {were} active",
+    "readyReplicas": "{} pod{s} {were} ready",
+    "availableReplicas": "{} pod{s} {were} available",
+}
+
+
+def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
+    sets = _replica_sets(owner, replay)
+    parts = {rs.uid: replicaset.truth(rs, replay) for rs in replay.dependents(owner, ReplicaSet)}
+    mine = {uid: steps.map(lambda rs: rs is not None) for uid, steps in sets.items()}
+    newest = combine(_new_replica_set, owner.state, *sets.values())
+
+    truths = {
+        field: count(
+            (span for uid in sets for span in _while(parts[uid][field].spans, mine[uid], True)),
+            fact,
+        )
+        for field, fact in _SUMMED.items()
+    }
+    truths["updatedReplicas"] = count(
+        (span for uid in sets for span in _while(parts[uid]["replicas"].spans, newest, uid)),
+        "{} pod{s} {were} up to date",
+    )
+    wanted = combine(lambda *all_: sum(rs.replicas for rs in all_ if rs), *sets.values())
+    truths["unavailableReplicas"] = Truth(
+        combine(
+            lambda n, have: shortfall(Between(n, n), have),
+            wanted,
+            truths["availableReplicas"].steps,
+        ),
+        "{} wanted pod{s} {were} unavailable",
+    )
+    return {"observedGeneration": generation(owner), **truths}
+
+
+def derivable(
+    owner: Life[Workload], replay: Replay, field: str, start: float, end: float
+) -> Between | None:
+    """What summing the ReplicaSets' own statuses, each of any age in [start, end], can give.
+
+    The controller never looks at pods, and its copies of the ReplicaSets differ in age, so a
+    correct write may hold a sum that was true at no single moment.
+    """
+    views = [
+        [rs if rs and owns(owner.first, rs) else None for rs in life.state.during(start, end)]
+        for life in replay.dependents(owner, ReplicaSet)
+    ]
+
+    def total(value: Callable[[ReplicaSet], int]) -> Between:
+        each = [[value(rs) if rs else 0 for rs in view] for view in views]
+        return Between(sum(map(min, each)), sum(map(max, each)))
+
+    if field in _SUMMED:
+        return total(lambda rs: rs.reported(field))
+    if field == "unavailableReplicas":
+        have = total(lambda rs: rs.reported("availableReplicas"))
+        return shortfall(total(lambda rs: rs.replicas), have)
+    if field == "updatedReplicas":
+        templates = {d.template for d in owner.state.during(start, end) if d}
+        options = [total(partial(_replicas_of, template)) for template in templates]
+        return Between(min(o.low for o in options), max(o.high for o in options))
+    return None
+
+
+def _replicas_of(template: str, replica_set: ReplicaSet) -> int:
+    return replica_set.reported("replicas") if replica_set.template == template else 0
+
+
+def _replica_sets(owner: Life[Deployment], replay: Replay) -> dict[str, Steps[ReplicaSet | None]]:
+    return {
+        life.uid: life.state.map(lambda rs: rs if rs and owns(owner.first, rs) else None)
+        for life in replay.dependents(owner, ReplicaSet)
+    }
+
+
+def _new_replica_set(deployment: Deployment | None, *sets: ReplicaSet | None) -> str | None:
+    same = [rs for rs in sets if rs and deployment and rs.template == deployment.template]
+    return min(same, key=lambda rs: (rs.created, rs.name)).uid if same else None
+
+
+def _while(spans: Iterable[Span], steps: Steps[Any], wanted: object) -> Iterator[Span]:
+    for span in spans:
+        for start, end, value in steps.pieces(span.start, span.end):
+            if value == wanted:
+                yield Span(start, end, span.name, span.sure)

@@ -1,0 +1,59 @@
+"""The terms that every kind shares: owned, available, and the acknowledged generation."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from podtruth.history.objects import Object, Pod, Workload, selects
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, Steps
+from podtruth.truth.counting import UNDEFINED, Between, Span, Truth
+
+K = TypeVar("K", bound=Object)
+
+
+def owns(owner: Workload, dependent: Object) -> bool:
+    return dependent.controller == owner.uid and selects(owner.selector, dependent.labels)
+
+
+def owned(owner: Life[Workload], replay: Replay, kind: type[K]) -> list[tuple[float, float, K]]:
+    """Each (from, until, version) in which an object belonged to the workload."""
+    workload = owner.first  # its selector is immutable
+    return [
+        piece
+        for life in replay.dependents(owner, kind)
+        for piece in life.versions()
+        if owns(workload, piece[2])
+    ]
+
+
+def min_ready(owner: Life[Workload]) -> Steps[int]:
+    return owner.state.map(lambda workload: (workload or owner.first).min_ready)
+
+
+def deadline(pod: Pod, seconds: int, replay: Replay) -> tuple[float, float]:
+    """The earliest and the latest moment, on our clock, at which a Ready pod is old enough.
+
+    Controllers add minReadySeconds to the stored whole-second timestamp, so we do too.
+    """
+    if not seconds:
+        return -FOREVER, -FOREVER
+    if pod.ready_since is None:
+        return FOREVER, FOREVER
+    if replay.clock is None:
+        return -FOREVER, FOREVER
+    low, high = replay.clock
+    return pod.ready_since + seconds - high, pod.ready_since + seconds - low
+
+
+def available(
+    pod: Pod, start: float, end: float, seconds: Steps[int], replay: Replay
+) -> Iterator[Span]:
+    """When a pod that was Ready from `start` to `end` was available."""
+    for since, until, wait in seconds.pieces(start, end):
+        earliest, latest = deadline(pod, wait, replay)
+        yield Span(max(since, earliest), until, pod.name, latest)
+
+
+def generation(owner: Life[Workload]) -> Truth:
+    steps = owner.state.map(lambda w: Between(w.generation, w.generation) if w else UNDEFINED)
+    return Truth(steps, "the spec was at generation {}")
