@@ -1,0 +1,1 @@
+"""History -> verdict. Nothing here touches a cluster, a clock or pytest."""

@@ -1,0 +1,37 @@
+"""How long a scenario must go on watching before everything in its history is decided."""
+
+from podtruth.history.objects import Workload
+from podtruth.history.records import History
+from podtruth.history.replay import Life, Replay
+from podtruth.judging.health import Health
+from podtruth.rules import find
+from podtruth.rules.case import Case
+
+_HORIZON = 86_400.0
+
+
+def patience(budget: float, min_ready: int, field: str | None) -> float:
+    """How long to watch a wrong value: past the budget, and long enough to tell late from stuck."""
+    timed = min_ready if "available" in (field or "").lower() else 0
+    return budget + max(budget, timed + 1)
+
+
+def decided_at(history: History, now: float) -> float:
+    """When the last open question is settled, if nothing more happens.
+
+    Judging the history as if it stayed silent for good turns everything that is still owed (a
+    status write, an availability deadline, a cascade) into a finding that never ends.
+    """
+    silent = Case(Replay(history, end=now + _HORIZON))
+    health = Health(Replay(history, end=now))
+    moments = [0.0]
+    for finding in find(silent):
+        if finding.end < now + _HORIZON / 2:
+            continue
+        owner: Life[Workload] | None = silent.workload(finding.uid)
+        min_ready = owner.last.min_ready if owner else 0
+        start = finding.at if finding.rule == "stale" else finding.start
+        wait = patience(history.header.budget, min_ready, finding.field)
+        # A slow machine gets longer, so that its delay does not leave the question open.
+        moments.append(start + wait + min(health.delay(finding), 5 * history.header.budget))
+    return max(moments)

@@ -1,0 +1,41 @@
+"""The verdict on one scenario, and on a run. These are the entries of results.json."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+import msgspec
+
+from podtruth.history.records import ClusterInfo
+from podtruth.rules.finding import Finding
+
+RESULTS_FORMAT = 1
+
+Verdict = Literal["fail", "inconclusive", "known", "pass", "skipped"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)  # in order of precedence
+
+
+class ScenarioResult(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    verdict: Verdict
+    seconds: float = 0
+    history: str | None = None  # relative to results.json; None if nothing was recorded
+    findings: tuple[Finding, ...] = ()
+    undecided: tuple[Finding, ...] = ()  # what a gap or a measured delay may explain
+    reasons: tuple[str, ...] = ()  # why it is inconclusive or skipped
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Results(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = RESULTS_FORMAT
+    cluster: ClusterInfo
+    scenarios: tuple[ScenarioResult, ...]
+
+
+def exit_code(scenarios: Iterable[ScenarioResult], strict: bool) -> int:
+    verdicts = {scenario.verdict for scenario in scenarios}
+    if "fail" in verdicts:
+        return 1
+    if "inconclusive" in verdicts or verdicts <= {"skipped"}:
+        return 3
+    return 1 if strict and "known" in verdicts else 0
