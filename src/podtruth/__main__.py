@@ -1,0 +1,3 @@
+from podtruth.cli.main import main
+
+raise SystemExit(main())

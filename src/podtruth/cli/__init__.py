@@ -1,0 +1,1 @@
+"""The `podtruth` command. Each subcommand imports what it needs only when it runs."""

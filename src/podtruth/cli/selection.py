@@ -1,0 +1,64 @@
+"""Which scenarios `podtruth run` was asked for, found before any cluster is started."""
+
+import argparse
+import io
+import os
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from podtruth.errors import UsageError
+from podtruth.plugin import uses
+from podtruth.shipped import ROOT, shipped
+
+
+class Selection(NamedTuple):
+    arguments: list[str]  # for pytest
+    scenarios: list[str]
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self.scenarios: list[str] = []
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self.scenarios = [item.nodeid for item in session.items if uses(item, "scenario")]
+
+
+def select(options: argparse.Namespace) -> Selection:
+    paths = [_locate(path) for path in options.paths] or [str(shipped("suites"))]
+    arguments = [*paths, "-qq", "--no-header", "--tb=short", "-p", "no:cacheprovider"]
+    if all(Path(path).is_relative_to(shipped("suites")) for path in paths):
+        # The same ids and settings from any folder, whatever pytest.ini lies around.
+        arguments += ["--rootdir", str(ROOT), "-c", os.devnull, "--import-mode=importlib"]
+        arguments += ["--confcutdir", str(shipped("suites"))]
+    for flag, expression in (("-k", options.k), ("-m", options.m)):
+        if expression:
+            arguments += [flag, expression]
+    arguments += options.pytest_arguments
+
+    collector, output = _Collector(), io.StringIO()
+    with redirect_stdout(output), redirect_stderr(output):
+        code = pytest.main([*arguments, "--collect-only"], plugins=[collector])
+    if code not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+        raise UsageError(f"pytest could not collect the scenarios:\n{output.getvalue().strip()}")
+    if not collector.scenarios:
+        raise UsageError(
+            "No scenario is selected. Check -k, -m and the paths; a scenario is a test that "
+            "takes the `scenario` fixture."
+        )
+    return Selection(arguments, collector.scenarios)
+
+
+def _locate(argument: str) -> str:
+    """A path as given or, failing that, among the built-in suites, so that any id can be rerun."""
+    path, separator, test = argument.partition("::")
+    for base in (Path(), ROOT, shipped("suites")):
+        if (base / path).exists() and (base != ROOT or path.startswith("suites")):
+            return f"{(base / path).resolve()}{separator}{test}"
+    built_in = ", ".join(
+        f"suites/{file.name}" for file in sorted(shipped("suites").glob("test_*.py"))
+    )
+    raise UsageError(f"There is no {path}. The built-in scenarios are in {built_in}.")

@@ -1,0 +1,55 @@
+"""The options of a run, declared once for `podtruth run --x` and for `pytest --podtruth-x`."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any
+
+
+def number(convert: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = convert(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            sort = "a whole number" if convert is int else "a number"
+            raise argparse.ArgumentTypeError(f"give {sort} from {low:g} to {high:g}, not {text!r}")
+        return value
+
+    return parse
+
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "provider": {
+        "choices": ["embedded"],
+        "default": "embedded",
+        "help": "where the cluster comes from (default: embedded)",
+    },
+    "kubernetes": {
+        "metavar": "VERSION",
+        "help": "1.34.3, or 1.34 for its newest patch (default: latest)",
+    },
+    "nodes": {"type": number(int, 1, 100), "default": 3, "metavar": "N", "help": "default: 3"},
+    "out": {
+        "metavar": "DIR",
+        "help": "where results go (default: a new folder under podtruth-results/)",
+    },
+    "strict": {"action": "store_true", "help": "fail on known upstream bugs too"},
+    "keep": {"action": "store_true", "help": "leave the cluster running, and print how to use it"},
+    "budget": {
+        "type": number(float, 0.5, 600),
+        "default": 3.0,
+        "metavar": "SECONDS",
+        "help": "how far status may lag behind its pods (default: 3)",
+    },
+    "poll": {
+        "type": number(float, 0, 60),
+        "metavar": "SECONDS",
+        "help": "the polling interval; 0 turns polling off (default: 0.1)",
+    },
+}
+
+
+def dest(name: str) -> str:
+    return name.replace("-", "_")

@@ -1,0 +1,123 @@
+"""The pytest plugin: options, markers and the fixtures `scenario` and `cluster`.
+
+Every pytest run on the machine loads this, so it imports the rest of podtruth only once a
+collected test needs a cluster.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from podtruth.options import OPTIONS, dest
+from podtruth.session.rendezvous import Rendezvous
+
+if TYPE_CHECKING:
+    from podtruth.clusters.interface import Cluster
+    from podtruth.scenario.verbs import Scenario
+
+_RENDEZVOUS = pytest.StashKey[Rendezvous]()
+
+_MARKERS = (
+    "alone: podtruth runs no other scenario beside this one",
+    "core: one of podtruth's five core behaviours",
+    "extra_rules(*names): also judge the scenario by these opt-in podtruth rules",
+    "min_kubernetes(version, feature): skip the scenario on older clusters, naming the feature",
+    "reproduces(*ids): warn if these known bugs do not show on a version that has them",
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("podtruth")
+    for name, option in OPTIONS.items():
+        group.addoption(f"--podtruth-{name}", dest=f"podtruth_{dest(name)}", **option)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+    if path := getattr(config, "workerinput", {}).get("podtruth"):
+        config.stash[_RENDEZVOUS] = Rendezvous(path)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    config = node.config
+    if _RENDEZVOUS not in config.stash:
+        path = Path(tempfile.gettempdir(), f"podtruth-{os.urandom(12).hex()}")
+        config.stash[_RENDEZVOUS] = Rendezvous(str(path))
+        config.add_cleanup(config.stash[_RENDEZVOUS].remove)
+    node.workerinput["podtruth"] = str(config.stash[_RENDEZVOUS].path)
+
+
+def uses(item: pytest.Item, fixture: str) -> bool:
+    """Whether a test uses our fixture of that name, rather than its own project's."""
+    info = getattr(item, "_fixtureinfo", None)
+    definitions = info.name2fixturedefs.get(fixture) if info else None
+    return bool(definitions and definitions[-1].func.__module__ == __name__)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    # Those that need the cluster to themselves go last, when the others are done with it.
+    items.sort(key=lambda item: bool(item.get_closest_marker("alone") and uses(item, "scenario")))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session: pytest.Session) -> None:
+    config = session.config
+    if config.option.collectonly or session.testsfailed:
+        return
+    scenarios = [item.nodeid for item in session.items if uses(item, "scenario")]
+    if not scenarios and not any(uses(item, "cluster") for item in session.items):
+        return
+    from podtruth.session import wiring
+
+    if worker := getattr(config, "workerinput", None):
+        config.stash[_RENDEZVOUS].request(worker["workerid"], scenarios)
+    else:
+        wiring.tally(config, scenarios)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_node_collection_finished(node: Any) -> None:
+    rendezvous = node.config.stash[_RENDEZVOUS]
+    scenarios = rendezvous.requested(node.workerinput["workerid"])
+    if scenarios is not None and rendezvous.briefing() is None:
+        import msgspec
+
+        from podtruth.session import wiring
+
+        rendezvous.brief(msgspec.json.encode(wiring.tally(node.config, scenarios).host.briefing))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> None:
+    # Before set-up, so that a scenario that a marker skips gets its verdict too.
+    if uses(item, "scenario"):
+        _runner(item.config)
+
+
+def _runner(config: pytest.Config) -> Any:
+    from podtruth.session import wiring
+
+    return wiring.runner(config, config.stash.get(_RENDEZVOUS, None))
+
+
+@pytest.fixture(scope="session")
+def cluster(request: pytest.FixtureRequest) -> Cluster:
+    """The run's cluster: its `provider`, `version`, `nodes`, `kubeconfig` and `context`."""
+    running: Cluster = _runner(request.config).briefing.cluster
+    return running
+
+
+@pytest.fixture
+def scenario(request: pytest.FixtureRequest) -> Iterator[Scenario]:
+    """A recorded namespace and the verbs to act on it. Its history is judged when the test ends."""
+    with _runner(request.config).scenario(request.node) as verbs:
+        yield verbs

@@ -1,0 +1,109 @@
+"""The results folder: its layout, and results.json."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from podtruth.errors import PodtruthError, UsageError
+from podtruth.judging.result import Results
+
+DEFAULT_PARENT = Path("podtruth-results")
+RESULTS = "results.json"
+# What a run writes, and so what the next run into the same folder replaces.
+_OURS = ("scenarios", "logs")
+
+
+def slug(scenario: str) -> str:
+    """A name for a scenario's files that is unique, and that artifact uploads accept."""
+    path, _, test = scenario.partition("::")
+    words = f"{Path(path).stem.removeprefix('test_')}-{test.removeprefix('test_')}"
+    readable = re.sub(r"[^A-Za-z0-9_]+", "-", words).strip("-")[:110]
+    return f"{readable}-{hashlib.sha256(scenario.encode()).hexdigest()[:6]}"
+
+
+def history_path(scenario: str) -> str:
+    return f"scenarios/{slug(scenario)}/history.jsonl"
+
+
+class ResultsFolder:
+    """A folder that one run has to itself while this is open."""
+
+    def __init__(self, path: str | None) -> None:
+        try:
+            if path is None:
+                DEFAULT_PARENT.mkdir(exist_ok=True)
+                prefix = datetime.now().strftime("%Y%m%d-%H%M%S-")
+                path = os.path.relpath(tempfile.mkdtemp(prefix=prefix, dir=DEFAULT_PARENT))
+                Path(path).chmod(0o755)
+            self.path = Path(path)
+            self.path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.path).close()
+            self._lock = os.open(self.path, os.O_RDONLY)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot write results to {path or DEFAULT_PARENT}: {error.strerror}. "
+                "Give another folder with --out."
+            ) from error
+        try:
+            self._claim()
+        except UsageError:
+            os.close(self._lock)
+            raise
+
+    def __enter__(self) -> "ResultsFolder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._lock)
+        with suppress(OSError):  # only if nothing was written
+            self.path.rmdir()
+
+    def clear(self) -> None:
+        """Remove an earlier run's files, and nobody else's."""
+        for name in _OURS:
+            shutil.rmtree(self.path / name, ignore_errors=True)
+
+    def save(self, results: Results) -> None:
+        self.write(RESULTS, msgspec.json.format(msgspec.json.encode(results)) + b"\n")
+
+    def write(self, name: str, content: bytes) -> None:
+        target = self.path / name
+        draft = target.with_name(f".{target.name}.draft")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(content)
+            draft.replace(target)
+        except OSError as error:
+            draft.unlink(missing_ok=True)
+            raise PodtruthError(
+                f"Cannot write {target}: {error.strerror}. Free some space, or use another --out."
+            ) from error
+
+    def _claim(self) -> None:
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise UsageError(
+                f"Another podtruth is writing to {self.path}. Give each its own --out."
+            ) from error
+        taken = [name for name in (*_OURS, RESULTS) if (self.path / name).exists()]
+        if taken and not self._holds_results():
+            raise UsageError(
+                f"{self.path / taken[0]} is not from podtruth, and would be replaced. "
+                "Give another folder with --out."
+            )
+
+    def _holds_results(self) -> bool:
+        try:
+            msgspec.json.decode((self.path / RESULTS).read_bytes(), type=Results)
+        except (OSError, msgspec.DecodeError):
+            return False
+        return True

@@ -1,0 +1,118 @@
+"""The few moments around a finding, as lines of text."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from podtruth.history.objects import Pod, Workload
+from podtruth.history.records import Action
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.report.wording import one_line
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+from podtruth.truth.pods import deadline
+
+BEFORE, AFTER = 6, 4
+
+
+class Moment(NamedTuple):
+    t: float
+    text: str
+    marked: bool = False  # a finding begins here
+
+
+def by_workload(case: Case | None, findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings grouped by object, with a ReplicaSet's after those of its Deployment."""
+    groups: dict[str, list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda f: (f.rule == "claim", f.kind, f.rule != "stale")):
+        life = case.replay.lives.get(finding.uid) if case else None
+        groups[(life and life.first.controller) or finding.uid].append(finding)
+    return list(groups.values())
+
+
+def around(case: Case, findings: Sequence[Finding]) -> list[Moment]:
+    """The moments around findings that are about one object."""
+    first = findings[0]
+    at = max(f.at for f in findings if f.rule == first.rule)
+    moments = sorted(_all(case, findings))
+    before = [m for m in moments if m.t <= at][-BEFORE:]
+    after = [m for m in moments if at < m.t <= max(f.end for f in findings)]
+    shown = before + (after if len(after) <= AFTER else after[: AFTER - 1] + after[-1:])
+    if not all(f.recovered for f in findings) and any(f.seconds for f in findings):
+        shown.append(Moment(max(f.end for f in findings), "(still wrong when observation ended)"))
+    starts = {f.at for f in findings if f.rule != "claim" or not f.uid}
+    return [moment._replace(marked=moment.t in starts) for moment in shown]
+
+
+def describe_action(action: Action) -> str:
+    detail = action.detail.get("spec") or action.detail.get("hard") or {}
+    words = (
+        [f"{k}={v}" for k, v in detail.items() if isinstance(v, int | str)]
+        if isinstance(detail, dict)
+        else []
+    )
+    if policy := action.detail.get("policy"):
+        words.append(f"({policy})")
+    subject = "" if action.verb == "quota" else str(action.subject)
+    return " ".join(word for word in (action.verb, subject, *words) if word)
+
+
+def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
+    replay, owner = case.replay, case.workload(findings[0].uid)
+    pods = case.pods(owner) if owner else replay.of_kind(Pod)
+    for action in replay.records(Action):
+        if action.verb != "touch":
+            yield Moment(action.t, f"scenario: {describe_action(action)}")
+    for pod in pods:
+        yield from _pod_moments(case, pod, owner)
+    related = {findings[0].uid} | {pod.first.controller for pod in pods}
+    told: set[str] = set()
+    for t, event in replay.events:
+        if event.about.uid in related and event.reason not in told:
+            told.add(event.reason)
+            yield Moment(t, f"warning {event.reason}: {one_line(_gist(event.message), 90)}")
+    if owner:
+        fields = [f.field for f in findings if f.reported is not None and f.uid == owner.uid]
+        if any(finding.rule == "own-creates" for finding in findings):
+            fields.append("observedGeneration")
+        yield from _status_moments(owner, fields)
+
+
+def _gist(message: str) -> str:
+    return message.rpartition("is forbidden: ")[2]
+
+
+def _pod_moments(case: Case, pod: Life[Pod], owner: Life[Workload] | None) -> Iterator[Moment]:
+    previous = None
+    for t, until, state in pod.state.map(lambda p: (p.state, p.restarts) if p else None).pieces(
+        pod.born
+    ):
+        if state is None:
+            text = "gone"
+        elif previous is None:
+            text = "created" if case.replay.saw_creation(pod) else state[0]
+        elif state[1] > previous[1]:
+            text = "restarted"
+        else:
+            text = (
+                "no longer ready" if (previous[0], state[0]) == ("ready", "running") else state[0]
+            )
+        previous = state
+        yield Moment(t, f"pod {pod.name} {text}")
+        spec, version = owner and owner.state.at(t), pod.state.at(t)
+        if spec and spec.min_ready and version and version.ready:
+            due = deadline(version, spec.min_ready, case.replay)[1]
+            if t < due < min(until, case.replay.end, FOREVER):
+                yield Moment(due, f"pod {pod.name} available: ready for {spec.min_ready} s")
+
+
+def _status_moments(owner: Life[Workload], fields: list[str | None]) -> Iterator[Moment]:
+    names = [field for field in dict.fromkeys(fields) if field] or ["observedGeneration"]
+    statuses = owner.state.map(
+        lambda w: w and any(w.status.values()) and [w.reported(n) for n in names]
+    )
+    for t, _, values in statuses.pieces(owner.born):
+        if values:
+            said = " ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+            yield Moment(t, f"status: {said}")

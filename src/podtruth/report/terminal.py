@@ -1,0 +1,97 @@
+"""The summary in the terminal."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from podtruth.errors import PodtruthError
+from podtruth.history.file import read_history
+from podtruth.history.records import ClusterInfo
+from podtruth.history.replay import Replay
+from podtruth.judging.result import VERDICTS, Results, ScenarioResult
+from podtruth.known.catalogue import catalogue
+from podtruth.report import moments
+from podtruth.report.folder import RESULTS
+from podtruth.report.wording import one_line, printable, totals
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+STYLES = {
+    "fail": "bold red",
+    "inconclusive": "bold magenta",
+    "known": "yellow",
+    "pass": "green",
+    "skipped": "dim",
+}
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text that the console shows as it is: no markup and no escape sequences."""
+    return Text(printable(text), style=style)
+
+
+def describe_cluster(cluster: ClusterInfo) -> str:
+    return f"Kubernetes {cluster.version}, {cluster.provider}, with {cluster.nodes} nodes"
+
+
+def verdict_label(result: ScenarioResult) -> Text:
+    return plain(result.verdict.upper(), STYLES[result.verdict])
+
+
+def print_summary(console: Console, results: Results, folder: Path) -> None:
+    # The gravest come last, where the eye lands.
+    scenarios = sorted(results.scenarios, key=lambda s: -VERDICTS.index(s.verdict))
+    alike: dict[tuple[str, tuple[str, ...]], list[ScenarioResult]] = defaultdict(list)
+    for result in scenarios:
+        if result.findings or result.undecided or result.notes or result.warnings:
+            alike[result.id, ()].append(result)
+        elif result.reasons:
+            alike[result.verdict, result.reasons].append(result)
+    for group in alike.values():
+        console.print()
+        for result in group:
+            console.print(verdict_label(result), plain(one_line(result.id), "bold"))
+        _print_details(console, group[0], folder)
+    console.print()
+    worst = STYLES[scenarios[-1].verdict] if scenarios else ""
+    outcome = totals(scenarios) or "No scenarios"
+    console.print(plain(outcome, worst), plain(f"on {describe_cluster(results.cluster)}"))
+    console.print(plain(f"Results: {folder / RESULTS}"))
+
+
+def _print_details(console: Console, result: ScenarioResult, folder: Path) -> None:
+    case = None
+    if result.history and (result.findings or result.undecided):
+        with suppress(PodtruthError):
+            case = Case(Replay(read_history(folder / result.history)))
+    for findings in moments.by_workload(case, (*result.findings, *result.undecided)):
+        for finding in findings:
+            style = "dim" if finding.doubt else "" if finding.known else "red"
+            console.print(
+                plain(f"  {one_line(finding.message)}", style), plain(_tags(finding), "dim")
+            )
+        for moment in moments.around(case, findings) if case else ():
+            line = f"    {'>' if moment.marked else ' '} {moment.t:7.3f} s  {one_line(moment.text)}"
+            console.print(plain(line, "" if moment.marked else "dim"))
+    titles = {bug.id: bug.title for bug in catalogue()}
+    for bug, url in {f.bug: f.known for f in result.findings if f.bug}.items():
+        console.print(plain(f"  Known: {titles.get(bug, bug)}. {url}", "yellow"))
+    for label, texts in (
+        ("Why", result.reasons),
+        ("Warning", result.warnings),
+        ("Measured", result.notes),
+    ):
+        for text in texts:
+            console.print(plain(f"  {label}: {one_line(text)}"))
+
+
+def _tags(finding: Finding) -> str:
+    tags = [finding.rule]
+    if finding.polled is not None:
+        tags.append("polling saw it" if finding.polled else "polling missed it")
+    if finding.doubt:
+        tags.append("undecided")
+    return f"[{', '.join(tags)}]"

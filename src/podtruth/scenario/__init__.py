@@ -1,0 +1,1 @@
+"""The verbs that scenarios use, and the recording that surrounds each scenario."""

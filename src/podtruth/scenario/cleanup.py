@@ -1,0 +1,31 @@
+"""Deleting what a scenario created, by UID, and nothing else."""
+
+from collections.abc import Iterable
+
+from podtruth.api.client import Api
+from podtruth.api.resources import path_of
+from podtruth.history.objects import Object
+from podtruth.history.records import Subject
+from podtruth.history.replay import Replay
+from podtruth.history.steps import FOREVER
+
+
+def delete_created(api: Api, replay: Replay, created: Iterable[Subject]) -> None:
+    """The garbage collector takes their dependents, except those that were orphaned."""
+    doomed = list(created)
+    family = [replay.lives[subject.uid] for subject in doomed if subject.uid in replay.lives]
+    for parent in family:  # grows as it goes, down to the pods
+        born_to = [
+            life
+            for life in replay.dependents(parent, Object)
+            if life.first.controller == parent.uid
+        ]
+        family += born_to
+        orphans = (life for life in born_to if not life.last.owners)
+        doomed += [Subject(life.first.kind, life.name, life.uid) for life in orphans]
+
+    for subject in doomed:
+        life = replay.lives.get(subject.uid)
+        if life is None or life.gone == FOREVER:
+            path = path_of(subject.kind, replay.header.namespace, subject.name)
+            api.delete(path, subject.uid, propagationPolicy="Background")

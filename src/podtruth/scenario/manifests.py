@@ -1,0 +1,53 @@
+"""Finding and reading the manifests that scenarios apply."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from podtruth.errors import UsageError
+from podtruth.shipped import shipped
+
+Json = dict[str, Any]
+
+MAX_BYTES = 8 << 20
+
+
+def load(name: str | Path, beside: Path) -> Json:
+    """Read a manifest from the test's folder, the manifests/ in or beside that, or podtruth's."""
+    folders = (beside, beside / "manifests", beside.parent / "manifests", shipped("manifests"))
+    path = next((f / name for f in folders if (f / name).is_file()), None)
+    if path is None:
+        places = ", ".join(str(folder) for folder in dict.fromkeys(folders))
+        raise UsageError(f"There is no manifest {name}. Put it in one of: {places}.")
+    if path.stat().st_size > MAX_BYTES:
+        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB. Split it.")
+    try:
+        with path.open("rb") as file:
+            manifest = yaml.safe_load(file)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise UsageError(f"{path} is not one YAML document: {error}") from error
+    if not isinstance(manifest, dict) or not {"kind", "metadata"} <= manifest.keys():
+        raise UsageError(f"{path} is not a Kubernetes object: it needs `kind` and `metadata`.")
+    return manifest
+
+
+def merged(base: Json, patch: Json) -> Json:
+    """A JSON merge patch, applied: None removes a key."""
+    result = dict(base)
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        elif isinstance(value, dict):
+            old = result.get(key)
+            result[key] = merged(old if isinstance(old, dict) else {}, value)
+        else:
+            result[key] = value
+    return result
+
+
+def renamed(workload: Json, name: str) -> Json:
+    """The workload under another name, selecting only its own pods."""
+    label = {"podtruth.dev/workload": name}
+    spec = {"selector": {"matchLabels": label}, "template": {"metadata": {"labels": label}}}
+    return merged(workload, {"metadata": {"name": name}, "spec": spec})

@@ -1,0 +1,106 @@
+"""The verbs of one pod. Each returns once its effect shows in the pod's status."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from podtruth.api.client import STRATEGIC
+from podtruth.api.resources import path_of
+from podtruth.clusters.steering import READY_GATE
+from podtruth.errors import UsageError
+from podtruth.history import objects
+from podtruth.history.records import Subject
+from podtruth.scenario.stage import Obstacle, Stage
+from podtruth.scenario.steering import Command, is_ready_gate
+
+
+class Pod:
+    """One pod, by UID: its replacement of the same name is another."""
+
+    def __init__(self, stage: Stage, version: objects.Pod) -> None:
+        self._stage, self._last = stage, version
+        self.name, self.uid = version.name, version.uid
+        self._subject = Subject("Pod", self.name, self.uid)
+        self._path = path_of("Pod", stage.namespace, self.name)
+
+    def __repr__(self) -> str:
+        return f"<Pod {self.name}>"
+
+    def start(self) -> None:
+        """Let a pod that was applied with `started=False` run."""
+        self._command("start", "to run", lambda pod: pod.phase == "Running")
+
+    def ready(self) -> None:
+        """Make a pod that was applied with `ready=False` Ready."""
+        self._gate("ready", True)
+
+    def unready(self) -> None:
+        self._gate("unready", False)
+
+    def crash(self) -> None:
+        """Make the container exit with an error, and wait until it has been restarted."""
+        restarts = self._current().restarts
+        self._command("crash", "to restart", lambda pod: pod.restarts > restarts or pod.terminal)
+
+    def fail(self) -> None:
+        self._command("fail", "to fail", lambda pod: pod.phase == "Failed")
+
+    def succeed(self) -> None:
+        self._command("succeed", "to succeed", lambda pod: pod.phase == "Succeeded")
+
+    def touch(self) -> None:
+        """Write to the pod without changing anything that matters, which wakes its controller."""
+        self._stage.act("touch", self._subject)
+        annotations = {"podtruth.dev/touched": str(self._stage.now())}
+        self._stage.api.patch(
+            self._path, {"metadata": {"uid": self.uid, "annotations": annotations}}
+        )
+
+    def delete(self) -> None:
+        """Ask for the pod's deletion. It may still be terminating when this returns."""
+        self._stage.act("delete", self._subject)
+        self._stage.api.delete(self._path, self.uid)
+        self._await("to be marked for deletion", lambda pod: pod.deleting, or_gone=True)
+
+    def wait_until_gone(self) -> None:
+        self._await("to go", lambda _: False, or_gone=True)
+
+    def _find(self) -> objects.Pod | None:
+        pods = self._stage.recorder.current(objects.Pod)
+        return next((pod for pod in pods if pod.uid == self.uid), None)
+
+    def _current(self) -> objects.Pod:
+        self._last = self._find() or self._last
+        return self._last
+
+    def _gate(self, verb: str, ready: bool) -> None:
+        gates = self._stage.api.get(self._path)["spec"].get("readinessGates") or ()
+        if not any(is_ready_gate(gate) for gate in gates):
+            raise UsageError(f"{verb}() needs pods that were applied with ready=False.")
+        self._stage.act(verb, self._subject)
+        condition = {
+            "type": READY_GATE,
+            "status": str(ready),
+            "lastTransitionTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        }
+        patch = {"metadata": {"uid": self.uid}, "status": {"conditions": [condition]}}
+        self._stage.api.patch(f"{self._path}/status", patch, STRATEGIC)
+        self._await(f"to be {verb}", lambda pod: pod.ready == ready)
+
+    def _command(self, command: Command, what: str, done: Callable[[objects.Pod], bool]) -> None:
+        self._stage.act(command, self._subject)
+        self._stage.steering.command(self._current(), command)
+        # A controller may remove a finished pod before we see it finish.
+        self._await(what, done, or_gone=command in ("fail", "succeed"))
+
+    def _await(
+        self, what: str, done: Callable[[objects.Pod], bool], *, or_gone: bool = False
+    ) -> None:
+        def reached() -> bool:
+            pod = self._find()
+            return or_gone if pod is None else done(pod)
+
+        def obstacle() -> Obstacle:
+            pod = self._find()
+            return Obstacle(f"it is {pod.state if pod else 'gone'}", activity=pod and pod.version)
+
+        self._stage.wait(reached, f"{self.name} {what}", self._subject, obstacle)

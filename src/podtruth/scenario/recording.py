@@ -1,0 +1,96 @@
+"""One scenario from start to verdict: set up, hold, drain, write `end`, judge, clean up."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from podtruth.api.client import Api, ApiError
+from podtruth.clusters.interface import Cluster
+from podtruth.errors import PodtruthError
+from podtruth.history.file import HistoryWriter
+from podtruth.history.recorder import Recorder
+from podtruth.history.records import Abort, Header
+from podtruth.history.replay import Replay
+from podtruth.judging.patience import decided_at
+from podtruth.judging.result import ScenarioResult
+from podtruth.judging.verdict import judge
+from podtruth.scenario.cleanup import delete_created
+from podtruth.scenario.namespaces import Namespace
+from podtruth.scenario.pulse import Pulse
+from podtruth.scenario.stage import Stage
+from podtruth.scenario.steering import SimulatedSteering
+from podtruth.scenario.verbs import Claim, Scenario
+
+# The last write of a scenario may set off steps that no rule can foresee.
+SETTLE_SECONDS = 0.5
+# A namespace that never goes quiet must not hold a scenario for ever.
+MAX_HOLD_SECONDS = 600.0
+
+
+class Recording:
+    def __init__(self, cluster: Cluster, header: Header, history: Path, folder: Path) -> None:
+        self._api = Api(cluster.kubeconfig, cluster.context)
+        self._namespace = Namespace(self._api, header.namespace)
+        self._recorder = Recorder(self._api, HistoryWriter(history, header))
+        self._stage = Stage(cluster, self._api, self._recorder, SimulatedSteering(self._api))
+        self._claims: list[Claim] = []
+        self._pulse: Pulse | None = None
+        self._recording = False
+        self.scenario = Scenario(self._stage, folder, self._claims)
+
+    def start(self, canary_file: Path) -> None:
+        self._stage.check_health()
+        self._pulse = Pulse(self._recorder, canary_file)
+        self._namespace.create()
+        self._recorder.start()
+        self._recording = True
+
+    def abort(self, cause: Literal["assertion", "skip", "error"], reason: str) -> None:
+        self._stage.record(Abort(self._stage.now(), cause, reason))
+
+    def finish(self, *, completed: bool) -> ScenarioResult:
+        """`completed` is whether the scenario's body ran to its end."""
+        end = None
+        try:
+            if self._recording:
+                self._hold()
+                end = self._recorder.drain()
+                self._evaluate_claims(end, completed)
+        except PodtruthError as error:
+            self.abort("error", str(error))
+        self._stop(end)
+        return judge(self._recorder.writer.history)
+
+    def clean_up(self, *, objects: bool, namespace: bool) -> None:
+        self._stop(None)
+        if not self._stage.cluster.failure():
+            with suppress(ApiError):  # the verdict stands; what is left goes with the cluster
+                if objects:
+                    delete_created(self._api, self._stage.replay(), self._stage.created)
+                if namespace:
+                    self._namespace.delete()
+        self._api.close()
+
+    def _hold(self) -> None:
+        stage = self._stage
+        limit, moment = stage.now() + MAX_HOLD_SECONDS, stage.now() + SETTLE_SECONDS
+        while stage.now() < moment:
+            stage.watch_until(min(moment, stage.now() + SETTLE_SECONDS))
+            moment = decided_at(self._recorder.writer.snapshot(), stage.now())
+            if stage.now() > limit:
+                raise PodtruthError(f"still undecided {MAX_HOLD_SECONDS:.0f} s after the last step")
+
+    def _evaluate_claims(self, end: float, completed: bool) -> None:
+        replay = Replay(self._recorder.writer.snapshot(), end)
+        for claim in self._claims:
+            if claim.sort == "sometime" and not completed:
+                continue  # the steps that would have made it true never ran
+            try:
+                self._stage.record(claim.evaluate(replay))
+            except Exception as error:
+                self.abort("error", f'"{claim.what}" raised {type(error).__name__}: {error}')
+
+    def _stop(self, end: float | None) -> None:
+        if self._pulse:
+            self._pulse.stop()
+        self._recorder.stop(end)

@@ -1,0 +1,136 @@
+"""What every verb stands on: the API, the recorder, and waiting with a record of the outcome."""
+
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from tenacity import Retrying, retry_if_not_result, wait_fixed
+
+from podtruth.api.client import Api, Json
+from podtruth.api.resources import path_of
+from podtruth.clusters.interface import Cluster
+from podtruth.errors import PodtruthError
+from podtruth.history.objects import Object
+from podtruth.history.recorder import Recorder
+from podtruth.history.records import Action, AnyRecord, Subject, Wait
+from podtruth.history.replay import Replay
+from podtruth.scenario.state import State
+from podtruth.scenario.steering import Steering
+
+RECHECK_SECONDS = 0.1
+
+
+class Halt(BaseException):
+    """Ends a scenario's body. The reason is in the history, and no `except Exception` hides it."""
+
+
+class Obstacle(NamedTuple):
+    """Why a wait is not over yet."""
+
+    reason: str = ""
+    controller: str = ""  # the controller that owes the next step, if one does
+    backoff: float = 0  # how long that controller may rightly hold back
+    activity: Hashable = None  # changes whenever something moves
+    due: float = 0  # nothing is owed before this time
+
+
+class Stage:
+    def __init__(self, cluster: Cluster, api: Api, recorder: Recorder, steering: Steering) -> None:
+        self.cluster, self.api, self.recorder, self.steering = cluster, api, recorder, steering
+        self.header = recorder.writer.history.header
+        self.namespace = self.header.namespace
+        self.now = recorder.now
+        self.created: list[Subject] = []
+        self._parents: dict[str, str] = {}
+
+    def record(self, record: AnyRecord) -> None:
+        self.recorder.writer.append(record)
+
+    def act(self, verb: str, subject: Subject, **detail: object) -> None:
+        self.check_health()
+        self.record(Action(self.now(), verb, subject, detail))
+
+    def create(self, raw: Json) -> Json:
+        stored = self.api.create(path_of(raw["kind"], self.namespace), raw)
+        self.created.append(self.wrote(stored))
+        return stored
+
+    def wrote(self, raw: Json) -> Subject:
+        self.recorder.wrote(raw["kind"], raw)
+        return Subject(raw["kind"], raw["metadata"]["name"], raw["metadata"]["uid"])
+
+    def state(self) -> State:
+        return State(self.now(), self.recorder.current(Object), self._parents)
+
+    def replay(self) -> Replay:
+        return Replay(self.recorder.writer.snapshot(), end=self.now())
+
+    def check_health(self) -> None:
+        if error := self.recorder.writer.error:
+            raise PodtruthError(
+                f"cannot write the history: {error.strerror}; free some space or use another --out"
+            )
+        if failure := self.cluster.failure():
+            raise PodtruthError(failure.splitlines()[0])
+
+    def watch(self, done: Callable[[], object], give_up: Callable[[], bool]) -> bool:
+        """Look again at each change until done, or until it is time to give up."""
+
+        def look() -> object:
+            self.recorder.changed.clear()
+            self.check_health()
+            return done()
+
+        def sleep(seconds: float) -> None:
+            self.recorder.changed.wait(seconds)
+
+        return bool(
+            Retrying(
+                retry=retry_if_not_result(bool),
+                wait=wait_fixed(RECHECK_SECONDS),
+                sleep=sleep,
+                stop=lambda _: give_up(),
+                retry_error_callback=lambda _: False,
+            )(look)
+        )
+
+    def watch_until(self, moment: float, done: Callable[[], object] = lambda: False) -> bool:
+        return self.watch(done, lambda: self.now() >= moment)
+
+    def wait(
+        self,
+        done: Callable[[], object],
+        what: str,
+        subject: Subject | None = None,
+        obstacle: Callable[[], Obstacle] = Obstacle,
+    ) -> None:
+        """Wait for a trigger for as long as things move. Halt the scenario if they stop short."""
+        since = moved = self.now()
+        last = Obstacle()
+
+        def stuck() -> bool:
+            nonlocal moved, last
+            previous, last = last, obstacle()
+            if (last.activity, last.controller) != (previous.activity, previous.controller):
+                moved = self.now()
+            moved = max(moved, min(last.due, self.now()))
+            limit = 3 * self.header.budget if last.controller else self.steering.patience
+            return self.now() - moved > limit + last.backoff
+
+        if self.watch(done, stuck):
+            self.record(Wait(self.now(), since, what, subject=subject))
+            return
+        t = self.now()
+        self.record(
+            Wait(
+                t,
+                since,
+                what,
+                False,
+                subject,
+                last.controller,
+                t - moved,
+                last.backoff,
+                last.reason,
+            )
+        )
+        raise Halt

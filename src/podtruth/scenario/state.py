@@ -1,0 +1,80 @@
+"""One moment of a scenario's namespace, as predicates see it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from podtruth.history.objects import Object, Pod, ReplicaSet, Workload
+from podtruth.history.replay import Replay
+
+
+class HasUid(Protocol):
+    @property
+    def uid(self) -> str: ...
+
+
+class WorkloadState(NamedTuple):
+    """A workload at one moment. Before it exists and once it is gone, its numbers are zero."""
+
+    exists: bool
+    replicas: int  # spec.replicas
+    status: Counter[str]  # the counters under their API names; an absent one reads 0
+    pods: list[Pod]
+
+    @property
+    def ready(self) -> int:
+        """How many pods are Ready and not on their way out."""
+        return sum(pod.ready and pod.active for pod in self.pods)
+
+    @property
+    def terminating(self) -> int:
+        return sum(pod.deleting for pod in self.pods)
+
+
+class State:
+    def __init__(self, t: float, objects: Iterable[Object], parents: dict[str, str]) -> None:
+        """`parents` maps ReplicaSets to Deployments, and remembers those that are gone."""
+        self.t = t
+        self._objects = {version.uid: version for version in objects}
+        self._parents = parents
+        for version in self._objects.values():
+            if isinstance(version, ReplicaSet):
+                parents[version.uid] = version.controller or ""
+
+    @property
+    def pods(self) -> list[Pod]:
+        """Every pod in the namespace, by name."""
+        pods = (version for version in self._objects.values() if isinstance(version, Pod))
+        return sorted(pods, key=lambda pod: (len(pod.name), pod.name))
+
+    def __getitem__(self, workload: HasUid) -> WorkloadState:
+        uid = workload.uid
+        pods = [
+            p for p in self.pods if uid in (p.controller, self._parents.get(p.controller or ""))
+        ]
+        version = self._objects.get(uid)
+        if not isinstance(version, Workload):
+            return WorkloadState(False, 0, Counter(), pods)
+        return WorkloadState(True, version.replicas, Counter(version.status), pods)
+
+
+def recorded_states(replay: Replay, since: float = 0) -> Iterator[State]:
+    """The state at `since`, then the state after each later write, in the order stored."""
+    since = max(since, replay.start)
+    objects: dict[str, Object] = {}
+    parents: dict[str, str] = {}
+    begun = False
+    for t, version, gone in replay.changes:
+        if t > since and not begun:
+            begun = True
+            yield State(since, objects.values(), parents)
+        if isinstance(version, ReplicaSet):
+            parents[version.uid] = version.controller or ""
+        if gone:
+            objects.pop(version.uid, None)
+        else:
+            objects[version.uid] = version
+        if begun:
+            yield State(t, objects.values(), parents)
+    if not begun:
+        yield State(since, objects.values(), parents)

@@ -1,0 +1,160 @@
+"""The `scenario` fixture."""
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import pytest
+
+from podtruth.api.resources import path_of
+from podtruth.errors import UsageError
+from podtruth.history.objects import Node, Placement, ResourceQuota
+from podtruth.history.records import Note, Predicate, Subject, Wait
+from podtruth.history.replay import Replay
+from podtruth.scenario import blame, manifests
+from podtruth.scenario.stage import Halt, Stage
+from podtruth.scenario.state import State, recorded_states
+from podtruth.scenario.steering import steerable
+from podtruth.scenario.workload import Workload
+from podtruth.truth import KINDS
+from podtruth.truth.daemonset import eligible
+
+Test = Callable[[State], object]
+
+
+class Claim(NamedTuple):
+    sort: Literal["never", "sometime"]
+    test: Test
+    what: str
+    since: float
+
+    def evaluate(self, replay: Replay) -> Predicate:
+        spans: list[tuple[float, float]] = []
+        began: float | None = None
+        for state in recorded_states(replay, self.since):
+            if self.test(state):
+                began = state.t if began is None else began
+            elif began is not None:
+                spans.append((began, state.t))
+                began = None
+        if began is not None:
+            spans.append((began, replay.end))
+        return Predicate(replay.end, self.sort, self.what, tuple(spans))
+
+
+class Scenario:
+    """Acts on a namespace of its own, while everything in it is recorded."""
+
+    def __init__(self, stage: Stage, folder: Path, claims: list[Claim]) -> None:
+        self._stage, self._folder, self._claims = stage, folder, claims
+        self._quota: Subject | None = None
+        self.namespace = stage.namespace
+        self.budget = stage.header.budget
+
+    def now(self) -> float:
+        """Seconds since the scenario began."""
+        return self._stage.now()
+
+    def nodes(self, *, at_least: int = 1) -> int:
+        """How many nodes take an ordinary pod. With fewer than `at_least`, skip the scenario."""
+        count = sum(eligible(node, Placement()) for node in self._stage.recorder.current(Node))
+        if count < at_least:
+            pytest.skip(f"needs {at_least} schedulable nodes, and the cluster has {count}")
+        return count
+
+    def apply(
+        self,
+        manifest: str | Path,
+        *,
+        name: str | None = None,
+        ready: bool = True,
+        started: bool = True,
+        stop_seconds: int = 0,
+        **spec: Any,
+    ) -> Workload:
+        """Create a workload, with these fields merged into its spec.
+
+        With `ready=False` each pod waits for its `ready()`, and with `started=False` for its
+        `start()`. Once deleted, it takes `stop_seconds` to stop.
+        """
+        stage = self._stage
+        raw = manifests.merged(manifests.load(manifest, self._folder), {"spec": spec})
+        if (kind := raw["kind"]) not in KINDS or "template" not in raw["spec"]:
+            raise UsageError(f"apply() takes a {', '.join(KINDS)} with a template, not {manifest}.")
+        if name:
+            raw = manifests.renamed(raw, name)
+        raw["metadata"]["namespace"] = self.namespace
+        template = steerable(
+            raw["spec"]["template"], ready=ready, started=started, stop_seconds=stop_seconds
+        )
+        raw["spec"]["template"] = stage.steering.prepare(template)
+
+        stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
+        stage.act("apply", Subject(kind, raw["metadata"].get("name", "")))
+        return Workload(stage, stage.create(raw))
+
+    def quota(self, hard: Mapping[str, int | str] | None = None, **more: int | str) -> None:
+        """Set the namespace's quota, as in `quota(pods=2)` or `quota({"requests.cpu": "1"})`.
+
+        It replaces any earlier one, and is in force when this returns.
+        """
+        stage, limits = self._stage, {k: str(v) for k, v in {**(hard or {}), **more}.items()}
+        raw = manifests.load("quota.yaml", self._folder)
+        raw["spec"]["hard"] = limits
+        name = raw["metadata"]["name"]
+        stage.act("quota", self._quota or Subject("ResourceQuota", name), hard=limits)
+        if self._quota:
+            raw = stage.api.request("PUT", path_of("ResourceQuota", self.namespace, name), raw)
+        else:
+            raw = stage.create(raw)
+        subject = self._quota = stage.wrote(raw)
+
+        def in_force() -> bool:
+            return any(
+                q.uid == subject.uid and q.enforced == q.hard and q.used.keys() >= q.hard.keys()
+                for q in stage.recorder.current(ResourceQuota)
+            )
+
+        stage.wait(in_force, "the quota to be in force", subject)
+
+    def wait_for_refusal(self) -> None:
+        """Wait until the quota has refused a controller a pod."""
+
+        def refused() -> bool:
+            events = blame.refusals(self._stage.replay())
+            return any("exceeded quota" in event.message for _, event in events)
+
+        self._stage.wait(refused, "the quota to refuse a pod")
+
+    def hold(self, seconds: float, *, until: Test | None = None) -> bool:
+        """Watch without writing for so long, or until a test passes; return whether it did."""
+        stage = self._stage
+        return stage.watch_until(stage.now() + seconds, lambda: until and until(stage.state()))
+
+    def require(self, condition: object, what: str) -> None:
+        """State that the trigger was pulled. If it was not, the scenario is inconclusive."""
+        self._stage.record(Wait(self.now(), self.now(), what, met=bool(condition)))
+        if not condition:
+            raise Halt
+
+    def never(self, predicate: Test, what: str = "", *, since: float = 0) -> None:
+        """Claim that the predicate holds in no recorded state, whether past or still to come."""
+        self._claims.append(Claim("never", predicate, what or _describe(predicate), since))
+
+    def sometime(self, predicate: Test, what: str = "", *, since: float = 0) -> None:
+        """Claim that the predicate holds in at least one recorded state."""
+        self._claims.append(Claim("sometime", predicate, what or _describe(predicate), since))
+
+    def states(self, *, since: float = 0) -> Iterator[State]:
+        """Every state recorded so far, in the order in which the writes were stored."""
+        end = self._stage.recorder.drain()
+        return recorded_states(Replay(self._stage.recorder.writer.snapshot(), end), since)
+
+    def note(self, text: str) -> None:
+        """Report a measurement beside the verdict, without its being a finding."""
+        self._stage.record(Note(self.now(), text))
+
+
+def _describe(predicate: Test) -> str:
+    name = getattr(predicate, "__name__", "<lambda>")
+    return "the predicate" if name == "<lambda>" else name.replace("_", " ")

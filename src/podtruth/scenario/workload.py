@@ -1,0 +1,157 @@
+"""The verbs of one workload."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from podtruth.api.client import Json
+from podtruth.api.resources import path_of
+from podtruth.errors import UsageError
+from podtruth.history import objects
+from podtruth.history.records import Expect
+from podtruth.judging.patience import patience
+from podtruth.rules.case import Case
+from podtruth.scenario import blame
+from podtruth.scenario.manifests import merged
+from podtruth.scenario.pod import Pod
+from podtruth.scenario.stage import Obstacle, Stage
+from podtruth.scenario.state import WorkloadState
+from podtruth.scenario.steering import is_ready_gate, steerable
+from podtruth.truth.pods import deadline
+
+Policy = Literal["Foreground", "Background", "Orphan"]
+
+UPDATE_LABEL = "podtruth.dev/update"
+
+
+class Workload:
+    def __init__(self, stage: Stage, raw: Json) -> None:
+        self._stage, self._spec = stage, raw["spec"]
+        self._subject = stage.wrote(raw)
+        self.kind, self.name, self.uid = self._subject.kind, self._subject.name, self._subject.uid
+        self._path = path_of(self.kind, stage.namespace, self.name)
+        self._updates = 0
+
+    def __repr__(self) -> str:
+        return f"<{self._subject}>"
+
+    @property
+    def now(self) -> WorkloadState:
+        """Its spec.replicas, status and pods, as last seen."""
+        return self._stage.state()[self]
+
+    def pods(self, *, updated: bool | None = None) -> list[Pod]:
+        """Its pods by name; `updated` picks those with, or without, the latest template."""
+        versions = (pod for pod in self.now.pods if updated in (None, self._is_updated(pod)))
+        return [Pod(self._stage, version) for version in versions]
+
+    def scale(self, replicas: int) -> None:
+        self._write("scale", {"replicas": replicas})
+
+    def patch(self, **spec: Any) -> None:
+        """Merge fields into the spec; None removes one."""
+        self._write("patch", spec)
+
+    def update(self, *, ready: bool | None = None, **spec: Any) -> None:
+        """Change the pod template, and any other spec fields in the same write.
+
+        `ready=False` makes the new pods wait for `ready()`; `ready=True` undoes that.
+        """
+        self._updates += 1
+        template: Json = {"metadata": {"labels": {UPDATE_LABEL: str(self._updates)}}}
+        if ready is not None:
+            steered = steerable(self._spec["template"], ready=ready, started=True, stop_seconds=0)
+            template["spec"] = {"readinessGates": steered["spec"].get("readinessGates", [])}
+        self._write("update", merged({"template": template}, spec))
+
+    def delete(self, policy: Policy = "Background") -> None:
+        self._stage.act("delete", self._subject, policy=policy)
+        self._stage.api.delete(self._path, self.uid, propagationPolicy=policy)
+
+    def wait_until_gone(self) -> None:
+        """Wait until the workload and every pod that still names it have gone."""
+        self._wait(lambda: not self.now.exists and not self.now.pods, f"{self.name} to go")
+
+    def wait_for_pods(self, **counts: int) -> None:
+        """Wait until exactly so many pods are in each state. Status is never consulted.
+
+        The states: total, running, ready, available, terminating, updated and old. A terminating
+        pod counts only in `total` and `terminating`.
+        """
+        tests: dict[str, Callable[[objects.Pod], bool]] = {
+            "total": lambda pod: True,
+            "terminating": lambda pod: pod.deleting,
+            "running": lambda pod: pod.active and pod.phase == "Running",
+            "ready": lambda pod: pod.active and pod.ready,
+            "available": self._is_available,
+            "updated": lambda pod: pod.active and self._is_updated(pod),
+            "old": lambda pod: pod.active and not self._is_updated(pod),
+        }
+        if not counts or not counts.keys() <= tests.keys():
+            raise UsageError(f"wait_for_pods() takes one or more of: {', '.join(tests)}.")
+
+        def reached() -> bool:
+            pods = self.now.pods
+            return all(sum(map(tests[state], pods)) == n for state, n in counts.items())
+
+        wanted = ", ".join(f"{n} {state}" for state, n in counts.items())
+        self._wait(reached, f"{self.name} to have these pods: {wanted}")
+
+    def expect(self, **fields: int) -> bool:
+        """Claim that status takes these values within the lag budget, and return whether it did.
+
+        A broken claim is a finding and does not raise. This waits, without writing, until the
+        claim is met or has been wrong for long enough to tell late from stuck.
+        """
+        stage = self._stage
+        case = Case(stage.replay())
+        owner = case.workload(self.uid)
+        judged = case.fields(owner) if owner else fields
+        for field, value in fields.items():
+            if field not in judged or type(value) is not int:
+                raise UsageError(
+                    f"expect({field}={value!r}): on this version a {self.kind}'s status has the "
+                    f"whole numbers {', '.join(judged)}."
+                )
+        t = stage.now()
+        for field, value in fields.items():
+            stage.record(Expect(t, self._subject, field, value))
+        unmet = dict(fields)
+
+        def met() -> bool:
+            status = self.now.status
+            for field in [field for field, value in unmet.items() if status[field] == value]:
+                del unmet[field]
+            return not unmet
+
+        def give_up() -> bool:
+            seconds = max(patience(stage.header.budget, self._min_ready, f) for f in unmet)
+            return stage.now() > t + seconds
+
+        return stage.watch(met, give_up)
+
+    @property
+    def _min_ready(self) -> int:
+        return int(self._spec.get("minReadySeconds", 0))
+
+    def _is_updated(self, pod: objects.Pod) -> bool:
+        return pod.labels.get(UPDATE_LABEL, "0") == str(self._updates)
+
+    def _is_available(self, pod: objects.Pod) -> bool:
+        if not (pod.active and pod.ready):
+            return False
+        return deadline(pod, self._min_ready, self._stage.replay())[1] <= self._stage.now()
+
+    def _write(self, verb: str, spec: Json) -> None:
+        self._stage.act(verb, self._subject, spec=spec)
+        raw = self._stage.api.patch(self._path, {"metadata": {"uid": self.uid}, "spec": spec})
+        self._spec = raw["spec"]
+        self._stage.wrote(raw)
+
+    def _wait(self, done: Callable[[], bool], what: str) -> None:
+        def obstacle() -> Obstacle:
+            gates = self._spec["template"]["spec"].get("readinessGates") or ()
+            gated = any(is_ready_gate(gate) for gate in gates)
+            replay = self._stage.replay()
+            return blame.obstacle(replay, self._subject, self.now.pods, self._min_ready, gated)
+
+        self._stage.wait(done, what, self._subject, obstacle)

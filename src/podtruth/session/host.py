@@ -1,0 +1,78 @@
+"""What a run's parent process holds while scenarios run: the cluster, canary and results folder."""
+
+import signal
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from types import FrameType
+
+from rich.console import Console
+
+from podtruth.api.client import Api
+from podtruth.clusters.providers import provider_for
+from podtruth.history.records import ClusterInfo
+from podtruth.report.folder import ResultsFolder
+from podtruth.report.terminal import describe_cluster, plain
+from podtruth.session.canary import Canary
+from podtruth.session.settings import Briefing, Settings
+
+
+class Host:
+    def __init__(self, settings: Settings, console: Console) -> None:
+        """Start everything, or raise and leave nothing."""
+        self.settings, self.console = settings, console
+        self.wants_logs = False
+        self._stopped = threading.Event()
+        self._provider = provider_for(settings.cluster, console)
+        self._kept = False
+        with ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                stack.callback(
+                    signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _interrupt)
+                )
+            self.folder = stack.enter_context(ResultsFolder(settings.out))
+            stack.callback(self._release_cluster)
+            cluster = self.cluster = self._provider.start()
+            self.info = ClusterInfo(
+                provider=cluster.provider, version=cluster.version, nodes=cluster.nodes
+            )
+            api = stack.enter_context(Api(cluster.kubeconfig, cluster.context))
+            canary_file = Path(cluster.state_dir) / "canary.jsonl"
+            canary = Canary(api, canary_file)
+            stack.callback(canary.stop, clean_up=settings.cluster.keep)
+            canaries = canary.start()
+            self.folder.clear()
+            self.briefing = Briefing(
+                settings=settings,
+                cluster=cluster,
+                out=str(self.folder.path.resolve()),
+                canaries=canaries,
+                canary_file=str(canary_file),
+            )
+            stack.callback(self._stopped.set)
+            self._stack = stack.pop_all()
+        self._kept = settings.cluster.keep
+        console.print(plain(describe_cluster(self.info), "bold"))
+        threading.Thread(target=self._report_failure, name="cluster watch", daemon=True).start()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _release_cluster(self) -> None:
+        if self.wants_logs:
+            with suppress(OSError):  # a full disk must not keep the cluster from stopping
+                self._provider.save_logs(self.folder.path / "logs")
+        if self._kept and not self.cluster.failure():
+            self.console.print(plain(self._provider.keep()))
+        else:
+            self._provider.stop()
+
+    def _report_failure(self) -> None:
+        while not self._stopped.wait(0.2):
+            if failure := self.cluster.failure():
+                self.console.print(plain(f"The cluster broke. {failure}", "red"))
+                return
+
+
+def _interrupt(_signal: int, _frame: FrameType | None) -> None:
+    raise KeyboardInterrupt

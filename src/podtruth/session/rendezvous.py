@@ -1,0 +1,33 @@
+"""How xdist workers tell the parent that they need a cluster, and learn of it.
+
+Only workers collect tests, so only they know whether any uses a podtruth fixture. Until one does,
+nothing is created.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+
+class Rendezvous:
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+
+    def request(self, worker: str, scenarios: list[str]) -> None:
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        (self.path / f"{worker}.json").write_text(json.dumps(scenarios))
+
+    def requested(self, worker: str) -> list[str] | None:
+        """The scenarios that a worker collected; None if it needs no cluster."""
+        path = self.path / f"{worker}.json"
+        return list(json.loads(path.read_text())) if path.exists() else None
+
+    def brief(self, briefing: bytes) -> None:
+        (self.path / "briefing").write_bytes(briefing)
+
+    def briefing(self) -> bytes | None:
+        path = self.path / "briefing"
+        return path.read_bytes() if path.exists() else None
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)

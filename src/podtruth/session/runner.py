@@ -1,0 +1,190 @@
+"""The pytest plugin of a process that runs scenarios: a worker, or pytest without xdist."""
+
+import fcntl
+import inspect
+import os
+import secrets
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from podtruth.errors import PodtruthError, UsageError
+from podtruth.history.records import ClusterInfo, Header
+from podtruth.judging.result import ScenarioResult
+from podtruth.known.catalogue import catalogue
+from podtruth.report.folder import history_path
+from podtruth.report.wording import one_line, verdict_text
+from podtruth.rules import RULES
+from podtruth.scenario.recording import Recording
+from podtruth.scenario.stage import Halt
+from podtruth.scenario.verbs import Scenario
+from podtruth.session.settings import Briefing
+from podtruth.versions import Version
+
+_RECORDING = pytest.StashKey[Recording]()
+_RESULT = pytest.StashKey[ScenarioResult]()
+
+
+class InconclusiveError(Exception):
+    """The run could not tell. It is never green, and it accuses nobody."""
+
+
+def result_of(report: pytest.TestReport) -> ScenarioResult | None:
+    raw = getattr(report, "podtruth", None)
+    return msgspec.convert(raw, ScenarioResult) if raw else None
+
+
+class Runner:
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing = briefing
+
+    @contextmanager
+    def scenario(self, item: pytest.Item) -> Iterator[Scenario]:
+        briefing = self.briefing
+        self._skip_if_too_old(item)
+        with self._turn(alone=item.get_closest_marker("alone") is not None):
+            path = Path(briefing.out) / history_path(item.nodeid)
+            recording = Recording(briefing.cluster, self._header(item), path, item.path.parent)
+            item.stash[_RECORDING] = recording
+            try:
+                recording.start(Path(briefing.canary_file))
+                yield recording.scenario
+            except PodtruthError as error:
+                self._conclude(item, error)
+                raise
+            finally:
+                result = item.stash.get(_RESULT, None)
+                kept = briefing.settings.cluster.keep
+                # A kept cluster is for looking at findings. Deleting a namespace costs the
+                # control plane a hundred requests, so one that goes with the cluster is left.
+                remove = not (kept and result and result.findings)
+                recording.clean_up(objects=remove, namespace=remove and kept)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        """Judge here, also when the body raised, so that a violation is no teardown error."""
+        if _RECORDING not in item.stash:
+            return (yield)
+        error: BaseException | None = None
+        try:
+            yield
+        except (Exception, Halt, pytest.fail.Exception, pytest.skip.Exception) as raised:
+            error = raised
+        result = self._conclude(item, error)
+        text = verdict_text(result)
+        if result.verdict == "inconclusive":
+            raise InconclusiveError(text) from error
+        if result.verdict == "skipped":
+            pytest.skip(text)
+        if result.verdict == "known" and not self.briefing.settings.strict:
+            pytest.xfail(", ".join(dict.fromkeys(f.known or "" for f in result.findings)))
+        if result.verdict != "pass":
+            raise AssertionError(text) from error
+        return None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        error = call.excinfo.value if call.excinfo else None
+        if call.when == "setup" and error and "scenario" in getattr(item, "fixturenames", ()):
+            self._conclude(item, error)
+        elif call.when != "call":
+            return report
+        if result := item.stash.get(_RESULT, None):
+            report.podtruth = msgspec.to_builtins(result)  # type: ignore[attr-defined]
+            cause = error.__cause__ if error and call.when == "call" else error
+            # A traceback helps only with a mistake in the scenario's own code.
+            if report.failed and (cause is None or isinstance(cause, PodtruthError | Halt)):
+                report.longrepr = verdict_text(result)
+        return report
+
+    def _conclude(self, item: pytest.Item, error: BaseException | None) -> ScenarioResult:
+        if result := item.stash.get(_RESULT, None):
+            return result
+        skipped = isinstance(error, pytest.skip.Exception)
+        reason = _explain(item, error) if error else ""
+        recording = item.stash.get(_RECORDING, None)
+        if recording is None:
+            result = ScenarioResult(
+                id=item.nodeid, verdict="skipped" if skipped else "inconclusive", reasons=(reason,)
+            )
+        else:
+            if isinstance(error, AssertionError | pytest.fail.Exception):
+                recording.abort("assertion", reason)
+            elif error and not isinstance(error, Halt):
+                recording.abort("skip" if skipped else "error", reason)
+            result = recording.finish(completed=error is None)
+            result = replace(result, history=history_path(item.nodeid))
+        item.stash[_RESULT] = result
+        return result
+
+    def _header(self, item: pytest.Item) -> Header:
+        briefing, cluster = self.briefing, self.briefing.cluster
+        docstring = inspect.getdoc(getattr(item, "function", None)) or ""
+        return Header(
+            podtruth=version("podtruth"),
+            scenario=item.nodeid,
+            promise=" ".join(docstring.split("\n\n")[0].split()),
+            cluster=ClusterInfo(
+                provider=cluster.provider, version=cluster.version, nodes=cluster.nodes
+            ),
+            namespace=f"podtruth-{secrets.token_hex(4)}",
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            budget=briefing.settings.budget,
+            poll=briefing.settings.poll,
+            canaries=briefing.canaries,
+            extra_rules=_marked(item, "extra_rules", [n for n, r in RULES.items() if r.opt_in]),
+            reproduces=_marked(item, "reproduces", [bug.id for bug in catalogue()]),
+        )
+
+    def _skip_if_too_old(self, item: pytest.Item) -> None:
+        running = Version.parse(self.briefing.cluster.version)
+        for mark in item.iter_markers("min_kubernetes"):
+            needed, feature = mark.args
+            if running < Version.parse(needed):
+                pytest.skip(f"{feature} needs Kubernetes {needed}, and this is {running}")
+
+    @contextmanager
+    def _turn(self, *, alone: bool) -> Iterator[None]:
+        """Scenarios share the cluster, except that one marked `alone` has it to itself."""
+        with (Path(self.briefing.cluster.state_dir) / "turns.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+            yield
+
+
+def end_with_parent() -> None:
+    """Make this worker exit if pytest's parent process is killed; xdist takes 15 s to notice."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent watch", daemon=True).start()
+
+
+def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ...]:
+    names = tuple(name for mark in item.iter_markers(marker) for name in mark.args)
+    if unknown := [name for name in names if name not in allowed]:
+        raise UsageError(f"@pytest.mark.{marker} takes {', '.join(allowed)}; not {unknown[0]!r}.")
+    return names
+
+
+def _explain(item: pytest.Item, error: BaseException) -> str:
+    if isinstance(error, PodtruthError | pytest.skip.Exception):
+        return one_line(str(error))
+    frames = inspect.getinnerframes(error.__traceback__, 0) if error.__traceback__ else []
+    lines = [frame.lineno for frame in frames if frame.filename == str(item.path)]
+    place = f" at {item.path.name}:{lines[-1]}" if lines else ""
+    return f"{type(error).__name__}{place}: {one_line(str(error))}"
