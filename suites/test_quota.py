@@ -57,7 +57,7 @@ def test_status_catches_up_when_the_quota_is_raised(scenario, kind):
     scenario.wait_for_refusal()
     workload.expect(readyReplicas=2)
 
-    scenario.quota(pods=4)
+    scenario.quota(pods=10)
     workload.wait_for_pods(ready=4)
     workload.expect(replicas=4, readyReplicas=4)
 

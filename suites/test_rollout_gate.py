@@ -44,10 +44,13 @@ def test_rolling_three_zones_under_a_quota(scenario, gate):
     for zone in zones:
         zone.wait_for_pods(ready=REPLICAS)
     healthy = scenario.now()
-    scenario.quota(pods=2 * REPLICAS + 2)
 
+    # The room is given once the old pods are gone: while pods both come and go, a quota's count
+    # can be one off either way.
     first, second, _ = zones
+    scenario.quota(pods=2 * REPLICAS)
     restart(first)
+    scenario.quota(pods=2 * REPLICAS + 2)
     first.wait_for_pods(total=2, ready=2)
     scenario.wait_for_refusal()
     status_is_true = first.expect(replicas=2, readyReplicas=2)

@@ -21,3 +21,10 @@ def embedded(kubernetes_version: str) -> Iterator[Cluster]:
         yield provider.start()
     finally:
         provider.stop()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if "kubernetes_version" in item.fixturenames:
+            item.add_marker("cluster")

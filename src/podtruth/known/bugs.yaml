@@ -28,6 +28,10 @@
     - {rule: stale, kind: StatefulSet, field: replicas, direction: low, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: currentReplicas, direction: low, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: updatedReplicas, direction: low, circumstance: creates-refused}
+    # The same freeze, when pods go and their replacements are refused.
+    - {rule: stale, kind: StatefulSet, field: replicas, direction: high, circumstance: creates-refused}
+    - {rule: stale, kind: StatefulSet, field: readyReplicas, direction: high, circumstance: creates-refused}
+    - {rule: stale, kind: StatefulSet, field: availableReplicas, direction: high, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: observedGeneration, direction: low, circumstance: creates-refused}
 
 - id: daemonset-frozen-by-quota

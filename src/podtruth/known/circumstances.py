@@ -53,11 +53,11 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
         return None
     missing = _missing_pods(case, owner)
     statuses = owner.state.map(lambda w: {k: v for k, v in w.status.items() if v} if w else {})
-    frozen = statuses.at(finding.at)
-    if not missing.at(finding.at) or statuses.at(finding.at + budget) != frozen:
+    since, until, frozen = max(statuses.pieces(finding.at, finding.end), key=lambda p: p[1] - p[0])
+    if until - since <= budget or not missing.at(since):
         return None
 
-    written = statuses.last(lambda status: status != frozen, finding.at)
+    written = statuses.last(lambda status: status != frozen, since)
     pods = case.pods(owner)
     if written == -FOREVER and isinstance(owner.first, DaemonSet):
         size = case.fields(owner)["desiredNumberScheduled"].truth.steps.at(finding.at).high
@@ -67,7 +67,7 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
         size = sum(pod.state.times[-1] >= informed for pod in pods)
     if finding.field == "observedGeneration":
         size = (finding.truth or 0) - frozen.get("observedGeneration", 0)
-    supplied = missing.first(lambda short: not short, finding.at)
+    supplied = missing.first(lambda short: not short, since)
     return Caps(size, supplied - finding.start + budget)
 
 

@@ -38,10 +38,13 @@ class ResultsFolder:
 
     def __init__(self, path: str | None) -> None:
         try:
-            if path is None:
+            wanted = Path(path) if path else DEFAULT_PARENT / "new"
+            self._made = [f for f in (wanted, *wanted.parents) if not f.exists()]
+            if not path:
                 DEFAULT_PARENT.mkdir(exist_ok=True)
                 prefix = datetime.now().strftime("%Y%m%d-%H%M%S-")
                 path = os.path.relpath(tempfile.mkdtemp(prefix=prefix, dir=DEFAULT_PARENT))
+                self._made[:1] = [Path(path)]
                 Path(path).chmod(0o755)
             self.path = Path(path)
             self.path.mkdir(parents=True, exist_ok=True)
@@ -64,7 +67,8 @@ class ResultsFolder:
     def __exit__(self, *_: object) -> None:
         os.close(self._lock)
         with suppress(OSError):  # only if nothing was written
-            self.path.rmdir()
+            for folder in self._made:
+                folder.rmdir()
 
     def clear(self) -> None:
         """Remove an earlier run's files, and nobody else's."""

@@ -7,6 +7,9 @@ from podtruth.judging.health import COLLECTOR
 from podtruth.scenario.stage import Obstacle
 from podtruth.truth.pods import deadline
 
+OVER_QUOTA = "exceeded quota"
+EVENT_LAG = 1.0
+
 
 def refusals(replay: Replay, subject: Subject | None = None) -> list[tuple[float, Event]]:
     """When admission refused pods: those of one workload, or any."""
@@ -41,14 +44,15 @@ def obstacle(
     if owner is None or owner.last.deleting or owner.gone < replay.end:
         return waiting._replace(controller=COLLECTOR)
 
-    acted = max((action.t for action in replay.records(Action)), default=0)
+    acted = max((a.t for a in replay.records(Action) if a.verb != "recount"), default=0)
     backoff = 0.0
     if refused := refusals(replay, subject):
         last, event = refused[-1]
         # Retries double from the first refusal, so the next is at most this far away.
         backoff = max(acted, last) - refused[0][0] + 1
-        if last > max([acted] + [life.born for life in replay.of_kind(Pod)]):
-            return waiting._replace(reason=event.message, backoff=0)
+        # Events queue up, so only one that comes well after the last step is about the present.
+        if last > max([acted] + [life.born for life in replay.of_kind(Pod)]) + EVENT_LAG:
+            return waiting._replace(reason=event.message)
 
     deadlines = [deadline(pod, min_ready, replay)[1] for pod in pods if pod.ready]
     return waiting._replace(

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 import pytest
 
-from podtruth.api.resources import path_of
 from podtruth.errors import UsageError
-from podtruth.history.objects import Node, Placement, ResourceQuota
+from podtruth.history.objects import Node, Placement
 from podtruth.history.records import Note, Predicate, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.scenario import blame, manifests
+from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import State, recorded_states
 from podtruth.scenario.steering import steerable
@@ -47,7 +47,7 @@ class Scenario:
 
     def __init__(self, stage: Stage, folder: Path, claims: list[Claim]) -> None:
         self._stage, self._folder, self._claims = stage, folder, claims
-        self._quota: Subject | None = None
+        self._quota = Quota(stage, folder)
         self.namespace = stage.namespace
         self.budget = stage.header.budget
 
@@ -91,38 +91,21 @@ class Scenario:
 
         stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
         stage.act("apply", Subject(kind, raw["metadata"].get("name", "")))
-        return Workload(stage, stage.create(raw))
+        return Workload(stage, self._quota, stage.create(raw))
 
     def quota(self, hard: Mapping[str, int | str] | None = None, **more: int | str) -> None:
         """Set the namespace's quota, as in `quota(pods=2)` or `quota({"requests.cpu": "1"})`.
 
         It replaces any earlier one, and is in force when this returns.
         """
-        stage, limits = self._stage, {k: str(v) for k, v in {**(hard or {}), **more}.items()}
-        raw = manifests.load("quota.yaml", self._folder)
-        raw["spec"]["hard"] = limits
-        name = raw["metadata"]["name"]
-        stage.act("quota", self._quota or Subject("ResourceQuota", name), hard=limits)
-        if self._quota:
-            raw = stage.api.request("PUT", path_of("ResourceQuota", self.namespace, name), raw)
-        else:
-            raw = stage.create(raw)
-        subject = self._quota = stage.wrote(raw)
-
-        def in_force() -> bool:
-            return any(
-                q.uid == subject.uid and q.enforced == q.hard and q.used.keys() >= q.hard.keys()
-                for q in stage.recorder.current(ResourceQuota)
-            )
-
-        stage.wait(in_force, "the quota to be in force", subject)
+        self._quota.set({key: str(value) for key, value in {**(hard or {}), **more}.items()})
 
     def wait_for_refusal(self) -> None:
         """Wait until the quota has refused a controller a pod."""
 
         def refused() -> bool:
             events = blame.refusals(self._stage.replay())
-            return any("exceeded quota" in event.message for _, event in events)
+            return any(blame.OVER_QUOTA in event.message for _, event in events)
 
         self._stage.wait(refused, "the quota to refuse a pod")
 

@@ -13,6 +13,7 @@ from podtruth.rules.case import Case
 from podtruth.scenario import blame
 from podtruth.scenario.manifests import merged
 from podtruth.scenario.pod import Pod
+from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Obstacle, Stage
 from podtruth.scenario.state import WorkloadState
 from podtruth.scenario.steering import is_ready_gate, steerable
@@ -24,8 +25,8 @@ UPDATE_LABEL = "podtruth.dev/update"
 
 
 class Workload:
-    def __init__(self, stage: Stage, raw: Json) -> None:
-        self._stage, self._spec = stage, raw["spec"]
+    def __init__(self, stage: Stage, quota: Quota, raw: Json) -> None:
+        self._stage, self._quota, self._spec = stage, quota, raw["spec"]
         self._subject = stage.wrote(raw)
         self.kind, self.name, self.uid = self._subject.kind, self._subject.name, self._subject.uid
         self._path = path_of(self.kind, stage.namespace, self.name)
@@ -148,10 +149,16 @@ class Workload:
         self._stage.wrote(raw)
 
     def _wait(self, done: Callable[[], bool], what: str) -> None:
+        recounted = set()
+
         def obstacle() -> Obstacle:
             gates = self._spec["template"]["spec"].get("readinessGates") or ()
             gated = any(is_ready_gate(gate) for gate in gates)
             replay = self._stage.replay()
-            return blame.obstacle(replay, self._subject, self.now.pods, self._min_ready, gated)
+            found = blame.obstacle(replay, self._subject, self.now.pods, self._min_ready, gated)
+            if blame.OVER_QUOTA in found.reason and found.activity not in recounted:
+                recounted.add(found.activity)
+                self._quota.recount()
+            return found
 
         self._stage.wait(done, what, self._subject, obstacle)

@@ -1,0 +1,52 @@
+"""The one ResourceQuota of a scenario's namespace."""
+
+from pathlib import Path
+
+from podtruth.api.resources import path_of
+from podtruth.history.objects import ResourceQuota
+from podtruth.history.records import Subject
+from podtruth.scenario import manifests
+from podtruth.scenario.stage import Stage
+
+
+class Quota:
+    def __init__(self, stage: Stage, folder: Path) -> None:
+        self._stage, self._folder = stage, folder
+        self._subject: Subject | None = None
+        self._limits: dict[str, str] = {}
+        self._recounts = 0
+
+    def set(self, limits: dict[str, str]) -> None:
+        self._limits = limits
+        self._stage.act("quota", self._subject or Subject("ResourceQuota", ""), hard=limits)
+        subject = self._write(limits)
+
+        def in_force() -> bool:
+            return any(
+                q.uid == subject.uid and q.enforced == q.hard and q.used.keys() >= q.hard.keys()
+                for q in self._stage.recorder.current(ResourceQuota)
+            )
+
+        self._stage.wait(in_force, "the quota to be in force", subject)
+
+    def recount(self) -> None:
+        """Have the quota's usage counted now, as Kubernetes does every five minutes.
+
+        Admission charges for a create that then fails, such as a StatefulSet's second try at a
+        pod that its cache lacks, and holds the place until that count. Any change of the limits
+        brings the count forward, and wakes no workload's controller.
+        """
+        if self._subject:
+            self._recounts += 1
+            self._stage.act("recount", self._subject)
+            self._write({"count/podtemplates": str(1000 + self._recounts)} | self._limits)
+
+    def _write(self, limits: dict[str, str]) -> Subject:
+        stage, raw = self._stage, manifests.load("quota.yaml", self._folder)
+        raw["spec"]["hard"] = limits
+        if self._subject:
+            path = path_of("ResourceQuota", stage.namespace, self._subject.name)
+            self._subject = stage.wrote(stage.api.request("PUT", path, raw))
+        else:
+            self._subject = stage.wrote(stage.create(raw))
+        return self._subject

@@ -1,0 +1,110 @@
+import pytest
+
+from podtruth.history import objects as o
+from podtruth.history.records import Expect
+from podtruth.known.catalogue import catalogue
+from podtruth.known.circumstances import CIRCUMSTANCES
+from podtruth.rules import RULES
+from podtruth.truth import KINDS
+from podtruth.versions import Version
+from tests.story import Story, counted, stateful_set
+
+
+def test_every_symptom_names_things_that_exist():
+    symptoms = [symptom for bug in catalogue() for symptom in bug.symptoms]
+    assert {s.circumstance for s in symptoms} == CIRCUMSTANCES.keys()
+    assert {s.rule for s in symptoms} <= RULES.keys()
+    assert {s.kind for s in symptoms} <= KINDS.keys()
+    assert len({bug.id for bug in catalogue()}) == len(catalogue())
+
+
+@pytest.mark.parametrize(
+    ("version", "affected"),
+    [
+        ("1.22.17", True),
+        ("1.23.15", True),
+        ("1.23.16", False),
+        ("1.24.9", True),
+        ("1.24.10", False),
+        ("1.25.0", False),
+        ("1.40.0", False),
+    ],
+)
+def test_a_backport_covers_only_its_own_minor(version, affected):
+    (bug,) = (bug for bug in catalogue() if bug.id == "statefulset-frozen-by-quota")
+    assert bug.affects(Version.parse(version)) is affected
+
+
+def frozen(version="1.24.3", refused=True, ready=1, **header):
+    story = stateful_set(Story(version, **header), 1, replicas=5)
+    story.pod("web-1", "web", revision="r1")
+    story.status("web", replicas=2, currentReplicas=2, updatedReplicas=2, readyReplicas=ready)
+    story.at(2).ready("web-1")
+    if refused:
+        story.refuse("web")
+    return story
+
+
+def test_a_known_bug_and_the_claim_that_restates_it_carry_its_link():
+    story = frozen()
+    story.add(Expect(2.1, story.subject("web"), "readyReplicas", 2))
+    result = story.judge(10)
+    assert result.verdict == "known"
+    assert {(f.rule, f.known[-6:]) for f in result.findings} == {
+        ("stale", "112010"),
+        ("claim", "112010"),
+    }
+
+
+@pytest.mark.parametrize(
+    "change", [{"version": "1.25.3"}, {"refused": False}, {"ready": 0}], ids=str
+)
+def test_the_same_symptom_on_another_version_cause_or_size_fails(change):
+    assert frozen(**change).judge(10).verdict == "fail"
+
+
+def test_a_known_bug_does_not_cover_another_finding_in_its_scenario():
+    story = frozen()
+    story.add(Expect(2.1, story.subject("web"), "replicas", 5))
+    assert story.judge(10).verdict == "fail"
+
+
+def staggered(kind, version, recovers_at=None, gap=3):
+    story = Story(version)
+    if kind is o.ReplicaSet:
+        story.workload(kind, "web", replicas=3, min_ready=10)
+    else:
+        stateful_set(story, 0, replicas=3, min_ready=10, ordered=False)
+    for ordinal in range(3):
+        story.pod(f"web-{ordinal}", "web", revision="r1")
+    story.status("web", **counted(3, ready=0), currentReplicas=3, updatedReplicas=3)
+    story.at(2).ready("web-0")
+    story.status("web", readyReplicas=1)
+    for t in sorted([2 + gap, 12.5]):
+        if t == 12.5:
+            story.at(t).status("web", availableReplicas=1)
+        else:
+            story.at(t).ready("web-1")
+            story.status("web", readyReplicas=2)
+    if recovers_at:
+        story.at(recovers_at).status("web", availableReplicas=2)
+    return story.judge(50).verdict
+
+
+def test_a_dropped_timer_is_known_only_behind_another_timer():
+    assert staggered(o.ReplicaSet, "1.33.4") == "known"
+    assert staggered(o.ReplicaSet, "1.33.4", gap=15) == "fail"
+    assert staggered(o.ReplicaSet, "1.34.0") == "fail"
+
+
+def test_late_does_not_absorb_stuck():
+    assert staggered(o.StatefulSet, "1.34.3", recovers_at=22.5) == "known"
+    assert staggered(o.StatefulSet, "1.34.3", recovers_at=28) == "fail"
+    assert staggered(o.StatefulSet, "1.34.3") == "fail"
+
+
+@pytest.mark.parametrize(("version", "warnings"), [("1.24.3", 1), ("1.34.3", 0)])
+def test_a_bug_that_should_show_and_does_not_gives_a_warning(version, warnings):
+    story = stateful_set(Story(version, reproduces=("statefulset-frozen-by-quota",)), 2)
+    result = story.judge(10)
+    assert (result.verdict, len(result.warnings)) == ("pass", warnings)

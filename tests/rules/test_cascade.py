@@ -1,0 +1,57 @@
+import pytest
+
+from tests.story import Story, healthy_replica_set
+
+
+def broken(story):
+    return [finding.field for finding in story.findings(30, "cascade")]
+
+
+def deleted(finalizer=None, at=10):
+    story = healthy_replica_set(Story(), pods=1).at(at)
+    if finalizer:
+        story.terminate("rs", finalizers=(finalizer,))
+    return story
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"), [("p0", "rs", []), ("rs", "p0", ["foreground"])]
+)
+def test_foreground_owner_goes_last(first, second, expected):
+    story = deleted("foregroundDeletion")
+    story.terminate("p0")
+    story.remove(first)
+    story.remove(second)
+    assert broken(story) == expected
+
+
+def test_a_dependent_younger_than_the_budget_need_not_block():
+    story = deleted("foregroundDeletion", at=2)
+    story.remove("rs")
+    story.remove("p0")
+    assert broken(story) == []
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"), [(2, []), (4, ["background"]), (None, ["background"])]
+)
+def test_background_dependents_are_marked_within_the_budget(after, expected):
+    story = deleted()
+    story.remove("rs")
+    if after:
+        story.at(10 + after).terminate("p0")
+    assert broken(story) == expected
+
+
+@pytest.mark.parametrize(
+    ("released", "removed", "expected"),
+    [(True, False, []), (False, False, ["orphan"]), (True, True, ["orphan"])],
+)
+def test_orphans_lose_the_reference_and_nothing_else(released, removed, expected):
+    story = deleted("orphan")
+    if released:
+        story.change("p0", owners=())
+    story.remove("rs")
+    if removed:
+        story.terminate("p0")
+    assert broken(story) == expected

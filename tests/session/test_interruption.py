@@ -1,0 +1,47 @@
+"""However a run ends, it leaves a readable history, no green verdict and no process."""
+
+import signal
+import subprocess
+
+import psutil
+import pytest
+from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed
+
+from tests.commands import PODTRUTH, podtruth, scenarios
+
+pytestmark = pytest.mark.cluster
+
+LONG = """
+from pathlib import Path
+
+def test_long(scenario):
+    scenario.apply("replicaset.yaml").wait_for_pods(ready=3)
+    Path("started").touch()
+    scenario.hold(300)
+"""
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL", "etcd dies"])
+def test_a_run_that_is_cut_short(tmp_path, ending):
+    (tmp_path / "test_long.py").write_text(LONG)
+    command = [*PODTRUTH, "run", "test_long.py", "--kubernetes", "1.34.3", "--out", "out"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
+        Retrying(retry=retry_if_not_result(bool), wait=wait_fixed(0.1), stop=stop_after_delay(300))(
+            (tmp_path / "started").exists
+        )
+        children = psutil.Process(run.pid).children(recursive=True)
+        if ending == "etcd dies":
+            next(child for child in children if child.name() == "etcd").kill()
+        else:
+            run.send_signal(getattr(signal, ending))
+        output = run.communicate(timeout=120)[0]
+
+    alive = psutil.wait_procs(children, timeout=30)[1]
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert run.returncode == (-9 if ending == "SIGKILL" else 3)
+    assert scenarios(tmp_path / "out")["test_long"]["verdict"] == "inconclusive"
+    (history,) = tmp_path.glob("out/scenarios/*/history.jsonl")
+    assert podtruth("check", history, cwd=tmp_path).returncode == 3
+    if ending == "etcd dies":
+        assert "The cluster broke. etcd" in output
+        assert (tmp_path / "out/logs/etcd.log").exists()

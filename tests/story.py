@@ -1,0 +1,140 @@
+"""Builds small histories by hand, for the tests of everything that reads one."""
+
+from msgspec.structs import replace
+
+from podtruth.history import objects as o
+from podtruth.history import records as r
+from podtruth.history.replay import Replay
+from podtruth.judging.verdict import judge
+from podtruth.rules.case import Case
+
+EPOCH = 1_800_000_000
+LABELS = {"app": "x"}
+SELECTOR = (o.Requirement("app", "In", ("x",)),)
+
+
+class Story:
+    """Each call is one write, a millisecond after the last. `at` moves the clock."""
+
+    def __init__(self, version="1.34.3", ordered=True, **header):
+        cluster = r.ClusterInfo(provider="embedded", version=version, nodes="simulated")
+        self.header = r.Header(scenario="story", cluster=cluster, namespace="ns", **header)
+        self.records = [r.Synced(0.5, ordered), r.Clock(0.5, EPOCH, EPOCH + 0.01)]
+        self.t, self.version, self.objects = 1.0, 0, {}
+
+    def at(self, t):
+        self.t = t
+        return self
+
+    def add(self, record):
+        self.records.append(record)
+
+    def put(self, version, gone=False):
+        self.t, self.version = round(self.t + 0.001, 6), self.version + 1
+        version = self.objects[version.name] = replace(version, version=self.version)
+        self.add(r.Seen(self.t, "watch", version, gone))
+        return version
+
+    def new(self, kind, name, owner=None, **fields):
+        if owner:
+            parent = self.objects[owner]
+            fields["owners"] = (o.Owner(parent.kind, owner, parent.uid, True, True),)
+        fields.setdefault("labels", LABELS)
+        uid, created = f"{name}@{self.version}", EPOCH + int(self.t)
+        return self.put(kind(uid=uid, name=name, version=0, created=created, **fields))
+
+    def workload(self, kind, name, **fields):
+        defaults = {"generation": 1, "selector": SELECTOR, "template": "t1"}
+        return self.new(kind, name, **(defaults | {"status": {"observedGeneration": 1}} | fields))
+
+    def pod(self, name, owner, ready=False, revision=None, **fields):
+        if revision:
+            fields["labels"] = LABELS | {"controller-revision-hash": revision}
+        self.new(o.Pod, name, owner, **fields)
+        if ready:
+            self.ready(name)
+
+    def change(self, name, **fields):
+        return self.put(replace(self.objects[name], **fields))
+
+    def spec(self, name, **fields):
+        self.change(name, generation=self.objects[name].generation + 1, **fields)
+
+    def ready(self, name):
+        self.change(name, phase="Running", ready=True, ready_since=EPOCH + int(self.t))
+
+    def unready(self, name):
+        self.change(name, ready=False, ready_since=None)
+
+    def status(self, name, **counters):
+        self.change(name, status=self.objects[name].status | counters)
+
+    def terminate(self, name, **fields):
+        self.change(name, deleting=True, **fields)
+
+    def remove(self, name):
+        self.put(self.objects[name], gone=True)
+
+    def subject(self, name):
+        version = self.objects[name]
+        return r.Subject(version.kind, name, version.uid)
+
+    def refuse(self, name):
+        about = o.Owner(self.objects[name].kind, name, self.objects[name].uid)
+        self.new(o.Event, f"event-{self.version}", about=about, reason="FailedCreate")
+
+    def probes(self, controller, until, silent=(0, 0)):
+        """A canary that answers at once, except for one probe that is held up while silent."""
+        for second in range(until):
+            if second == silent[0] and silent[1]:
+                self.add(r.Probe(silent[1], second, controller))
+            elif not silent[0] < second < silent[1]:
+                self.add(r.Probe(second + 0.01, second, controller))
+
+    def history(self, end=None):
+        return r.History(self.header, self.records + ([r.End(end)] if end else []))
+
+    def judge(self, end):
+        return judge(self.history(end))
+
+    def findings(self, end, rule):
+        return [finding for finding in self.judge(end).findings if finding.rule == rule]
+
+    def truth(self, name, t):
+        """Each field's one true value at `t`, or its range where there are several."""
+        case = Case(Replay(self.history(t + 1)))
+        fields = case.fields(case.workload(self.objects[name].uid))
+        values = {field: entry.truth.steps.at(t) for field, entry in fields.items()}
+        return {k: v.low if v.low == v.high else tuple(v) for k, v in values.items()}
+
+
+def counted(total, ready=None, available=None):
+    """A ReplicaSet's status."""
+    ready = total if ready is None else ready
+    return {
+        "replicas": total,
+        "fullyLabeledReplicas": total,
+        "readyReplicas": ready,
+        "availableReplicas": ready if available is None else available,
+    }
+
+
+def healthy_replica_set(story, pods=2, **fields):
+    story.workload(o.ReplicaSet, "rs", replicas=pods, **fields)
+    for index in range(pods):
+        story.pod(f"p{index}", "rs", ready=True)
+    story.status("rs", **counted(pods))
+    return story
+
+
+def stateful_set(story, pods, **fields):
+    """`web`, with so many ready pods on revision r1, and a true status."""
+    defaults = {"replicas": pods, "strategy": "RollingUpdate"}
+    revisions = {"current_revision": "r1", "update_revision": "r1"}
+    story.workload(o.StatefulSet, "web", **(defaults | revisions | fields))
+    story.new(o.ControllerRevision, "r1", "web", template="t1")
+    for ordinal in range(pods):
+        story.pod(f"web-{ordinal}", "web", ready=True, revision="r1")
+    fields = "replicas readyReplicas availableReplicas currentReplicas updatedReplicas"
+    story.status("web", **dict.fromkeys(fields.split(), pods))
+    return story
