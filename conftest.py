@@ -19,8 +19,8 @@ def pytest_cmdline_main(config):
         and getattr(option, "numprocesses", 0) is None
         and not (option.usepdb or option.collectonly or hasattr(config, "workerinput"))
     ):
-        from podtruth.session.wiring import settings_of
+        from podtruth.session.settings import WORKERS
 
-        option.numprocesses = settings_of(config).workers
+        option.numprocesses = 0 if option.podtruth_namespace else WORKERS[option.podtruth_provider]
         option.maxschedchunk = 1
     return (yield)

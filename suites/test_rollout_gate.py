@@ -75,10 +75,10 @@ def test_rolling_three_zones_under_a_quota(scenario, gate):
 def test_gates_differ_while_a_surplus_pod_terminates(scenario):
     """During a scale-down, comparing with spec.replicas opens before the surplus pod is gone."""
     zone = scenario.apply("statefulset.yaml", replicas=3, ready=False, stop_seconds=5)
-    for ordinal in range(3):
+    for ordinal in range(2):
         zone.wait_for_pods(running=ordinal + 1)
         zone.pods()[ordinal].ready()
-    zone.pods()[2].unready()
+    zone.wait_for_pods(running=3)  # the third never turns Ready
     zone.expect(replicas=3, readyReplicas=2)
 
     scaled = scenario.now()

@@ -1,9 +1,12 @@
 """The built-in scenarios on real control planes give the verdicts that were measured upstream."""
 
 import pytest
+from msgspec.structs import replace
 
 from podtruth.history.file import read_history
+from podtruth.history.replay import Replay
 from podtruth.judging.verdict import judge
+from podtruth.report import footprint
 from tests.commands import podtruth, scenarios
 
 pytestmark = pytest.mark.cluster
@@ -56,6 +59,18 @@ def test_each_history_gives_the_same_verdict_again(run):
         again = judge(read_history(out / entry["history"]))
         assert again.verdict == entry["verdict"]
         assert [f.message for f in again.findings] == [f["message"] for f in entry["findings"]]
+
+
+def test_dry_run_knows_what_each_scenario_does(run):
+    _, _, out = run
+    recorded = footprint.recorded()
+    for entry in scenarios(out).values():
+        if entry["history"]:
+            measured = footprint.measure(Replay(read_history(out / entry["history"])))
+            known = recorded[entry["id"]]
+            # How many terminating pods overlap with their replacements varies from run to run.
+            both = replace(known | measured, pods=known.pods)
+            assert both == known, f"run scripts/footprints: {entry['id']}"
 
 
 def test_strict_exits_1_on_a_known_bug(run, tmp_path):

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -22,9 +23,9 @@ def number(convert: Callable[[str], float], low: float, high: float) -> Callable
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "provider": {
-        "choices": ["embedded"],
-        "default": "embedded",
-        "help": "where the cluster comes from (default: embedded)",
+        "choices": ["embedded", "kind", "minikube", "existing"],
+        "default": "kind" if sys.platform == "darwin" else "embedded",
+        "help": "where the cluster comes from (default: %(default)s)",
     },
     "kubernetes": {
         "metavar": "VERSION",
@@ -46,10 +47,39 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "poll": {
         "type": number(float, 0, 60),
         "metavar": "SECONDS",
-        "help": "the polling interval; 0 turns polling off (default: 0.1)",
+        "help": "the polling interval; 0 turns polling off (default: 0.1; off on existing)",
+    },
+    "pod-patch": {"metavar": "FILE", "help": "YAML to merge into every pod template"},
+    "node-image": {"metavar": "IMAGE", "help": "kind, minikube: the image of the nodes"},
+    "minikube-driver": {"metavar": "NAME", "help": "minikube: its --driver"},
+    "minikube-arg": {
+        "action": "append",
+        "metavar": "FLAG",
+        "help": "minikube: a flag for its start, as in --minikube-arg=--memory=4g; repeatable",
+    },
+    "kubeconfig": {"metavar": "FILE", "help": "existing: the kubeconfig (default: $KUBECONFIG)"},
+    "context": {"metavar": "NAME", "help": "existing: the context to use; required"},
+    "namespace": {
+        "metavar": "NAME",
+        "help": "existing: work in this empty namespace, one scenario at a time",
+    },
+    "daemonsets": {
+        "action": "store_true",
+        "help": "existing: also run the scenarios that put a pod on every node",
     },
 }
 
 
 def dest(name: str) -> str:
     return name.replace("-", "_")
+
+
+# The options that mean nothing to the other providers, which refuse them.
+ONLY_FOR = {
+    "node-image": ("kind", "minikube"),
+    "minikube-driver": ("minikube",),
+    "minikube-arg": ("minikube",),
+    "kubeconfig": ("existing",),
+    "context": ("existing",),
+    "namespace": ("existing",),
+}

@@ -5,6 +5,7 @@ are bypassed because they cost ten times the CPU an object.
 """
 
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ STRATEGIC = "application/strategic-merge-patch+json"
 REQUEST_SECONDS = 20.0
 PAGE_SIZE = 500
 
+_UNAUTHORISED = re.compile(r'User ".*" cannot (\w+) resource "([\w/]+)"')
+
 
 class ApiError(PodtruthError):
     """The server refused a request, or could not be reached (status 0)."""
@@ -41,6 +44,12 @@ class ApiError(PodtruthError):
     @property
     def transient(self) -> bool:
         return self.status in (0, 429) or self.status >= 500
+
+    @property
+    def missing_permission(self) -> str | None:
+        """What the account may not do, if it was authorisation that refused, and not admission."""
+        found = _UNAUTHORISED.search(str(self)) if self.status == 403 else None
+        return f"{found[1]} {found[2]}" if found else None
 
 
 class Listing(NamedTuple):
@@ -68,6 +77,11 @@ class Api:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def credentials(self) -> dict[str, str]:
+        """The headers that authenticate us. A credential plugin runs again once they expire."""
+        bearer = self.configuration.auth_settings().get("BearerToken")
+        return {"Authorization": str(bearer["value"])} if bearer else {}
 
     def get(self, path: str, **query: str) -> Json:
         return self.request("GET", path, query=query)
@@ -141,11 +155,9 @@ class Api:
         read_seconds: float = REQUEST_SECONDS,
     ) -> urllib3.BaseHTTPResponse:
         """Send one request, and return the successful response with its body unread."""
-        headers = {"Accept": "application/json", "User-Agent": "podtruth"}
+        headers = {"Accept": "application/json", "User-Agent": "podtruth"} | self.credentials()
         if body is not None:
             headers["Content-Type"] = content_type
-        if bearer := self.configuration.auth_settings().get("BearerToken"):
-            headers["Authorization"] = str(bearer["value"])
         sent = time.monotonic()
         with transport_errors():
             response = self._pool.urlopen(
@@ -161,7 +173,7 @@ class Api:
             if self.on_date and (date := response.headers.get("Date")):
                 self.on_date(date, sent, time.monotonic())
             if response.status >= 300:
-                raise ApiError(response.status, _refusal(response))
+                raise ApiError(response.status, refusal(response.status, response.data))
         return response
 
 
@@ -174,11 +186,11 @@ def transport_errors() -> Iterator[None]:
         raise ApiError(0, f"no usable answer from the API server: {error}") from error
 
 
-def _refusal(response: urllib3.BaseHTTPResponse) -> str:
+def refusal(status: int, body: bytes) -> str:
     try:
-        return str(msgspec.json.decode(response.data)["message"])
+        return str(msgspec.json.decode(body)["message"])
     except (msgspec.DecodeError, KeyError, TypeError):
-        return f"the API server answered {response.status} {response.reason}"
+        return f"the API server answered {status}"
 
 
 class _Complaints(logging.Handler):

@@ -28,7 +28,8 @@ def parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, epilog=_EXIT_CODES, allow_abbrev=False
         )
         for option in options:
-            sub.add_argument(f"--{option}", **OPTIONS[option])
+            short = ["-n"] if option == "namespace" else []
+            sub.add_argument(*short, f"--{option}", **OPTIONS[option])
         return sub
 
     run = command("run", "run scenarios on a cluster and judge them", *OPTIONS)
@@ -36,6 +37,11 @@ def parser() -> argparse.ArgumentParser:
     run.add_argument("-m", metavar="EXPR", help="only scenarios with these markers, as in pytest")
     run.add_argument(
         "--workers", type=number(int, 1, 64), metavar="N", help="scenarios side by side"
+    )
+    run.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="list the objects, pods and permissions that the run needs, with no cluster",
     )
     run.add_argument(
         "paths",
@@ -46,6 +52,11 @@ def parser() -> argparse.ArgumentParser:
 
     check = command("check", "judge a saved history again, with no cluster", "out", "strict")
     check.add_argument("history", metavar="HISTORY")
+
+    command("doctor", "say which providers can run here, and what the others need")
+    clean = command("clean", "remove what crashed runs left behind")
+    clean.add_argument("--kept", action="store_true", help="also end clusters left by --keep")
+    clean.add_argument("--dry-run", action="store_true", help="only list what would be removed")
     return top
 
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 from rich.console import Console
 
+from podtruth.cli.dry_run import describe
 from podtruth.cli.progress import LiveProgress
 from podtruth.cli.selection import select
 from podtruth.judging.result import exit_code
@@ -18,7 +19,11 @@ from podtruth.session.tally import Tally
 def main(options: argparse.Namespace) -> int:
     settings = Settings.read(lambda name: getattr(options, name))
     selection = select(options)
-    workers = min(options.workers or settings.workers, len(selection.scenarios))
+    wanted = 1 if settings.terms.namespace else options.workers or settings.workers
+    workers = min(wanted, len(selection.scenarios))
+    if options.dry_run:
+        describe(Console(highlight=False, soft_wrap=True), settings, selection.scenarios, workers)
+        return 0
     # A descriptor of our own, because pytest captures standard output while tests run.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w", errors="replace") as terminal:
         console = Console(file=terminal, highlight=False, soft_wrap=True)

@@ -13,6 +13,15 @@ class ClusterRequest(msgspec.Struct, frozen=True, kw_only=True):
     kubernetes: str | None = None  # 1.34.3, 1.34 or latest; None leaves it to the provider
     nodes: int = 3
     keep: bool = False
+    # kind and minikube
+    node_image: str | None = None
+    images: tuple[str, ...] = ()  # what the scenarios' pods run
+    minikube_driver: str | None = None
+    minikube_args: tuple[str, ...] = ()
+    # existing
+    kubeconfig: str | None = None
+    context: str | None = None
+    namespace: str | None = None
 
 
 class Cluster(msgspec.Struct, frozen=True, kw_only=True):
@@ -24,6 +33,7 @@ class Cluster(msgspec.Struct, frozen=True, kw_only=True):
     kubeconfig: str
     context: str | None = None
     state_dir: str  # private to the user; holds credentials and component logs
+    lasting: bool = False  # it was there before the run, and will be there after it
 
     def failure(self) -> str | None:
         """What broke the cluster, with the end of the component's log; None while it is well."""

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 PROVIDERS = {
     "embedded": "podtruth.clusters.embedded.provider:EmbeddedProvider",
+    "kind": "podtruth.clusters.kind.provider:KindProvider",
+    "minikube": "podtruth.clusters.minikube.provider:MinikubeProvider",
+    "existing": "podtruth.clusters.existing.provider:ExistingProvider",
 }
 
 

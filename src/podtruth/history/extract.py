@@ -70,7 +70,7 @@ class Extractor:
         )
         return o.DaemonSet(
             **self._workload(raw),
-            placement=_placement(raw["spec"]["template"]["spec"]),
+            placement=placement(raw["spec"]["template"]["spec"]),
             template_generation=generation or "",
         )
 
@@ -203,7 +203,7 @@ def _aimed_at(spec: Json) -> str:
     return ""
 
 
-def _placement(spec: Json) -> o.Placement:
+def placement(spec: Json) -> o.Placement:
     terms = _node_terms(spec)
     named = {o.NODE_NAME: spec["nodeName"]} if spec.get("nodeName") else None
     return o.Placement(

@@ -23,7 +23,11 @@ K = TypeVar("K", bound=Object)
 
 DRAIN_SECONDS = 10.0
 FALLBACK_POLL_SECONDS = 0.5
-_QUERIES = {"Event": {"fieldSelector": "type=Warning"}}
+# The canary may share the namespace, and is no part of the scenario.
+CANARY_LABEL = "podtruth.dev/canary"
+_QUERIES = {kind: {"labelSelector": f"!{CANARY_LABEL}"} for kind in RECORDED_KINDS} | {
+    "Event": {"fieldSelector": "type=Warning"}
+}
 
 
 class Recorder:
@@ -115,7 +119,7 @@ class Recorder:
 
     def _list(self, kind: str, **query: str) -> Listing:
         path = path_of(kind, self._header.namespace)
-        return self._api.list(path, **_QUERIES.get(kind, {}), **query)
+        return self._api.list(path, **_QUERIES[kind], **query)
 
     def _gap(self, since: float, reason: str) -> None:
         self.writer.append(Gap(self.now(), since, reason))
@@ -144,7 +148,7 @@ class Recorder:
             on_list=partial(self._listed, kind, source),
             on_change=source.changed,
             on_error=partial(self._watch_failed, kind),
-            **_QUERIES.get(kind, {}),
+            **_QUERIES[kind],
         )
         try:
             self._watches.append(watch.start())
@@ -157,7 +161,8 @@ class Recorder:
 
     def _listed(self, kind: str, source: Source, listing: Listing) -> None:
         since = self._last_heard.get(kind)
-        source.listed(listing, "list")
+        if since is not None or kind != "Event":  # earlier warnings are not about this recording
+            source.listed(listing, "list")
         self._last_heard[kind] = self.now()
         if kind == "Event":  # no rule needs every Event, and they often have an etcd of their own
             return

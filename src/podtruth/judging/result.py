@@ -19,6 +19,8 @@ class ScenarioResult(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     seconds: float = 0
     history: str | None = None  # relative to results.json; None if nothing was recorded
+    timeline: str | None = None
+    bundle: str | None = None
     findings: tuple[Finding, ...] = ()
     undecided: tuple[Finding, ...] = ()  # what a gap or a measured delay may explain
     reasons: tuple[str, ...] = ()  # why it is inconclusive or skipped

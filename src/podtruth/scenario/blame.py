@@ -1,7 +1,7 @@
 """Who owes the next step when a workload's pods are not yet as a scenario wants them."""
 
 from podtruth.history.objects import Event, Pod, ReplicaSet
-from podtruth.history.records import Action, Subject
+from podtruth.history.records import Action, Subject, Unwatched
 from podtruth.history.replay import Replay
 from podtruth.judging.health import COLLECTOR
 from podtruth.scenario.stage import Obstacle
@@ -13,13 +13,13 @@ EVENT_LAG = 1.0
 
 def refusals(replay: Replay, subject: Subject | None = None) -> list[tuple[float, Event]]:
     """When admission refused pods: those of one workload, or any."""
-    uids = {subject.uid} if subject else set()
+    uids = {subject.uid} if subject else set(replay.lives)
     if subject and (owner := replay.lives.get(subject.uid)):
         uids |= {replica_set.uid for replica_set in replay.dependents(owner, ReplicaSet)}
     return [
         (t, event)
         for t, event in replay.events
-        if event.reason == "FailedCreate" and (not subject or event.about.uid in uids)
+        if event.reason == "FailedCreate" and event.about.uid in uids
     ]
 
 
@@ -44,10 +44,15 @@ def obstacle(
     if owner is None or owner.last.deleting or owner.gone < replay.end:
         return waiting._replace(controller=COLLECTOR)
 
+    if any(record.kind == "Event" and not record.polled for record in replay.records(Unwatched)):
+        return waiting._replace(reason=f"found {found}, and the account may not read Events")
+
     acted = max((a.t for a in replay.records(Action) if a.verb != "recount"), default=0)
     backoff = 0.0
     if refused := refusals(replay, subject):
         last, event = refused[-1]
+        if OVER_QUOTA not in event.message and "already exists" not in event.message:
+            return waiting._replace(reason=event.message)
         # Retries double from the first refusal, so the next is at most this far away.
         backoff = max(acted, last) - refused[0][0] + 1
         # Events queue up, so only one that comes well after the last step is about the present.

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+
 from podtruth.api.client import Api
 from podtruth.api.resources import path_of
+from podtruth.errors import PodtruthError
 from podtruth.history.objects import Object
 from podtruth.history.records import Subject
 from podtruth.history.replay import Replay
@@ -29,3 +32,19 @@ def delete_created(api: Api, replay: Replay, created: Iterable[Subject]) -> None
         if life is None or life.gone == FOREVER:
             path = path_of(subject.kind, replay.header.namespace, subject.name)
             api.delete(path, subject.uid, propagationPolicy="Background")
+
+
+def wait_until_empty(api: Api, namespace: str, seconds: float) -> None:
+    """Where scenarios take turns in one namespace, wait for the last one's pods to go."""
+
+    def occupant() -> str | None:
+        items = api.get(path_of("Pod", namespace), limit="1")["items"]
+        return str(items[0]["metadata"]["name"]) if items else None
+
+    if name := Retrying(
+        retry=retry_if_result(bool),
+        wait=wait_fixed(0.25),
+        stop=stop_after_delay(seconds),
+        retry_error_callback=lambda _: occupant(),
+    )(occupant):
+        raise PodtruthError(f"the namespace {namespace} is not empty: it holds the pod {name}")

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from podtruth.errors import UsageError
+from podtruth.scenario.documents import read_documents
 from podtruth.shipped import shipped
 
 Json = dict[str, Any]
 
-MAX_BYTES = 8 << 20
+WORKLOAD_LABEL = "podtruth.dev/workload"
 
 
 def load(name: str | Path, beside: Path) -> Json:
@@ -20,15 +19,10 @@ def load(name: str | Path, beside: Path) -> Json:
     if path is None:
         places = ", ".join(str(folder) for folder in dict.fromkeys(folders))
         raise UsageError(f"There is no manifest {name}. Put it in one of: {places}.")
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB. Split it.")
-    try:
-        with path.open("rb") as file:
-            manifest = yaml.safe_load(file)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise UsageError(f"{path} is not one YAML document: {error}") from error
+    documents = read_documents(path)
+    manifest = documents[0].content if len(documents) == 1 else None
     if not isinstance(manifest, dict) or not {"kind", "metadata"} <= manifest.keys():
-        raise UsageError(f"{path} is not a Kubernetes object: it needs `kind` and `metadata`.")
+        raise UsageError(f"{path} is not one Kubernetes object, with a `kind` and `metadata`.")
     return manifest
 
 
@@ -48,6 +42,6 @@ def merged(base: Json, patch: Json) -> Json:
 
 def renamed(workload: Json, name: str) -> Json:
     """The workload under another name, selecting only its own pods."""
-    label = {"podtruth.dev/workload": name}
+    label = {WORKLOAD_LABEL: name}
     spec = {"selector": {"matchLabels": label}, "template": {"metadata": {"labels": label}}}
-    return merged(workload, {"metadata": {"name": name}, "spec": spec})
+    return merged(workload, {"metadata": {"name": name, "labels": label}, "spec": spec})

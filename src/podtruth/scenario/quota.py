@@ -8,6 +8,8 @@ from podtruth.history.records import Subject
 from podtruth.scenario import manifests
 from podtruth.scenario.stage import Stage
 
+NAME = "cap"
+
 
 class Quota:
     def __init__(self, stage: Stage, folder: Path) -> None:
@@ -18,7 +20,7 @@ class Quota:
 
     def set(self, limits: dict[str, str]) -> None:
         self._limits = limits
-        self._stage.act("quota", self._subject or Subject("ResourceQuota", ""), hard=limits)
+        self._stage.act("quota", self._subject or Subject("ResourceQuota", NAME), hard=limits)
         subject = self._write(limits)
 
         def in_force() -> bool:
@@ -43,7 +45,7 @@ class Quota:
 
     def _write(self, limits: dict[str, str]) -> Subject:
         stage, raw = self._stage, manifests.load("quota.yaml", self._folder)
-        raw["spec"]["hard"] = limits
+        raw["metadata"]["name"], raw["spec"]["hard"] = NAME, limits
         if self._subject:
             path = path_of("ResourceQuota", stage.namespace, self._subject.name)
             self._subject = stage.wrote(stage.api.request("PUT", path, raw))

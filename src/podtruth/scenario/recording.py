@@ -14,11 +14,11 @@ from podtruth.history.replay import Replay
 from podtruth.judging.patience import decided_at
 from podtruth.judging.result import ScenarioResult
 from podtruth.judging.verdict import judge
-from podtruth.scenario.cleanup import delete_created
+from podtruth.scenario.cleanup import delete_created, wait_until_empty
 from podtruth.scenario.namespaces import Namespace
 from podtruth.scenario.pulse import Pulse
 from podtruth.scenario.stage import Stage
-from podtruth.scenario.steering import SimulatedSteering
+from podtruth.scenario.terms import Terms
 from podtruth.scenario.verbs import Claim, Scenario
 
 # The last write of a scenario may set off steps that no rule can foresee.
@@ -28,11 +28,13 @@ MAX_HOLD_SECONDS = 600.0
 
 
 class Recording:
-    def __init__(self, cluster: Cluster, header: Header, history: Path, folder: Path) -> None:
+    def __init__(
+        self, cluster: Cluster, terms: Terms, header: Header, history: Path, folder: Path
+    ) -> None:
         self._api = Api(cluster.kubeconfig, cluster.context)
-        self._namespace = Namespace(self._api, header.namespace)
         self._recorder = Recorder(self._api, HistoryWriter(history, header))
-        self._stage = Stage(cluster, self._api, self._recorder, SimulatedSteering(self._api))
+        self._stage = Stage(cluster, terms, self._api, self._recorder)
+        self._namespace = Namespace(self._api, self._stage.ledger, header.namespace)
         self._claims: list[Claim] = []
         self._pulse: Pulse | None = None
         self._recording = False
@@ -41,7 +43,10 @@ class Recording:
     def start(self, canary_file: Path) -> None:
         self._stage.check_health()
         self._pulse = Pulse(self._recorder, canary_file)
-        self._namespace.create()
+        if self._stage.terms.namespace:
+            wait_until_empty(self._api, self._namespace.name, self._stage.steering.patience)
+        else:
+            self._namespace.create()
         self._recorder.start()
         self._recording = True
 

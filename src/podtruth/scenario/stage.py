@@ -6,15 +6,17 @@ from typing import NamedTuple
 from tenacity import Retrying, retry_if_not_result, wait_fixed
 
 from podtruth.api.client import Api, Json
-from podtruth.api.resources import path_of
+from podtruth.api.resources import RESOURCES, path_of
 from podtruth.clusters.interface import Cluster
+from podtruth.clusters.ledger import Ledger
 from podtruth.errors import PodtruthError
 from podtruth.history.objects import Object
 from podtruth.history.recorder import Recorder
 from podtruth.history.records import Action, AnyRecord, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.scenario.state import State
-from podtruth.scenario.steering import Steering
+from podtruth.scenario.steering import KubeletSteering, SimulatedSteering, Steering
+from podtruth.scenario.terms import LackingError, Terms
 
 RECHECK_SECONDS = 0.1
 
@@ -34,8 +36,12 @@ class Obstacle(NamedTuple):
 
 
 class Stage:
-    def __init__(self, cluster: Cluster, api: Api, recorder: Recorder, steering: Steering) -> None:
-        self.cluster, self.api, self.recorder, self.steering = cluster, api, recorder, steering
+    def __init__(self, cluster: Cluster, terms: Terms, api: Api, recorder: Recorder) -> None:
+        self.cluster, self.terms, self.api, self.recorder = cluster, terms, api, recorder
+        self.steering: Steering = (
+            KubeletSteering(api) if cluster.nodes == "real" else SimulatedSteering(api)
+        )
+        self.ledger = Ledger(cluster.state_dir)
         self.header = recorder.writer.history.header
         self.namespace = self.header.namespace
         self.now = recorder.now
@@ -49,8 +55,13 @@ class Stage:
         self.check_health()
         self.record(Action(self.now(), verb, subject, detail))
 
+    def must_read(self, *kinds: str) -> None:
+        for kind in kinds:
+            if kind in self.recorder.unreadable:
+                raise LackingError(f"the account may not list {RESOURCES[kind].plural}")
+
     def create(self, raw: Json) -> Json:
-        stored = self.api.create(path_of(raw["kind"], self.namespace), raw)
+        stored = self.ledger.create(self.api, path_of(raw["kind"], self.namespace), raw)
         self.created.append(self.wrote(stored))
         return stored
 

@@ -1,23 +1,31 @@
 """How a scenario's orders reach a pod. This is all that differs between sorts of node."""
 
 import secrets
+import time
+from functools import cache
 from typing import Literal, Protocol
 
-from podtruth.api.client import Api, Json
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
+
+from podtruth.api.client import STRATEGIC, Api, ApiError, Json
+from podtruth.api.execute import execute
 from podtruth.api.resources import path_of
 from podtruth.clusters import steering as marks
 from podtruth.history.objects import Pod
-from podtruth.scenario.manifests import merged
+from podtruth.scenario import manifests
+from podtruth.scenario.terms import LackingError
+from podtruth.shipped import shipped
 
 Command = Literal["start", "crash", "fail", "succeed"]
+
+HOLD_CONTAINER = "podtruth-hold"
+# The signals on which the shell in the shipped manifests exits, with 1 and with 0.
+EXIT_1, EXIT_0 = "USR1", "USR2"
 
 
 class Steering(Protocol):
     # How long the scheduler and a kubelet may take over one step.
     patience: float
-
-    def prepare(self, template: Json) -> Json:
-        """Adapt a pod template, which carries its steering annotations, to these nodes."""
 
     def command(self, pod: Pod, command: Command) -> None: ...
 
@@ -28,28 +36,91 @@ class SimulatedSteering:
     def __init__(self, api: Api) -> None:
         self._api = api
 
-    def prepare(self, template: Json) -> Json:
-        return template
+    def command(self, pod: Pod, command: Command) -> None:
+        self._api.patch(path_of("Pod", pod.namespace, pod.name), _announcement(pod, command))
+
+
+class KubeletSteering:
+    """Signals the container's shell through exec, so that the kubelet sees a true exit."""
+
+    patience = 120.0  # the first pod on a node may have to pull its image
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
 
     def command(self, pod: Pod, command: Command) -> None:
-        annotations = {marks.COMMAND: f"{command}/{secrets.token_hex(4)}"}
-        patch = {"metadata": {"uid": pod.uid, "annotations": annotations}}
-        self._api.patch(path_of("Pod", pod.namespace, pod.name), patch)
+        path = path_of("Pod", pod.namespace, pod.name)
+        spec = self._api.get(path)["spec"]
+        restarts = spec["restartPolicy"]
+        if command == "start":
+            self._signal(path, HOLD_CONTAINER, EXIT_0)
+        elif command == "fail" and restarts != "Never":
+            # The kubelet looks at the deadline when the pod changes, so it must be past by then.
+            time.sleep(2)
+            self._api.patch(path, {"metadata": {"uid": pod.uid}, "spec": _EXPIRED})
+        elif command == "succeed" and restarts == "Always":
+            # No exit ends such a pod. A kubelet stops one whose phase is terminal.
+            patch = _announcement(pod, command) | {"status": {"phase": "Succeeded"}}
+            self._api.patch(f"{path}/status", patch, STRATEGIC)
+        elif steered := next(filter(is_steered, spec["containers"]), None):
+            self._signal(path, steered["name"], EXIT_0 if command == "succeed" else EXIT_1)
+        else:
+            raise LackingError(
+                f"{command}() cannot steer {pod.name}: on real nodes it needs podtruth's container"
+            )
+
+    def _signal(self, path: str, container: str, signal: str) -> None:
+        Retrying(  # exec is refused until the container runs
+            retry=retry_if_exception(lambda e: isinstance(e, ApiError) and e.status in (400, 500)),
+            wait=wait_fixed(0.25),
+            stop=stop_after_delay(self.patience),
+            reraise=True,
+        )(execute, self._api, path, container, signalling(signal))
+
+
+_EXPIRED = {"activeDeadlineSeconds": 1}
+
+
+def _announcement(pod: Pod, command: Command) -> Json:
+    annotations = {marks.COMMAND: f"{command}/{secrets.token_hex(4)}"}
+    return {"metadata": {"uid": pod.uid, "annotations": annotations}}
+
+
+def signalling(signal: str) -> list[str]:
+    return ["sh", "-c", f"kill -{signal} 1"]
+
+
+@cache
+def steered_template() -> Json:
+    """The pod template that the shipped manifests share."""
+    template: Json = manifests.load("replicaset.yaml", shipped("manifests"))["spec"]["template"]
+    return template
+
+
+def is_steered(container: Json) -> bool:
+    return bool(container.get("command") == steered_template()["spec"]["containers"][0]["command"])
 
 
 def steerable(template: Json, *, ready: bool, started: bool, stop_seconds: int) -> Json:
     """A pod template whose pods wait to be told to start or to be Ready, or stop slowly."""
-    annotations = {}
+    annotations, spec = {}, template["spec"]
+    changes: Json = {"readinessGates": gates(template, ready=ready) or None}
     if stop_seconds:
         annotations[marks.STOP_SECONDS] = str(stop_seconds)
     if not started:
         annotations[marks.HOLD_START] = "true"
+        own = steered_template()["spec"]["containers"][0]
+        hold = next(filter(is_steered, spec["containers"]), own) | {"name": HOLD_CONTAINER}
+        changes["initContainers"] = [hold, *(spec.get("initContainers") or ())]
     if annotations:
-        template = merged(template, {"metadata": {"annotations": annotations}})
-    gates = [g for g in template["spec"].get("readinessGates") or () if not is_ready_gate(g)]
-    if not ready:
-        gates.append({"conditionType": marks.READY_GATE})
-    return merged(template, {"spec": {"readinessGates": gates or None}})
+        template = manifests.merged(template, {"metadata": {"annotations": annotations}})
+    return manifests.merged(template, {"spec": changes})
+
+
+def gates(template: Json, *, ready: bool) -> list[Json]:
+    """A template's readiness gates, with ours unless its pods turn Ready by themselves."""
+    others = [g for g in template["spec"].get("readinessGates") or () if not is_ready_gate(g)]
+    return others if ready else [*others, {"conditionType": marks.READY_GATE}]
 
 
 def is_ready_gate(gate: Json) -> bool:

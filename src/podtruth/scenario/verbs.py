@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import pytest
-
 from podtruth.errors import UsageError
-from podtruth.history.objects import Node, Placement
+from podtruth.history.extract import placement
+from podtruth.history.objects import Node
 from podtruth.history.records import Note, Predicate, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.scenario import blame, manifests
+from podtruth.scenario.pod_patch import patched
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import State, recorded_states
 from podtruth.scenario.steering import steerable
+from podtruth.scenario.terms import LackingError
 from podtruth.scenario.workload import Workload
 from podtruth.truth import KINDS
 from podtruth.truth.daemonset import eligible
@@ -57,9 +58,12 @@ class Scenario:
 
     def nodes(self, *, at_least: int = 1) -> int:
         """How many nodes take an ordinary pod. With fewer than `at_least`, skip the scenario."""
-        count = sum(eligible(node, Placement()) for node in self._stage.recorder.current(Node))
+        stage = self._stage
+        stage.must_read("Node")
+        ordinary = placement(stage.terms.pod_patch.get("spec", {}))
+        count = sum(eligible(node, ordinary) for node in stage.recorder.current(Node))
         if count < at_least:
-            pytest.skip(f"needs {at_least} schedulable nodes, and the cluster has {count}")
+            raise LackingError(f"needs {at_least} schedulable nodes, and the cluster has {count}")
         return count
 
     def apply(
@@ -81,13 +85,16 @@ class Scenario:
         raw = manifests.merged(manifests.load(manifest, self._folder), {"spec": spec})
         if (kind := raw["kind"]) not in KINDS or "template" not in raw["spec"]:
             raise UsageError(f"apply() takes a {', '.join(KINDS)} with a template, not {manifest}.")
+        if kind == "DaemonSet" and not stage.terms.daemon_sets:
+            raise LackingError("a DaemonSet puts a pod on every node; allow it with --daemonsets")
+        stage.must_read(kind, *KINDS[kind].reads)
         if name:
             raw = manifests.renamed(raw, name)
         raw["metadata"]["namespace"] = self.namespace
-        template = steerable(
-            raw["spec"]["template"], ready=ready, started=started, stop_seconds=stop_seconds
+        template = patched(raw["spec"]["template"], stage.terms.pod_patch)
+        raw["spec"]["template"] = steerable(
+            template, ready=ready, started=started, stop_seconds=stop_seconds
         )
-        raw["spec"]["template"] = stage.steering.prepare(template)
 
         stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
         stage.act("apply", Subject(kind, raw["metadata"].get("name", "")))
@@ -98,6 +105,7 @@ class Scenario:
 
         It replaces any earlier one, and is in force when this returns.
         """
+        self._stage.must_read("ResourceQuota", "Event")
         self._quota.set({key: str(value) for key, value in {**(hard or {}), **more}.items()})
 
     def wait_for_refusal(self) -> None:

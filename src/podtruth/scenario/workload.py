@@ -16,7 +16,7 @@ from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Obstacle, Stage
 from podtruth.scenario.state import WorkloadState
-from podtruth.scenario.steering import is_ready_gate, steerable
+from podtruth.scenario.steering import gates, is_ready_gate
 from podtruth.truth.pods import deadline
 
 Policy = Literal["Foreground", "Background", "Orphan"]
@@ -60,13 +60,17 @@ class Workload:
         self._updates += 1
         template: Json = {"metadata": {"labels": {UPDATE_LABEL: str(self._updates)}}}
         if ready is not None:
-            steered = steerable(self._spec["template"], ready=ready, started=True, stop_seconds=0)
-            template["spec"] = {"readinessGates": steered["spec"].get("readinessGates", [])}
+            template["spec"] = {"readinessGates": gates(self._spec["template"], ready=ready)}
         self._write("update", merged({"template": template}, spec))
 
     def delete(self, policy: Policy = "Background") -> None:
-        self._stage.act("delete", self._subject, policy=policy)
-        self._stage.api.delete(self._path, self.uid, propagationPolicy=policy)
+        stage = self._stage
+        stage.act("delete", self._subject, policy=policy)
+        if policy == "Orphan":  # nothing else will say that they are ours
+            for child in stage.recorder.current(objects.Object):
+                if child.controller == self.uid:
+                    stage.ledger.add(path_of(child.kind, stage.namespace, child.name), child.uid)
+        stage.api.delete(self._path, self.uid, propagationPolicy=policy)
 
     def wait_until_gone(self) -> None:
         """Wait until the workload and every pod that still names it have gone."""
@@ -152,8 +156,9 @@ class Workload:
         recounted = set()
 
         def obstacle() -> Obstacle:
-            gates = self._spec["template"]["spec"].get("readinessGates") or ()
-            gated = any(is_ready_gate(gate) for gate in gates)
+            gated = any(
+                map(is_ready_gate, self._spec["template"]["spec"].get("readinessGates") or ())
+            )
             replay = self._stage.replay()
             found = blame.obstacle(replay, self._subject, self.now.pods, self._min_ready, gated)
             if blame.OVER_QUOTA in found.reason and found.activity not in recounted:

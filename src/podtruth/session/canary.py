@@ -3,6 +3,7 @@
 One canary serves every scenario, so that it takes little of each controller's request budget.
 """
 
+import itertools
 import secrets
 import threading
 import time
@@ -16,12 +17,16 @@ import msgspec
 from podtruth.api.client import Api, ApiError, Json, Listing
 from podtruth.api.resources import path_of
 from podtruth.api.watch import Watch
+from podtruth.clusters.ledger import Ledger
 from podtruth.errors import PodtruthError
+from podtruth.history.recorder import CANARY_LABEL
 from podtruth.history.records import PROBE_SECONDS
 from podtruth.judging.health import COLLECTOR
 from podtruth.scenario import manifests
 from podtruth.scenario.namespaces import Namespace
+from podtruth.scenario.pod_patch import patched
 from podtruth.scenario.pulse import Answer
+from podtruth.scenario.terms import Terms
 from podtruth.shipped import shipped
 
 FIRST_ANSWER_SECONDS = 90.0
@@ -33,6 +38,7 @@ class _Probe(ABC):
 
     def __init__(self, api: Api, namespace: str, controller: str, kind: str) -> None:
         self.api, self.namespace, self.controller, self.kind = api, namespace, controller, kind
+        self._thread: threading.Thread | None = None
         self.answered = threading.Event()
         self._news = threading.Condition()
         self._heard: tuple[Json, bool, float] | None = None
@@ -51,31 +57,35 @@ class _Probe(ABC):
     @abstractmethod
     def reacted(self, sent: Json, seen: Json, gone: bool) -> bool: ...
 
-    def run(self, answers: Path) -> None:
-        count = 0
-        while not self._stopped:
-            sent = time.monotonic()
-            with suppress(ApiError, OSError):  # a missing answer reads as delay, which it is
-                written = self.prod(count)
-                count += 1
-                if answered := self._await(written):
-                    with answers.open("ab") as file:
-                        file.write(
-                            msgspec.json.encode(Answer(self.controller, sent, answered)) + b"\n"
-                        )
-                    self.answered.set()
-            with self._news:
-                self._news.wait_for(lambda: self._stopped, sent + PROBE_SECONDS - time.monotonic())
-
     def start(self, answers: Path) -> None:
+        """Raises if the cluster refuses this canary."""
         self._watch.start()
-        threading.Thread(target=self.run, args=(answers,), name="canary", daemon=True).start()
+        first = time.monotonic(), self.prod(0)
+        self._thread = threading.Thread(target=self._run, args=(answers, *first), daemon=True)
+        self._thread.start()
 
     def stop(self) -> None:
         with self._news:
             self._stopped = True
             self._news.notify_all()
         self._watch.stop()
+        if self._thread:
+            self._thread.join(timeout=2)
+
+    def _run(self, answers: Path, sent: float, written: Json | None) -> None:
+        for count in itertools.count(1):
+            if written and (answered := self._await(written)):
+                with suppress(OSError), answers.open("ab") as file:
+                    file.write(msgspec.json.encode(Answer(self.controller, sent, answered)) + b"\n")
+                self.answered.set()
+            with self._news:
+                if self._news.wait_for(
+                    lambda: self._stopped, sent + PROBE_SECONDS - time.monotonic()
+                ):
+                    return
+            sent, written = time.monotonic(), None
+            with suppress(ApiError):  # a missing answer reads as delay, which it is
+                written = self.prod(count)
 
     def _listed(self, listing: Listing) -> None:
         for raw in listing.items:
@@ -99,13 +109,22 @@ class _Probe(ABC):
 class _WorkloadProbe(_Probe):
     """Changes a harmless spec field, and waits for observedGeneration."""
 
+    def __init__(self, api: Api, ledger: Ledger, namespace: str, kind: str, terms: Terms) -> None:
+        super().__init__(api, namespace, kind, kind)
+        self._ledger, self._pod_patch = ledger, terms.pod_patch
+
     def prod(self, count: int) -> Json:
         if count == 0:
             raw = manifests.load(f"{self.kind.lower()}.yaml", shipped("manifests"))
-            nowhere = {"template": {"spec": {"nodeSelector": {"podtruth.dev/canary": "nowhere"}}}}
-            spec = nowhere if self.kind == "DaemonSet" else {"replicas": 0}
-            raw = manifests.merged(manifests.renamed(raw, NAME), {"spec": spec})
-            return self.api.create(path_of(self.kind, self.namespace), raw)
+            label = {CANARY_LABEL: "true"}  # which no node has
+            template = {"metadata": {"labels": label}, "spec": {"nodeSelector": label}}
+            spec = {
+                "template": patched(patched(raw["spec"]["template"], self._pod_patch), template)
+            }
+            raw["spec"] |= spec if self.kind == "DaemonSet" else spec | {"replicas": 0}
+            raw["metadata"]["labels"] = label
+            path = path_of(self.kind, self.namespace)
+            return self._ledger.create(self.api, path, manifests.renamed(raw, NAME))
         change: Json = {"minReadySeconds": count}
         if self.kind == "StatefulSet":  # it has no minReadySeconds before 1.22
             change = {"updateStrategy": {"rollingUpdate": {"partition": count}}}
@@ -138,22 +157,30 @@ class _CollectorProbe(_Probe):
 
 
 class Canary:
-    def __init__(self, api: Api, answers: Path) -> None:
+    def __init__(self, api: Api, ledger: Ledger, terms: Terms, answers: Path) -> None:
         self._answers = answers
-        self._namespace = Namespace(api, f"{NAME}-{secrets.token_hex(3)}")
-        name = self._namespace.name
-        kinds = ("StatefulSet", "DaemonSet", "Deployment", "ReplicaSet")
+        name = terms.namespace or f"{NAME}-{secrets.token_hex(3)}"
+        self._namespace = None if terms.namespace else Namespace(api, ledger, name)
+        kinds = ["StatefulSet", "Deployment", "ReplicaSet"] + ["DaemonSet"] * terms.daemon_sets
         self._probes = [
-            *(_WorkloadProbe(api, name, k, k) for k in kinds),
+            *(_WorkloadProbe(api, ledger, name, kind, terms) for kind in kinds),
             _CollectorProbe(api, name),
         ]
 
     def start(self) -> tuple[str, ...]:
         """Return the controllers that are probed, once each has answered."""
-        self._answers.touch()
-        self._namespace.create()
-        for probe in self._probes:
-            probe.start(self._answers)
+        self._answers.write_bytes(b"")
+        if self._namespace:
+            self._namespace.create()
+        for probe in list(self._probes):
+            try:
+                probe.start(self._answers)
+            except ApiError as error:
+                if error.transient:
+                    raise
+                # A scenario of this kind meets the same refusal, and reports it.
+                probe.stop()
+                self._probes.remove(probe)
         limit = time.monotonic() + FIRST_ANSWER_SECONDS
         for probe in self._probes:
             if not probe.answered.wait(limit - time.monotonic()):
@@ -166,6 +193,6 @@ class Canary:
     def stop(self, *, clean_up: bool) -> None:
         for probe in self._probes:
             probe.stop()
-        if clean_up:
+        if clean_up and self._namespace:
             with suppress(ApiError):
                 self._namespace.delete()

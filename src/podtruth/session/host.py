@@ -9,6 +9,7 @@ from types import FrameType
 from rich.console import Console
 
 from podtruth.api.client import Api
+from podtruth.clusters.ledger import Ledger
 from podtruth.clusters.providers import provider_for
 from podtruth.history.records import ClusterInfo
 from podtruth.report.folder import ResultsFolder
@@ -38,8 +39,8 @@ class Host:
             )
             api = stack.enter_context(Api(cluster.kubeconfig, cluster.context))
             canary_file = Path(cluster.state_dir) / "canary.jsonl"
-            canary = Canary(api, canary_file)
-            stack.callback(canary.stop, clean_up=settings.cluster.keep)
+            canary = Canary(api, Ledger(cluster.state_dir), settings.terms, canary_file)
+            stack.callback(canary.stop, clean_up=settings.cluster.keep or cluster.lasting)
             canaries = canary.start()
             self.folder.clear()
             self.briefing = Briefing(

@@ -16,6 +16,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from podtruth.api.client import ApiError
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.history.records import ClusterInfo, Header
 from podtruth.judging.result import ScenarioResult
@@ -25,6 +26,7 @@ from podtruth.report.wording import one_line, verdict_text
 from podtruth.rules import RULES
 from podtruth.scenario.recording import Recording
 from podtruth.scenario.stage import Halt
+from podtruth.scenario.terms import LackingError
 from podtruth.scenario.verbs import Scenario
 from podtruth.session.settings import Briefing
 from podtruth.versions import Version
@@ -50,9 +52,12 @@ class Runner:
     def scenario(self, item: pytest.Item) -> Iterator[Scenario]:
         briefing = self.briefing
         self._skip_if_too_old(item)
-        with self._turn(alone=item.get_closest_marker("alone") is not None):
+        terms = briefing.settings.terms
+        with self._turn(alone=bool(terms.namespace or item.get_closest_marker("alone"))):
             path = Path(briefing.out) / history_path(item.nodeid)
-            recording = Recording(briefing.cluster, self._header(item), path, item.path.parent)
+            recording = Recording(
+                briefing.cluster, terms, self._header(item), path, item.path.parent
+            )
             item.stash[_RECORDING] = recording
             try:
                 recording.start(Path(briefing.canary_file))
@@ -63,10 +68,11 @@ class Runner:
             finally:
                 result = item.stash.get(_RESULT, None)
                 kept = briefing.settings.cluster.keep
+                lasting = kept or briefing.cluster.lasting
                 # A kept cluster is for looking at findings. Deleting a namespace costs the
                 # control plane a hundred requests, so one that goes with the cluster is left.
                 remove = not (kept and result and result.findings)
-                recording.clean_up(objects=remove, namespace=remove and kept)
+                recording.clean_up(objects=remove, namespace=remove and lasting)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -111,7 +117,9 @@ class Runner:
     def _conclude(self, item: pytest.Item, error: BaseException | None) -> ScenarioResult:
         if result := item.stash.get(_RESULT, None):
             return result
-        skipped = isinstance(error, pytest.skip.Exception)
+        if isinstance(error, ApiError) and error.missing_permission:
+            error = LackingError(f"the account may not {error.missing_permission}")
+        skipped = isinstance(error, pytest.skip.Exception | LackingError)
         reason = _explain(item, error) if error else ""
         recording = item.stash.get(_RECORDING, None)
         if recording is None:
@@ -138,7 +146,7 @@ class Runner:
             cluster=ClusterInfo(
                 provider=cluster.provider, version=cluster.version, nodes=cluster.nodes
             ),
-            namespace=f"podtruth-{secrets.token_hex(4)}",
+            namespace=briefing.settings.terms.namespace or f"podtruth-{secrets.token_hex(4)}",
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             budget=briefing.settings.budget,
             poll=briefing.settings.poll,
@@ -182,7 +190,7 @@ def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ..
 
 
 def _explain(item: pytest.Item, error: BaseException) -> str:
-    if isinstance(error, PodtruthError | pytest.skip.Exception):
+    if isinstance(error, PodtruthError | LackingError | pytest.skip.Exception):
         return one_line(str(error))
     frames = inspect.getinnerframes(error.__traceback__, 0) if error.__traceback__ else []
     lines = [frame.lineno for frame in frames if frame.filename == str(item.path)]

@@ -6,12 +6,20 @@ from typing import Any
 import msgspec
 
 from podtruth.clusters.interface import Cluster, ClusterRequest
+from podtruth.errors import UsageError
+from podtruth.options import ONLY_FOR, dest
+from podtruth.scenario.pod_patch import patched, read_pod_patch
+from podtruth.scenario.steering import steered_template
+from podtruth.scenario.terms import Terms
 
 DEFAULT_POLL = 0.1
+# Scenarios side by side share each controller's request rate, and on real nodes the kubelets too.
+WORKERS = {"embedded": 12, "kind": 5, "minikube": 5, "existing": 4}
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     cluster: ClusterRequest
+    terms: Terms
     out: str | None
     strict: bool
     budget: float
@@ -20,19 +28,45 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def read(cls, option: Callable[[str], Any]) -> "Settings":
         """From the parsed options of either `podtruth run` or pytest."""
-        request = {field: option(field) for field in ClusterRequest.__struct_fields__}
+        provider = option("provider")
+        for name, providers in ONLY_FOR.items():
+            if option(dest(name)) is not None and provider not in providers:
+                raise UsageError(
+                    f"--{name} is for --provider {' or '.join(providers)}, and this run's is "
+                    f"{provider}. Add that provider, or leave the option out."
+                )
+        ours = provider != "existing"
+        pod_patch = read_pod_patch(option("pod_patch")) if option("pod_patch") else {}
+        containers = patched(steered_template(), pod_patch)["spec"]["containers"]
         return cls(
-            cluster=msgspec.convert(request, ClusterRequest),
+            cluster=ClusterRequest(
+                provider=provider,
+                kubernetes=option("kubernetes"),
+                nodes=option("nodes"),
+                keep=option("keep"),
+                node_image=option("node_image"),
+                images=tuple(str(c["image"]) for c in containers if c.get("image")),
+                minikube_driver=option("minikube_driver"),
+                minikube_args=tuple(option("minikube_arg") or ()),
+                kubeconfig=option("kubeconfig"),
+                context=option("context"),
+                namespace=option("namespace"),
+            ),
+            terms=Terms(
+                ours=ours,
+                namespace=option("namespace"),
+                daemon_sets=ours or option("daemonsets"),
+                pod_patch=pod_patch,
+            ),
             out=option("out"),
             strict=option("strict"),
             budget=option("budget"),
-            poll=DEFAULT_POLL if option("poll") is None else option("poll"),
+            poll=DEFAULT_POLL * ours if option("poll") is None else option("poll"),
         )
 
     @property
     def workers(self) -> int:
-        """How many scenarios run side by side. They share each controller's request rate."""
-        return 12
+        return WORKERS[self.cluster.provider]
 
 
 class Briefing(msgspec.Struct, frozen=True, kw_only=True):

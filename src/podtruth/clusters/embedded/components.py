@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from podtruth.clusters.embedded.pki import Authority, Credential, signing_key
+from podtruth.clusters.embedded.pki import CLUSTER_AUTHORITY, Authority, Credential, signing_key
 from podtruth.clusters.embedded.ports import LOOPBACK
 from podtruth.clusters.embedded.protocol import Launch
 from podtruth.clusters.state import StateDir, write_private
@@ -26,7 +26,7 @@ class Components:
         self._state, self._launch, self._ports = state, launch, ports
         self._pki = state.path / "pki"
         self._pki.mkdir(mode=0o700)
-        self._authority = Authority(self._pki, "kubernetes-ca")
+        self._authority = Authority(self._pki, CLUSTER_AUTHORITY)
         # With one authority for both, any client of the API server could write to etcd.
         self._etcd_authority = Authority(self._pki, "etcd-ca")
         self._token_key = signing_key(self._pki / "service-accounts.key")

@@ -13,6 +13,8 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from podtruth.clusters.embedded.ports import LOOPBACK
 from podtruth.clusters.state import write_private
 
+CLUSTER_AUTHORITY = "podtruth-embedded-ca"
+
 _SIGNING_ONLY = x509.KeyUsage(
     digital_signature=True,
     content_commitment=False,

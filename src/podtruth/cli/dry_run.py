@@ -1,0 +1,44 @@
+"""`podtruth run --dry-run`: what a run would ask of a cluster. It contacts none."""
+
+from rich.console import Console
+from rich.table import Table
+
+from podtruth.report import footprint
+from podtruth.report.terminal import plain
+from podtruth.session.canary import NAME
+from podtruth.session.settings import Settings
+
+
+def describe(console: Console, settings: Settings, scenarios: list[str], workers: int) -> None:
+    terms, recorded = settings.terms, footprint.recorded()
+    running = []
+    for scenario in scenarios:
+        console.print(plain(scenario, "bold"))
+        if (found := recorded.get(scenario)) is None:
+            text = "not built in: only a run tells what it creates, so it is not counted below"
+        elif "DaemonSet" in found.kinds and not terms.daemon_sets:
+            text = "skipped without --daemonsets"
+        else:
+            running.append(found)
+            text = f"{', '.join(found.objects)}; at most {found.pods} pods"
+            text += " on three nodes, and more on more" if "DaemonSet" in found.kinds else ""
+        console.print(plain(f"  {text}"))
+
+    peak = sum(sorted((found.pods for found in running), reverse=True)[:workers])
+    place = f"in {terms.namespace}" if terms.namespace else "each in a new, labelled namespace"
+    console.print(plain(f"\n{len(running)} scenarios, {workers} at a time, {place}."))
+    console.print(plain(f"Peak: {peak} pods, each requesting 10m of CPU and 8Mi of memory."))
+    console.print(
+        plain(f"Beside them: {NAME}, a ConfigMap and pod-less workloads, written once a second.")
+    )
+
+    needs = footprint.permissions(running)
+    needs["configmaps"] |= {"create", "list", "watch"}
+    if not terms.namespace:
+        needs["namespaces"] |= {"create", "delete"}
+        needs["serviceaccounts"].add("get")
+    table = Table("Permissions needed", "", box=None, pad_edge=False)
+    for resource, verbs in sorted(needs.items()):
+        optional = " (only for DaemonSets)" if resource == "nodes" else ""
+        table.add_row(resource, ", ".join(sorted(verbs)) + optional)
+    console.print("", table, "\nNothing was created.", sep="\n")

@@ -1,0 +1,1 @@
+"""A cluster that is not ours: podtruth adds objects of its own, and changes nothing else."""

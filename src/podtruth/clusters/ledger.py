@@ -1,0 +1,38 @@
+"""A run's list of what it created, so that all of that, and nothing else, can be removed."""
+
+from pathlib import Path
+
+import msgspec
+
+from podtruth.api.client import Api, Json
+
+
+class _Entry(msgspec.Struct, frozen=True, array_like=True):
+    path: str
+    uid: str
+
+
+class Ledger:
+    """One file that every process of a run appends to, and that outlives a crash."""
+
+    def __init__(self, state_dir: Path | str) -> None:
+        self._file = Path(state_dir) / "created.jsonl"
+
+    def create(self, api: Api, collection: str, body: Json) -> Json:
+        stored = api.create(collection, body)
+        self.add(f"{collection}/{stored['metadata']['name']}", stored["metadata"]["uid"])
+        return stored
+
+    def add(self, path: str, uid: str) -> None:
+        with self._file.open("ab") as file:
+            file.write(msgspec.json.encode(_Entry(path, uid)) + b"\n")
+
+    def delete_all(self, api: Api) -> None:
+        lines = self._file.read_bytes().split(b"\n")[:-1] if self._file.exists() else []
+        entries = [msgspec.json.decode(line, type=_Entry) for line in lines]
+        paths = {entry.path for entry in entries}
+        for entry in entries:
+            _, inside, rest = entry.path.partition("/namespaces/")
+            namespace = f"/api/v1{inside}{rest.partition('/')[0]}"
+            if entry.path == namespace or namespace not in paths:  # a namespace takes its contents
+                api.delete(entry.path, entry.uid, propagationPolicy="Background")

@@ -1,0 +1,116 @@
+"""Reading a user's YAML or JSON file, within limits, with errors that name the line."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from podtruth.errors import UsageError
+
+MAX_BYTES = 8 << 20
+MAX_DEPTH = 64
+MAX_VALUES = 1_000_000  # counted with aliases expanded
+
+
+class Document(NamedTuple):
+    content: Any
+    place: str  # the file and line, for messages
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads as Kubernetes does: dates and a bare `=` stay text, and so do keys."""
+
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise _problem(f"it is nested over {MAX_DEPTH} deep", self.get_mark())
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+            if isinstance(key, yaml.ScalarNode) and key.tag != "tag:yaml.org,2002:merge":
+                if key.value in seen:
+                    hint = f"the key {key.value[:40]!r} appears twice; is a --- missing?"
+                    raise _problem(hint, key.start_mark)
+                seen.add(key.value)
+                key.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+for _tag in ("timestamp", "value", "binary"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: str(node.value))
+
+
+def read_documents(path: Path | str) -> list[Document]:
+    """The documents of a file, or of standard input for `-`, less the empty ones."""
+    name = "standard input" if path == "-" else str(path)
+    try:
+        with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Split it.")
+    try:
+        return _parse(_decode(data, name), name)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = f", line {mark.line + 1}" if mark else ""
+        raise UsageError(f"{name}{line}: {error.problem}. Correct the YAML.") from error
+    except (yaml.YAMLError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise UsageError(f"{name} is not YAML: {cause}. Save it as UTF-8 text.") from error
+
+
+def _decode(data: bytes, name: str) -> str:
+    encoding = "utf-8-sig"
+    if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        encoding = "utf-16"
+    elif b"\0" in data[:2]:  # UTF-16 that lost its byte-order mark
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        # Joining files that each begin with a byte-order mark leaves some in the middle.
+        text = data.decode(encoding).replace("\n\ufeff", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(
+            f"{name}, line {line}, is not UTF-8 or UTF-16. Save it as UTF-8."
+        ) from error
+    # JSON may be indented with tabs, and YAML may not. JSON strings cannot hold one.
+    return text.replace("\t", " ") if text.lstrip()[:1] in ("{", "[") else text
+
+
+def _parse(text: str, name: str) -> list[Document]:
+    loader, documents = _Loader(io.StringIO(text)), []
+    while loader.check_node():
+        node = loader.get_node()
+        assert node is not None
+        _check_expansion(node)
+        if (content := loader.construct_document(node)) is not None:
+            documents.append(Document(content, f"{name}, line {node.start_mark.line + 1}"))
+    return documents
+
+
+def _check_expansion(root: yaml.Node) -> None:
+    pending, count = [(root, 0)], 0
+    while pending:
+        node, depth = pending.pop()
+        if isinstance(node, yaml.MappingNode):
+            pending += [(part, depth + 1) for pair in node.value for part in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            pending += [(item, depth + 1) for item in node.value]
+        count += 1
+        if count > MAX_VALUES or depth > MAX_DEPTH:
+            limits = f"{MAX_VALUES} values or {MAX_DEPTH} levels"
+            raise _problem(f"its aliases expand to over {limits}", root.start_mark)
+
+
+def _problem(text: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=text, problem_mark=mark)
