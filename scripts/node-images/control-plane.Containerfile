@@ -1,0 +1,2 @@
+FROM localhost/podtruth/etcd:trixie
+COPY . /usr/local/bin/

@@ -1,0 +1,6 @@
+# kind applies this file, and kubectl refuses an empty one.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: no-default-cni
+  namespace: kube-system
