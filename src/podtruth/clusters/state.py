@@ -1,9 +1,14 @@
 """One private directory for each cluster, with a record of whose it is."""
 
+import fcntl
 import os
 import secrets
 import shutil
+import signal
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +16,8 @@ import msgspec
 import psutil
 
 from podtruth.clusters.binaries.cache import cache_dir
+
+END_SECONDS = 5
 
 
 class ProcessId(msgspec.Struct, frozen=True):
@@ -32,18 +39,35 @@ class ProcessId(msgspec.Struct, frozen=True):
         except psutil.NoSuchProcess:
             return False
 
+    def end(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if self.alive():
+                with suppress(ProcessLookupError):
+                    os.kill(self.pid, number)
+            deadline = time.monotonic() + END_SECONDS
+            while self.alive() and time.monotonic() < deadline:
+                time.sleep(0.02)
+
+
+class Command(msgspec.Struct, frozen=True):
+    arguments: tuple[str, ...]
+    environment: dict[str, str] = {}  # added to our own
+
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
     provider: str
     owner: ProcessId
     kept: bool = False
     supervisor: ProcessId | None = None
+    shape: tuple[str, ...] = ()  # what a later run must ask for, to be given this cluster
+    borrower: ProcessId | None = None  # the run that is using a kept cluster
+    teardown: Command | None = None  # removes what lives outside this directory
 
     def standing(self) -> Literal["live", "kept", "crashed"]:
         if self.supervisor and not self.supervisor.alive():
             return "crashed"
         if self.kept:
-            return "kept"
+            return "live" if self.borrower and self.borrower.alive() else "kept"
         return "live" if self.owner.alive() else "crashed"
 
 
@@ -53,6 +77,7 @@ class StateDir:
         self.kubeconfig = path / "kubeconfig"
         self.logs = path / "logs"
         self._record = path / "record.json"
+        self._lock = path / "borrow.lock"
 
     @classmethod
     def create(cls, provider: str) -> "StateDir":
@@ -65,6 +90,46 @@ class StateDir:
             state.remove()
             raise
         return state
+
+    @classmethod
+    def recorded(cls) -> Iterator[tuple["StateDir", Record]]:
+        """Every directory with a record. One without is still being made, or is not ours."""
+        for path in sorted((cache_dir() / "clusters").glob("podtruth-*")):
+            try:
+                record = cls(path).record()
+            except (OSError, msgspec.DecodeError):
+                continue
+            if not path.is_symlink():
+                yield cls(path), record
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def borrow(self) -> bool:
+        """Take a kept cluster for this process alone. False if another has it, or it is gone."""
+        try:
+            with self._lock.open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if self.record().standing() != "kept":
+                    return False
+                self.update(borrower=ProcessId.of(os.getpid()))
+        except FileNotFoundError:
+            return False
+        return True
+
+    def forget_runs(self) -> None:
+        """Remove the files that earlier runs put beside the cluster's own."""
+        for path in set(self.path.iterdir()) - {
+            self.kubeconfig,
+            self.logs,
+            self._record,
+            self._lock,
+        }:
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
     def log(self, component: str) -> Path:
         return self.logs / f"{component}.log"

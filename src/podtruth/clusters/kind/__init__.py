@@ -1,0 +1,1 @@
+"""Real nodes in containers, made by kind."""

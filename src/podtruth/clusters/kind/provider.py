@@ -1,0 +1,71 @@
+"""The kind provider."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import yaml
+
+from podtruth.clusters.kind.images import node_image
+from podtruth.clusters.local.commands import run
+from podtruth.clusters.local.engine import CHOICE, TRANSFER_SECONDS, find_engine
+from podtruth.clusters.local.programs import program
+from podtruth.clusters.local.provider import CREATE_SECONDS, LocalProvider
+from podtruth.clusters.state import Command, StateDir, write_private
+from podtruth.errors import PodtruthError
+from podtruth.shipped import shipped
+
+
+class KindProvider(LocalProvider):
+    name = "kind"
+
+    def _prepare(self) -> tuple[str, ...]:
+        require_pytest_kind()
+        self._engine = find_engine()
+        self._kind = str(program("kind", self._console))
+        if image := self._request.node_image:
+            self._engine.obtain(image, self._console)
+        self._image = image or node_image(self._request.kubernetes, self._engine, self._console)
+        self._config = kind_config(self._request.nodes)
+        return self._engine.name, self._image, self._config
+
+    def _create(self, state: StateDir) -> None:
+        config = write_private(state.path / "kind.yaml", self._config.encode())
+        helper = (sys.executable, "-P", "-m", "podtruth.clusters.kind.create")
+        cluster = (state.name, str(state.kubeconfig), self._image, str(config))
+        command = self._command(state, *helper, *cluster, self._kind, self._kubectl)
+        run(command, seconds=CREATE_SECONDS, log=state.log(self.name), cwd=state.path)
+
+    def _teardown(self, state: StateDir) -> Command:
+        return self._command(state, self._kind, "delete", "cluster", f"--name={state.name}")
+
+    def _load(self, state: StateDir, image: str, archive: Path) -> None:
+        self._engine.obtain(image, self._console)
+        self._engine.save(image, archive)
+        # `kind load` demands every platform of an image, and newer Dockers save only their own.
+        importer = ("ctr", "--namespace=k8s.io", "images", "import", "-")
+        for node in self._nodes:
+            with archive.open("rb") as file:
+                command = self._engine.command("exec", "--interactive", node, *importer)
+                run(command, seconds=TRANSFER_SECONDS, stdin=file)
+
+    def _shell(self, state: StateDir, node: str, script: str) -> Command:
+        return self._engine.command("exec", node, "sh", "-c", script)
+
+    def _command(self, state: StateDir, *arguments: str) -> Command:
+        return Command(arguments, {CHOICE: self._engine.name, "KUBECONFIG": str(state.kubeconfig)})
+
+
+def kind_config(nodes: int) -> str:
+    config = yaml.safe_load((shipped("manifests") / "kind" / "three-nodes.yaml").read_bytes())
+    control_plane, *_, worker = config["nodes"]
+    config["nodes"] = [control_plane, *(dict(worker) for _ in range(nodes - 1))]
+    return yaml.safe_dump(config)
+
+
+def require_pytest_kind() -> None:
+    if not find_spec("pytest_kind"):
+        raise PodtruthError(
+            "The kind provider needs pytest-kind, which is optional because it is under the GPL. "
+            "Install it with `pip install pytest-kind`, or podtruth's extra `kind`."
+        )

@@ -1,0 +1,24 @@
+"""Removing a cluster by what its record says, so that any later process can."""
+
+from podtruth.clusters.local.commands import CommandError, run
+from podtruth.clusters.state import StateDir
+from podtruth.errors import PodtruthError
+
+SECONDS = 300
+
+
+def tear_down(state: StateDir) -> None:
+    """The record goes last, and stays if the cluster does, so that `podtruth clean` finds it."""
+    try:
+        record = state.record()
+    except FileNotFoundError:
+        return
+    if record.teardown:
+        try:
+            run(record.teardown, seconds=SECONDS)
+        except CommandError as error:
+            raise PodtruthError(
+                f"Cannot remove the {record.provider} cluster {state.name}. Once the cause is "
+                f"gone, run `podtruth clean{' --kept' if record.kept else ''}`.\n{error}"
+            ) from error
+    state.remove()
