@@ -1,0 +1,1 @@
+"""What every HTML page shares: the frame, the style, and the handling of hostile text."""

@@ -1,0 +1,46 @@
+"""How pages order and qualify findings."""
+
+from podtruth.judging.result import ScenarioResult, Verdict
+from podtruth.known.catalogue import catalogue
+from podtruth.rules.finding import Finding
+
+MEANINGS: dict[Verdict, str] = {
+    "fail": "Something was wrong, and no catalogued bug explains it.",
+    "inconclusive": "The run could not tell.",
+    "known": "Something was wrong, and a known Kubernetes bug explains it.",
+    "pass": "Status told the truth about the pods.",
+    "skipped": "The scenario does not apply here.",
+}
+
+
+def gravest_first(result: ScenarioResult) -> list[Finding]:
+    """New before known before undecided, and among those, the plainest to see."""
+    findings = [*result.findings, *result.undecided]
+    claimed = {(f.uid, f.field) for f in findings if f.rule == "claim"}
+    return sorted(
+        findings,
+        key=lambda f: (
+            f.doubt is not None,
+            f.known is not None,
+            f.rule == "claim",
+            f.reported is None,
+            (f.uid, f.field) not in claimed,  # the scenario is about the fields that it claims
+            -f.size,
+        ),
+    )
+
+
+def standing(finding: Finding) -> str:
+    return "undecided" if finding.doubt else "known" if finding.known else "new"
+
+
+def remarks(finding: Finding) -> list[str]:
+    polling = {True: ["polling saw it"], False: ["polling missed it"], None: []}[finding.polled]
+    doubt = [f"undecided: {finding.doubt}"] if finding.doubt else []
+    return [f"rule {finding.rule}", *polling, *doubt]
+
+
+def known_bugs(result: ScenarioResult) -> dict[str, str]:
+    """Each upstream report's address, with its title where the catalogue has that address."""
+    titles = {(bug.id, bug.url): bug.title for bug in catalogue()}
+    return {f.known: titles.get((f.bug or "", f.known), "") for f in result.findings if f.known}

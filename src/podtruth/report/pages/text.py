@@ -1,0 +1,36 @@
+"""Text and links from a history or a results.json, either of which may come from a stranger."""
+
+import re
+
+from podtruth.report.wording import one_line
+
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")
+_WEB_ADDRESS = re.compile(r"https?://[\w.-]+(:\d+)?([/?#][!-\[\]-~]*)?", re.ASCII)
+_PATH_PART = re.compile(r"\w[\w.-]*", re.ASCII)
+_GITHUB_THREAD = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+)/(?:issues|pull)/(\d+)")
+
+
+def shown(text: str, limit: int = 500) -> str:
+    """One line that cannot reorder the text around it."""
+    return _DIRECTION_MARKS.sub("\N{REPLACEMENT CHARACTER}", one_line(text, limit))
+
+
+def is_web_address(address: str | None) -> bool:
+    return bool(address and _WEB_ADDRESS.fullmatch(address))
+
+
+def is_path_below(path: str | None) -> bool:
+    """Whether a link stays inside the page's own folder."""
+    return path is not None and all(_PATH_PART.fullmatch(part) for part in path.split("/"))
+
+
+def short_address(address: str) -> str:
+    thread = _GITHUB_THREAD.fullmatch(address)
+    return f"{thread[1]}#{thread[2]}" if thread else address
+
+
+def scenario_title(scenario: str) -> str:
+    """`suites/test_quota.py::test_status_catches_up[web]` as `Status catches up [web]`."""
+    name, bracket, parameters = scenario.partition("[")
+    words = name.rpartition("::")[2].removeprefix("test_").replace("_", " ")
+    return f"{words[:1].upper()}{words[1:]} {bracket}{parameters}".strip()

@@ -1,0 +1,1 @@
+"""One scenario on one time axis. `view` says what to show; `page` and `picture` draw it."""

@@ -1,0 +1,33 @@
+"""timeline.html: one page that holds its own data, style and script."""
+
+import msgspec
+from markupsafe import Markup
+
+from podtruth.judging.result import ScenarioResult
+from podtruth.report import moments
+from podtruth.report.pages.environment import render_page
+from podtruth.report.pages.findings import gravest_first
+from podtruth.report.timeline.model import STATE_WORDS
+from podtruth.report.timeline.view import build_view
+from podtruth.rules.case import Case
+
+_SCRIPTS = ("data", "scale", "draw", "marks", "fields", "pods", "axis", "layout", "controls")
+
+
+def render_timeline(case: Case, result: ScenarioResult) -> str:
+    view, findings = build_view(case, result), gravest_first(result)
+    # In a script element only "<" can end the text, and JSON has it only inside strings.
+    data = msgspec.json.encode({"view": view, "words": STATE_WORDS}).decode()
+    seen = {phase.state for lane in view.lanes for phase in lane.phases}
+    return render_page(
+        "timeline/timeline.html",
+        styles=["timeline/timeline.css"],
+        scripts=[f"timeline/script/{name}.js" for name in _SCRIPTS],
+        header=case.replay.header,
+        result=result,
+        findings=findings,
+        states={state: words for state, words in STATE_WORDS.items() if state in seen},
+        restarts=any(lane.phases[-1].restarts for lane in view.lanes),
+        moments=moments.around(case, findings[:1]) if findings else [],
+        data=Markup(data.replace("<", "\\u003c")),
+    )

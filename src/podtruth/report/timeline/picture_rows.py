@@ -1,0 +1,159 @@
+"""The rows of the picture. Each is drawn downwards from `top`."""
+
+from collections.abc import Sequence
+
+from podtruth.report.timeline.canvas import (
+    INK,
+    LEFT,
+    MARGIN,
+    PAPER,
+    QUIET,
+    RIGHT,
+    RULE,
+    Canvas,
+    shortened,
+    width_of,
+    wrapped,
+)
+from podtruth.report.timeline.model import STATE_WORDS, Focus, Lane, Level, Mark, State, Track
+
+RED, BLUE, GREEN, AMBER, VIOLET = "#c21f2c", "#0a66d0", "#20784a", "#8f5a00", "#7a3fc4"
+WRONG, LAG = "#fbd5d2", "#dde2e8"
+TIER, LANE, BRACKET, FIELD = 23, 34, 46, 190
+NAMES = LEFT - MARGIN - 12
+
+# Fill, outline, and the slant of the stripes: no two states differ by colour alone.
+_LOOKS: dict[State, tuple[str, str | None, int | None]] = {
+    "pending": (PAPER, QUIET, None),
+    "running": ("#fbe9b9", AMBER, None),
+    "ready": ("#cfeeda", GREEN, 0),
+    "available": (GREEN, GREEN, None),
+    "terminating": (PAPER, VIOLET, -1),
+    "succeeded": (LAG, None, None),
+    "failed": (PAPER, RED, 1),
+}
+
+
+def marks_height(tiers: int) -> int:
+    return tiers * TIER + 20
+
+
+def draw_marks(canvas: Canvas, top: int, marks: Sequence[Mark], tiers: int, colour: str) -> None:
+    taken, previous, base = [0.0] * tiers, "", top + marks_height(tiers) - 3
+    for mark in marks:
+        x = canvas.x(mark.start)
+        canvas.pen.polygon((x, base, x - 6, base - 11, x + 6, base - 11), colour)
+        tier = next((tier for tier, edge in enumerate(taken) if edge < x), None)
+        if tier is None or mark.label == previous or RIGHT - x < 60:
+            continue
+        text = shortened(mark.label, min(RIGHT - x - 6, 480 if tiers > 1 else RIGHT))
+        y = top + TIER * tier + 14
+        canvas.pen.line((x, y - 8, x, base), QUIET)
+        canvas.text(x + 6, y, text, colour)
+        taken[tier], previous = x + width_of(text) + 14, mark.label
+
+
+def draw_bracket(canvas: Canvas, top: int, focus: Focus) -> None:
+    left, right, y = canvas.x(focus.start), canvas.x(focus.end), top + 34
+    canvas.pen.line((left, y + 8, left, y, right, y, right, y + 8), RED, 2)
+    canvas.centred(focus.start, focus.end, top + 18, focus.lasted, RED)
+
+
+def draw_field(
+    canvas: Canvas, top: int, track: Track, writes: Sequence[float], at: float | None, end: float
+) -> None:
+    untils = [level.t for level in track.levels[1:]] + [end]
+    pieces = [(v, u) for v, u in zip(track.levels, untils, strict=False) if canvas.shows(v.t, u)]
+    values = [n for level, _ in pieces for n in (level.said, level.truth) if n is not None]
+    high = max([1, *values])
+    low = min([high - 1 if high > 6 else 0, *values])
+
+    def y(value: int) -> int:
+        return round(top + FIELD - 36 - (value - low) / (high - low) * (FIELD - 68))
+
+    for value in range(low, high + 1) if high - low <= 6 else (low, high):
+        canvas.pen.line((LEFT, y(value), RIGHT, y(value)), RULE)
+        canvas.text(LEFT - 8, y(value), str(value), QUIET, anchor="rm")
+    for level, until in pieces:
+        if level.said is not None and level.truth is not None and level.said != level.truth:
+            box = (canvas.x(level.t), y(level.said), canvas.x(until), y(level.truth))
+            canvas.box(box, WRONG if level.found else LAG)
+            if level.found:
+                canvas.hatch(box, RED)
+
+    before = Level(0, None, None, None, None, False)
+    for level, until in pieces:
+        left, right = canvas.x(level.t), canvas.x(until)
+        if level.truth is not None:
+            canvas.dashes(left, y(level.truth), right, y(level.truth), BLUE, 7)
+            if before.truth not in (None, level.truth):
+                canvas.dashes(left, y(before.truth or 0), left, y(level.truth), BLUE, 5)
+        before = level
+    said = None
+    for level, until in pieces:
+        if level.said is not None:
+            left, level_y = canvas.x(level.t), y(level.said)
+            from_y = level_y if said is None else y(said)
+            canvas.pen.line((left, from_y, left, level_y, canvas.x(until), level_y), INK, 3)
+            for t in writes:
+                if level.t <= t < until:
+                    canvas.pen.circle((canvas.x(t), level_y), 5, INK)
+        said = level.said
+
+    for level, until in pieces:
+        said, truth = level.said, level.truth
+        if at is not None and level.t <= at < until and said is not None and truth is not None:
+            away = 19 if said <= truth else -19
+            canvas.centred(level.t, until, y(said) + away, f"status said {said}", INK)
+            canvas.centred(level.t, until, y(truth) - away, f"true: {truth}", BLUE)
+
+
+def draw_field_name(canvas: Canvas, top: int, name: str, owner: str) -> None:
+    size = 24 if width_of(name, 24) < NAMES - 30 else 18
+    canvas.text(MARGIN, top + 70, shortened(name, NAMES - 30, size), size=size)
+    for number, line in enumerate(wrapped(owner, NAMES - 30, 18, 2)):
+        canvas.text(MARGIN, top + 98 + 22 * number, line, QUIET)
+
+
+def draw_lane(canvas: Canvas, top: int, lane: Lane, end: float) -> None:
+    middle = top + LANE // 2
+    canvas.text(MARGIN, middle, shortened(f"pod {lane.name}", NAMES, keep=6))
+    restarts, marks = lane.phases[0].restarts, []
+    for phase, until in zip(lane.phases, [*(p.t for p in lane.phases[1:]), end], strict=True):
+        restarted, restarts = phase.restarts > restarts, phase.restarts
+        if phase.state == "gone" or not canvas.shows(phase.t, until):
+            continue
+        left, right = canvas.x(phase.t), canvas.x(until)
+        fill, outline, slant = _LOOKS[phase.state]
+        box = (left, top + 4, right, top + LANE - 4)
+        canvas.box(box, fill, outline)
+        if outline and slant is not None:
+            canvas.hatch(box, outline, slant)
+        choices = [STATE_WORDS[phase.state], phase.state]
+        if restarted and canvas.shows(phase.t, phase.t):
+            marks.append(left)
+            choices[:0] = [f"restarted; {choices[0]}", "restarted"]
+            left += 8
+        if text := next((c for c in choices if width_of(c) < right - left - 12), None):
+            canvas.box((left + 3, top + 6, left + 10 + width_of(text), top + LANE - 6), fill)
+            canvas.text(left + 7, middle, text, PAPER if fill == GREEN else INK)
+    for x in marks:
+        canvas.pen.regular_polygon((x, middle, 11), 4, 45, RED, PAPER)
+
+
+def draw_key(canvas: Canvas, y: int) -> None:
+    x = float(LEFT)
+    for words in ("status said (a dot is a write)", "true", "finding", "allowed lag"):
+        swatch = (x, y - 9, x + 36, y + 9)
+        if words == "true":
+            canvas.dashes(x, y, x + 36, y, BLUE, 7)
+        elif words == "finding":
+            canvas.box(swatch, WRONG)
+            canvas.hatch(swatch, RED)
+        elif words == "allowed lag":
+            canvas.box(swatch, LAG)
+        else:
+            canvas.pen.line((x, y, x + 36, y), INK, 3)
+            canvas.pen.circle((x + 18, y), 5, INK)
+        canvas.text(x + 44, y, words, QUIET)
+        x += width_of(words) + 72

@@ -1,0 +1,27 @@
+// The view of model.py, with its arrays named and each step given its end.
+
+const byId = (id) => document.getElementById(id);
+const { view, words } = JSON.parse(byId("data").textContent);
+
+const named = (rows, ...keys) =>
+  rows.map((row) => Object.fromEntries(keys.map((key, i) => [key, row[i]])));
+const ended = (steps) => steps.map((step, i) => ({ ...step, until: steps[i + 1]?.t ?? view.end }));
+
+for (const owner of view.owners) {
+  owner.writes = named(owner.writes, "t", "version", "changes");
+  owner.lanes = owner.lanes.map((index) => view.lanes[index]);
+  for (const track of owner.tracks) {
+    track.owner = owner;
+    track.levels = ended(named(track.levels, "t", "said", "truth", "low", "high", "found"));
+  }
+}
+for (const lane of view.lanes) {
+  lane.phases = ended(named(lane.phases, "t", "state", "version", "restarts"));
+}
+for (const sort of ["actions", "waits", "warnings", "gaps"]) {
+  view[sort] = named(view[sort], "start", "end", "label", "detail");
+}
+for (const finding of view.findings) {
+  finding.owner = view.owners[finding.owner];
+  finding.track = finding.owner?.tracks[finding.track];
+}

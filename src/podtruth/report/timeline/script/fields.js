@@ -1,0 +1,111 @@
+// One status field: what it said and what was true, as two step lines.
+
+const FIELD_SIZES = {
+  large: { height: 156, top: 46, bottom: 24 },
+  medium: { height: 76, top: 20, bottom: 20 },
+  small: { height: 52, top: 10, bottom: 10 },
+};
+
+const disagrees = ({ said, truth }) => said !== null && truth !== null && said !== truth;
+
+// Fitted to what is in sight, so that one pod in five hundred still shows when zoomed in.
+function valueRange(levels) {
+  const values = levels.flatMap((l) => [l.said, l.truth]).filter((value) => value !== null);
+  const high = values.reduce((a, b) => Math.max(a, b), 1);
+  const low = values.reduce((a, b) => Math.min(a, b), high > 6 ? high - 1 : 0);
+  return [low, high];
+}
+
+function stepLine(levels, key, yOf) {
+  return levels.map((level, i) => {
+    if (level[key] === null) return "";
+    const y = yOf(level[key]);
+    const joined = i > 0 && levels[i - 1][key] !== null;
+    return `${joined ? `V${y}` : `M${xOf(level.t)} ${y}`}H${xOf(level.until)}`;
+  });
+}
+
+// Names both lines where the chosen finding read them, or else at the widest finding in sight.
+function callouts(track, levels, yOf) {
+  const found = levels.filter((level) => level.found && disagrees(level));
+  const pixels = (level) => xOf(level.until) - xOf(level.t);
+  const at = sight.finding?.track === track ? sight.finding.at : NaN;
+  const level =
+    found.find((l) => l.t <= at && at < l.until && pixels(l) > 2) ??
+    found.toSorted((a, b) => pixels(b) - pixels(a))[0];
+  if (!level) return [];
+  const beside = (value, other) => yOf(value) + (value > other ? -7 : 16);
+  const { t, until, said, truth } = level;
+  return [
+    centred("of-said", t, until, beside(said, truth), `status said ${said}`),
+    centred("of-truth", t, until, beside(truth, said), `true: ${truth}`),
+  ];
+}
+
+function bracket({ start, end, lasted }) {
+  if (!inSight(start, end)) return [];
+  return [
+    path("bracket", [`M${xOf(start)} 25v-6H${xOf(end)}v6`]),
+    centred("of-finding", start, end, 14, lasted),
+  ];
+}
+
+function fieldShapes(track, size) {
+  const { height, top, bottom } = FIELD_SIZES[size];
+  const levels = track.levels.filter((level) => inSight(level.t, level.until));
+  const [low, high] = valueRange(levels);
+  const yOf = (value) =>
+    height - bottom - ((clamp(value, low, high) - low) / (high - low)) * (height - top - bottom);
+  const between = (a, b) => (level) => box(level.t, level.until, yOf(level[a]), yOf(level[b]));
+  const wrong = levels.filter(disagrees);
+  const fits = (high - low) * 14 <= height - top - bottom;
+  const values = fits ? Array.from({ length: high - low + 1 }, (_, i) => low + i) : [low, high];
+  const dots = track.owner.writes
+    .filter((write) => inSight(write.t))
+    .map((write) => [write.t, levels.findLast((level) => level.t <= write.t)?.said ?? null])
+    .filter(([, said]) => said !== null);
+  return [
+    ...backdrop(height),
+    path("grid", values.map((value) => `M0 ${yOf(value)}H${sight.width}`)),
+    ...values.map((value) => label("tick", -6, yOf(value) + 4, value, "end")),
+    path("either", levels.filter((l) => l.low !== l.high).map(between("low", "high"))),
+    path("lag", wrong.filter((level) => !level.found).map(between("said", "truth"))),
+    path("wrong", wrong.filter((level) => level.found).map(between("said", "truth"))),
+    path("truth", stepLine(levels, "truth", yOf)),
+    path("said", stepLine(levels, "said", yOf)),
+    // Crowded dots would only thicken the line.
+    path("write", dots.length * 8 > sight.width ? [] : dots.map(([t, v]) => `M${xOf(t)} ${yOf(v)}h0`)),
+    ...(size === "small" ? [] : callouts(track, levels, yOf)),
+    ...(size === "large" ? bracket(sight.finding) : []),
+  ];
+}
+
+function describeField(track, pointer) {
+  const write = stepAt(track.owner.writes, pointer);
+  if (!write) return undefined;
+  const t = isNear(pointer, write.t) ? write.t : Math.min(pointer, view.end);
+  const { said, low, high } = track.levels.findLast((level) => level.t <= t) ?? track.levels[0];
+  const truth = low === null ? "not defined" : low === high ? low : `${low} to ${high}`;
+  return {
+    t,
+    lines: [
+      `${track.name} said ${said ?? "nothing"}; true: ${truth}`,
+      `${track.owner.title} at ${exact(t)}`,
+      `Written at ${exact(write.t)}, resourceVersion ${write.version}`,
+      write.changes || "That write changed no counter",
+    ],
+  };
+}
+
+function fieldRow(track, size) {
+  // A narrow window breaks the name between its words.
+  const name = track.name.split(/(?=[A-Z])/).flatMap((word) => [word, html("wbr")]);
+  return row({
+    className: `field ${size}`,
+    names: size === "small" ? name : [html("b", "", ...name), html("small", "", track.owner.title)],
+    title: `${track.name} of ${track.owner.title}, reported against true`,
+    height: FIELD_SIZES[size].height,
+    shapes: () => fieldShapes(track, size),
+    describe: (t) => describeField(track, t),
+  });
+}

@@ -1,0 +1,72 @@
+// The order of the rows: the chosen finding's field, then its pods, then everything else.
+
+const MOST_OPEN = 3;
+
+function key(id) {
+  const copy = byId(id).cloneNode(true);
+  copy.removeAttribute("id");
+  return copy;
+}
+
+const fieldSection = (title, rows) =>
+  html("section", "", html("h2", "", title, key("field-key")), ...rows);
+
+function ownerSection(owner, tracks, open) {
+  const count = `${tracks.length}${tracks.length < owner.tracks.length ? " more" : ""}`;
+  const summary = html("summary", "", `${owner.title}: ${count} field${tracks[1] ? "s" : ""}`);
+  const details = html("details", "", summary, ...tracks.map((track) => fieldRow(track, "small")));
+  details.open = open;
+  details.addEventListener("toggle", redraw);
+  return details;
+}
+
+// A finding that is about no one field still needs its extent drawn.
+const findingRow = (finding) =>
+  row({
+    names: [html("b", "", "Finding")],
+    title: finding.message,
+    height: 30,
+    shapes: () => [...backdrop(30), ...bracket(finding)],
+    describe: (t) =>
+      isNear(t, finding.start, finding.end) ? { t, lines: [finding.message] } : undefined,
+  });
+
+function sections(finding) {
+  const parts = markRows();
+  if (finding?.track) {
+    parts.push(fieldSection("Status against the truth", [fieldRow(finding.track, "large")]));
+  } else if (finding) {
+    parts.push(findingRow(finding));
+  }
+
+  const own = new Set(finding?.owner?.lanes);
+  const others = view.lanes.filter((lane) => !own.has(lane));
+  if (own.size) parts.push(podSection(`Pods of ${finding.owner.title}`, [...own]));
+
+  const found = new Set(view.findings.map((other) => other.track).filter(Boolean));
+  const rows = [...found].filter((t) => t !== finding.track).map((t) => fieldRow(t, "medium"));
+  if (rows.length) parts.push(fieldSection("Other fields with findings", rows));
+  if (others.length) parts.push(podSection(own.size ? "Other pods" : "Pods", others));
+
+  const open = found.size ? [] : view.owners.filter((o) => !o.dependent).slice(0, MOST_OPEN);
+  const rest = view.owners
+    .map((owner) => [owner, owner.tracks.filter((track) => !found.has(track))])
+    .filter(([, tracks]) => tracks.length)
+    .map(([owner, tracks]) => ownerSection(owner, tracks, open.includes(owner)));
+  if (rest.length) parts.push(fieldSection("Fields without findings", rest));
+  return parts.length ? parts : [html("p", "quiet", "Nothing was recorded.")];
+}
+
+const findingButtons = [...document.querySelectorAll("#findings button")];
+
+function choose(index) {
+  const finding = (sight.finding = view.findings[index]);
+  byId("rows").replaceChildren(...sections(finding));
+  findingButtons.forEach((button, i) => button.setAttribute("aria-current", i === index));
+  if (finding) {
+    byId("headline").textContent = finding.message;
+    byId("remarks").textContent = finding.remarks;
+  }
+  look(...(finding ?? view).window);
+  drawNow();
+}

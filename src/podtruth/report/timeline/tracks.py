@@ -1,0 +1,58 @@
+"""A workload's fields as reported beside true, and the writes that set them."""
+
+from collections.abc import Sequence
+
+from podtruth.history.objects import Workload
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.report.pages.text import shown
+from podtruth.report.timeline.model import Level, Track, Write, instant
+from podtruth.rules.case import Field
+from podtruth.rules.finding import Finding
+from podtruth.truth.counting import UNDEFINED
+
+
+def track(field: Field, findings: Sequence[Finding]) -> Track:
+    owner = field.owner
+    spans = [(f.start, f.end) for f in findings if (f.uid, f.field) == (owner.uid, field.name)]
+    edges = sorted({-FOREVER, *(t for span in spans for t in span)})
+    covered = Steps(edges, [any(start <= t < end for start, end in spans) for t in edges])
+    together = combine(lambda *values: values, field.reported, field.truth.steps, covered)
+
+    levels = []
+    for t, _, (said, true, found) in together.pieces(owner.born, owner.gone):
+        if true == UNDEFINED:
+            levels.append(Level(instant(t), said, None, None, None, found))
+        else:
+            nearest = true.nearest(said or 0)
+            levels.append(Level(instant(t), said, nearest, true.low, true.high, found))
+    if owner.gone < FOREVER:
+        levels.append(Level(instant(owner.gone), None, None, None, None, False))
+    return Track(shown(field.name, 80), levels)
+
+
+def writes(owner: Life[Workload], fields: Sequence[Field]) -> list[Write]:
+    result = []
+    before: dict[str, int | None] | None = None
+    for t, _, version in owner.versions():
+        now = {"generation": getattr(version, "generation", None)}
+        now |= {field.name: field.reported.at(t) for field in fields}
+        if before is None:
+            changes = ["first seen"]
+        else:
+            changes = [
+                f"{name} {_value(before[name])} → {_value(value)}"
+                for name, value in now.items()
+                if value != before[name]
+            ]
+        if t == owner.deleted:
+            changes.append("marked for deletion")
+        result.append(Write(instant(t), str(version.version), shown(", ".join(changes))))
+        before = now
+    if owner.gone < FOREVER:
+        result.append(Write(instant(owner.gone), str(owner.last.version), "gone"))
+    return result
+
+
+def _value(value: int | None) -> str:
+    return "unset" if value is None else str(value)
