@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,15 @@ def number(convert: Callable[[str], float], low: float, high: float) -> Callable
         return value
 
     return parse
+
+
+def feature_gates(text: str) -> dict[str, bool]:
+    gates = {}
+    for entry in filter(None, map(str.strip, text.split(","))):
+        if not (match := re.fullmatch(r"([A-Za-z0-9]{1,100}) *= *(true|false)", entry, re.I)):
+            raise argparse.ArgumentTypeError(f"write Name=true,Other=false, not {entry[:60]!r}")
+        gates[match[1]] = match[2].lower() == "true"
+    return gates
 
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -49,6 +59,23 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "SECONDS",
         "help": "the polling interval; 0 turns polling off (default: 0.1; off on existing)",
     },
+    "repeat": {
+        "type": number(int, 1, 1000),
+        "default": 1,
+        "metavar": "N",
+        "help": "run each scenario N times, for a rate",
+    },
+    "known": {"metavar": "FILE", "action": "append", "help": "your own known-bug entries"},
+    "feature-gates": {
+        "type": feature_gates,
+        "action": "append",
+        "metavar": "GATES",
+        "help": "Name=true,Other=false for every component; on existing, what it already has",
+    },
+    "binaries": {
+        "metavar": "DIR",
+        "help": "embedded: a local build, whose programs replace those of the release",
+    },
     "pod-patch": {"metavar": "FILE", "help": "YAML to merge into every pod template"},
     "node-image": {"metavar": "IMAGE", "help": "kind, minikube: the image of the nodes"},
     "minikube-driver": {"metavar": "NAME", "help": "minikube: its --driver"},
@@ -76,6 +103,7 @@ def dest(name: str) -> str:
 
 # The options that mean nothing to the other providers, which refuse them.
 ONLY_FOR = {
+    "binaries": ("embedded",),
     "node-image": ("kind", "minikube"),
     "minikube-driver": ("minikube",),
     "minikube-arg": ("minikube",),

@@ -63,6 +63,15 @@ def uses(item: pytest.Item, fixture: str) -> bool:
 
 
 @pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    times = metafunc.config.option.podtruth_repeat
+    if times > 1 and uses(metafunc.definition, "scenario"):
+        from podtruth.judging.result import repetition
+
+        metafunc.parametrize("scenario", range(1, times + 1), indirect=True, ids=repetition)
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     # Those that need the cluster to themselves go last, when the others are done with it.
     items.sort(key=lambda item: bool(item.get_closest_marker("alone") and uses(item, "scenario")))
@@ -76,8 +85,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     scenarios = [item.nodeid for item in session.items if uses(item, "scenario")]
     if not scenarios and not any(uses(item, "cluster") for item in session.items):
         return
-    from podtruth.session import wiring
+    from podtruth.session import allure, wiring
 
+    allure.listen(config)
     if worker := getattr(config, "workerinput", None):
         config.stash[_RENDEZVOUS].request(worker["workerid"], scenarios)
     else:

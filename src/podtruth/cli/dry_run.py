@@ -3,6 +3,7 @@
 from rich.console import Console
 from rich.table import Table
 
+from podtruth.judging.result import scenario_of
 from podtruth.report import footprint
 from podtruth.report.terminal import plain
 from podtruth.session.canary import NAME
@@ -14,7 +15,7 @@ def describe(console: Console, settings: Settings, scenarios: list[str], workers
     running = []
     for scenario in scenarios:
         console.print(plain(scenario, "bold"))
-        if (found := recorded.get(scenario)) is None:
+        if (found := recorded.get(scenario_of(scenario))) is None:
             text = "not built in: only a run tells what it creates, so it is not counted below"
         elif "DaemonSet" in found.kinds and not terms.daemon_sets:
             text = "skipped without --daemonsets"

@@ -50,8 +50,12 @@ def parser() -> argparse.ArgumentParser:
         help="scenario files (default: all built-in ones); arguments after -- go to pytest",
     )
 
-    check = command("check", "judge a saved history again, with no cluster", "out", "strict")
-    check.add_argument("history", metavar="HISTORY")
+    check = command("check", "judge a history or a bundle again, with no cluster", "out", "strict")
+    check.add_argument("history", metavar="HISTORY_OR_BUNDLE")
+
+    report = command("report", "rebuild the pages of a run")
+    report.add_argument("folders", nargs=1, metavar="RESULT_DIR")
+    report.add_argument("--out", metavar="DIR", help="where the pages go (default: RESULT_DIR)")
 
     command("doctor", "say which providers can run here, and what the others need")
     clean = command("clean", "remove what crashed runs left behind")
@@ -68,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         code: int = import_module(f"podtruth.cli.{options.command}").main(options)
     except PodtruthError as error:
-        from podtruth.report.wording import printable
+        from podtruth.text import printable
 
         print(f"podtruth: {printable(str(error))}", file=sys.stderr)
         return error.exit_code

@@ -37,7 +37,7 @@ def select(options: argparse.Namespace) -> Selection:
     for flag, expression in (("-k", options.k), ("-m", options.m)):
         if expression:
             arguments += [flag, expression]
-    arguments += options.pytest_arguments
+    arguments += [f"--podtruth-repeat={options.repeat}", *options.pytest_arguments]
 
     collector, output = _Collector(), io.StringIO()
     with redirect_stdout(output), redirect_stderr(output):

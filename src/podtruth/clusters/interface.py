@@ -13,6 +13,8 @@ class ClusterRequest(msgspec.Struct, frozen=True, kw_only=True):
     kubernetes: str | None = None  # 1.34.3, 1.34 or latest; None leaves it to the provider
     nodes: int = 3
     keep: bool = False
+    feature_gates: dict[str, bool] = {}
+    binaries: str | None = None  # embedded: a folder of programs that replace the release's
     # kind and minikube
     node_image: str | None = None
     images: tuple[str, ...] = ()  # what the scenarios' pods run
@@ -34,6 +36,8 @@ class Cluster(msgspec.Struct, frozen=True, kw_only=True):
     context: str | None = None
     state_dir: str  # private to the user; holds credentials and component logs
     lasting: bool = False  # it was there before the run, and will be there after it
+    controller_version: str | None = None  # where a local build's differs from the server's
+    binaries: dict[str, str] = {}  # the SHA-256 of each program, where podtruth runs them itself
 
     def failure(self) -> str | None:
         """What broke the cluster, with the end of the component's log; None while it is well."""
@@ -46,6 +50,11 @@ class Cluster(msgspec.Struct, frozen=True, kw_only=True):
 def failure_file(state_dir: Path) -> Path:
     """Where a provider announces, in one atomic write, that the cluster is broken."""
     return state_dir / "failure.txt"
+
+
+def secrets_file(state_dir: Path) -> Path:
+    """Where a run's processes pool the private text that must stay out of its results."""
+    return state_dir / "secrets.jsonl"
 
 
 class Provider(Protocol):

@@ -13,3 +13,9 @@ HOLD_START = "podtruth.dev/hold-start"
 
 # Simulated nodes only: "<start|crash|fail|succeed>/<token>". A new token repeats a command.
 COMMAND = "podtruth.dev/command"
+
+# Real nodes only: the init container that holds such a pod.
+HOLD_CONTAINER = "podtruth-hold"
+
+# A label that counts a scenario's changes of a pod template.
+UPDATE_LABEL = "podtruth.dev/update"

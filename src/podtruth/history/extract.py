@@ -9,19 +9,31 @@ from typing import Any
 import msgspec
 
 from podtruth.history import objects as o
+from podtruth.history.secrets import Secrets
 
 Json = dict[str, Any]
 
 _GC_FINALIZERS = ("foregroundDeletion", "orphan")
 _MESSAGE_LIMIT = 1000
+# Revisions only repeat a workload's template, and no message quotes these others.
+_TELL_NO_SECRETS = ("Event", "Node", "ResourceQuota", "ControllerRevision")
+# Other warnings, such as those of probes and hooks, carry whatever a container printed.
+_QUOTED_REASONS = frozenset(
+    """BackOff BackoffLimitExceeded CalculateExpectedPodCountFailed DeadlineExceeded Evicted Failed
+    FailedCreate FailedCreatePodSandBox FailedDaemonPod FailedDelete FailedMount FailedPlacement
+    FailedScheduling NodeNotReady RecreatingFailedPod UnmanagedPods""".split()  # noqa: SIM905
+)
 
 
 class Extractor:
-    def __init__(self) -> None:
+    def __init__(self, private: Secrets | None = None) -> None:
+        self.secrets = private or Secrets()
         # Never stored: an unsalted hash of a template would let a reader guess a short secret.
         self._salt = secrets.token_bytes(16)
 
     def __call__(self, kind: str, raw: Json) -> o.AnyObject:
+        if kind not in _TELL_NO_SECRETS:
+            self.secrets.learn(raw)
         return _KINDS[kind](self, raw)
 
     def _fingerprint(self, template: Json) -> str:
@@ -110,11 +122,12 @@ class Extractor:
 
     def _event(self, raw: Json) -> o.Event:
         about = raw.get("involvedObject") or {}
+        message = raw.get("message", "") if raw.get("reason") in _QUOTED_REASONS else ""
         return o.Event(
             **_metadata(raw),
             about=o.Owner(about.get("kind", ""), about.get("name", ""), about.get("uid", "")),
             reason=raw.get("reason", ""),
-            message=raw.get("message", "")[:_MESSAGE_LIMIT],
+            message=self.secrets.redact(message)[:_MESSAGE_LIMIT],
         )
 
 

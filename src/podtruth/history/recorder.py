@@ -16,6 +16,7 @@ from podtruth.history.extract import RECORDED_KINDS, Extractor
 from podtruth.history.file import HistoryWriter
 from podtruth.history.objects import AnyObject, Object
 from podtruth.history.records import Clock, End, Gap, Sample, Seen, Synced, Unwatched
+from podtruth.history.secrets import Secrets
 from podtruth.history.skew import ClockEstimator
 from podtruth.history.source import Source, Via
 
@@ -31,13 +32,13 @@ _QUERIES = {kind: {"labelSelector": f"!{CANARY_LABEL}"} for kind in RECORDED_KIN
 
 
 class Recorder:
-    def __init__(self, api: Api, writer: HistoryWriter) -> None:
-        self.writer = writer
+    def __init__(self, api: Api, writer: HistoryWriter, secrets: Secrets) -> None:
+        self.writer, self.secrets = writer, secrets
         self.origin = time.monotonic()
         self.unreadable: dict[str, str] = {}
         self.changed = threading.Event()
         self._api, self._header = api, writer.history.header
-        self._extract = Extractor()
+        self._extract = Extractor(secrets)
         self._lock = threading.Lock()
         self._current: dict[str, AnyObject] = {}
         self._departed: set[str] = set()

@@ -15,10 +15,14 @@ Seconds = Annotated[float, msgspec.Meta(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 Epoch = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
 
 
-class ClusterInfo(msgspec.Struct, frozen=True, kw_only=True):
+class ClusterInfo(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     provider: str
     version: str
     nodes: str  # simulated or real
+    flags: tuple[str, ...] = ()  # the controller manager's, where the cluster is podtruth's
+    feature_gates: dict[str, bool] = {}  # those that were set; the others have their defaults
+    controller_version: str | None = None  # where a local build's differs from the server's
+    binaries: dict[str, str] = {}  # the SHA-256 of each program of an embedded cluster
 
 
 class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag="header"):
@@ -117,6 +121,7 @@ class Wait(Record, frozen=True):
     what: str
     met: bool = True
     subject: Subject | None = None
+    pods: dict[str, int] = {}  # noqa: RUF012 - how many of the subject's, in each state
     # Where it gave up: the controller that owed the next step, if one did, how long nothing had
     # happened, and how much of that the controller's back-off accounts for.
     controller: str = ""

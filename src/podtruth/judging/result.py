@@ -1,5 +1,6 @@
 """The verdict on one scenario, and on a run. These are the entries of results.json."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -31,6 +32,7 @@ class ScenarioResult(msgspec.Struct, frozen=True, kw_only=True):
 class Results(msgspec.Struct, frozen=True, kw_only=True):
     format: int = RESULTS_FORMAT
     cluster: ClusterInfo
+    strict: bool = False  # known bugs count as failures
     scenarios: tuple[ScenarioResult, ...]
 
 
@@ -41,3 +43,13 @@ def exit_code(scenarios: Iterable[ScenarioResult], strict: bool) -> int:
     if "inconclusive" in verdicts or verdicts <= {"skipped"}:
         return 3
     return 1 if strict and "known" in verdicts else 0
+
+
+def repetition(number: int) -> str:
+    """What --repeat adds to the parameters in a scenario's id."""
+    return f"repeat{number}"
+
+
+def scenario_of(result_id: str) -> str:
+    """A result's id without its repetition, which is the same for all runs of one scenario."""
+    return re.sub(r"\[repeat\d+\]$|-repeat\d+(?=\]$)", "", result_id)

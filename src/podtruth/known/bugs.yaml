@@ -13,7 +13,9 @@
 - id: statefulset-partition-crossed
   title: A pod below the partition comes back on the new revision
   url: https://github.com/kubernetes/kubernetes/issues/119685
-  introduced: [1.28.0, 1.27.4, 1.26.7, 1.25.12]
+  # It needs a status that omits the pod. The report's came with 120732, but one is also written
+  # after a failed create ever since the fix for 112010.
+  introduced: [1.25.0, 1.24.10, 1.23.16]
   fixed: [1.29.0, 1.28.4, 1.27.8]
   symptoms:
     - {rule: order, kind: StatefulSet, field: partition, circumstance: revision-advanced-while-short}

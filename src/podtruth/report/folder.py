@@ -13,12 +13,14 @@ from pathlib import Path
 import msgspec
 
 from podtruth.errors import PodtruthError, UsageError
-from podtruth.judging.result import Results
+from podtruth.judging.result import RESULTS_FORMAT, Results
 
 DEFAULT_PARENT = Path("podtruth-results")
-RESULTS = "results.json"
+RESULTS, INDEX, JUNIT, SUMMARY = "results.json", "index.html", "junit.xml", "summary.md"
+ALLURE = "allure-results"
+MAX_RESULTS_BYTES = 256 << 20
 # What a run writes, and so what the next run into the same folder replaces.
-_OURS = ("scenarios", "logs")
+_OURS = ("scenarios", "logs", "bundles", ALLURE)
 
 
 def slug(scenario: str) -> str:
@@ -31,6 +33,55 @@ def slug(scenario: str) -> str:
 
 def history_path(scenario: str) -> str:
     return f"scenarios/{slug(scenario)}/history.jsonl"
+
+
+def inside(folder: Path, name: str) -> Path:
+    """A path in a results folder. The folder may be a stranger's, with links that lead out."""
+    path = folder / name
+    if "\0" in name or not path.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(
+            f"{name[:200]!r} leads out of {folder}. Use a folder as podtruth wrote it."
+        )
+    return path
+
+
+def write_file(folder: Path, name: str, content: bytes) -> None:
+    target = inside(folder, name)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+        draft.replace(target)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise PodtruthError(
+            f"Cannot write {target}: {error.strerror}. Free some space, or use another --out."
+        ) from error
+
+
+class _AnyResults(msgspec.Struct):
+    format: int
+
+
+def read_results(folder: Path) -> Results:
+    path = inside(folder, RESULTS)
+    try:
+        if path.stat().st_size > MAX_RESULTS_BYTES:
+            raise UsageError(f"{path} is over the limit of {MAX_RESULTS_BYTES >> 20} MiB.")
+        data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        if (found := msgspec.json.decode(data, type=_AnyResults).format) > RESULTS_FORMAT:
+            raise UsageError(
+                f"{path} is in format {found}, and this podtruth reads up to {RESULTS_FORMAT}. "
+                "Upgrade podtruth."
+            )
+        return msgspec.json.decode(data, type=Results)
+    except (OSError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UsageError(
+            f"Cannot read {path}: {cause}. Give a folder that podtruth wrote with --out."
+        ) from error
 
 
 class ResultsFolder:
@@ -79,17 +130,7 @@ class ResultsFolder:
         self.write(RESULTS, msgspec.json.format(msgspec.json.encode(results)) + b"\n")
 
     def write(self, name: str, content: bytes) -> None:
-        target = self.path / name
-        draft = target.with_name(f".{target.name}.draft")
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(content)
-            draft.replace(target)
-        except OSError as error:
-            draft.unlink(missing_ok=True)
-            raise PodtruthError(
-                f"Cannot write {target}: {error.strerror}. Free some space, or use another --out."
-            ) from error
+        write_file(self.path, name, content)
 
     def _claim(self) -> None:
         try:
@@ -98,7 +139,9 @@ class ResultsFolder:
             raise UsageError(
                 f"Another podtruth is writing to {self.path}. Give each its own --out."
             ) from error
-        taken = [name for name in (*_OURS, RESULTS) if (self.path / name).exists()]
+        taken = [
+            name for name in (*_OURS, RESULTS, INDEX, JUNIT, SUMMARY) if (self.path / name).exists()
+        ]
         if taken and not self._holds_results():
             raise UsageError(
                 f"{self.path / taken[0]} is not from podtruth, and would be replaced. "
@@ -107,7 +150,7 @@ class ResultsFolder:
 
     def _holds_results(self) -> bool:
         try:
-            msgspec.json.decode((self.path / RESULTS).read_bytes(), type=Results)
-        except (OSError, msgspec.DecodeError):
+            read_results(self.path)
+        except UsageError:
             return False
         return True

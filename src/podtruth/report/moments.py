@@ -21,6 +21,9 @@ class Moment(NamedTuple):
     text: str
     marked: bool = False  # a finding begins here
 
+    def __str__(self) -> str:
+        return f"{'>' if self.marked else ' '} {self.t:7.3f} s  {one_line(self.text)}"
+
 
 def by_workload(case: Case | None, findings: Iterable[Finding]) -> list[list[Finding]]:
     """Findings grouped by object, with a ReplicaSet's after those of its Deployment."""

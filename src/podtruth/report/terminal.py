@@ -9,13 +9,13 @@ from rich.text import Text
 
 from podtruth.errors import PodtruthError
 from podtruth.history.file import read_history
-from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
 from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.known.catalogue import catalogue
 from podtruth.report import moments
-from podtruth.report.folder import RESULTS
-from podtruth.report.wording import one_line, printable, totals
+from podtruth.report.folder import INDEX
+from podtruth.report.wording import describe_cluster as describe_cluster
+from podtruth.report.wording import one_line, printable, telling, totals
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 
@@ -31,10 +31,6 @@ STYLES = {
 def plain(text: str, style: str = "") -> Text:
     """Text that the console shows as it is: no markup and no escape sequences."""
     return Text(printable(text), style=style)
-
-
-def describe_cluster(cluster: ClusterInfo) -> str:
-    return f"Kubernetes {cluster.version}, {cluster.provider}, with {cluster.nodes} nodes"
 
 
 def verdict_label(result: ScenarioResult) -> Text:
@@ -59,7 +55,7 @@ def print_summary(console: Console, results: Results, folder: Path) -> None:
     worst = STYLES[scenarios[-1].verdict] if scenarios else ""
     outcome = totals(scenarios) or "No scenarios"
     console.print(plain(outcome, worst), plain(f"on {describe_cluster(results.cluster)}"))
-    console.print(plain(f"Results: {folder / RESULTS}"))
+    console.print(plain(f"Report: {folder / INDEX}"))
 
 
 def _print_details(console: Console, result: ScenarioResult, folder: Path) -> None:
@@ -67,18 +63,19 @@ def _print_details(console: Console, result: ScenarioResult, folder: Path) -> No
     if result.history and (result.findings or result.undecided):
         with suppress(PodtruthError):
             case = Case(Replay(read_history(folder / result.history)))
-    for findings in moments.by_workload(case, (*result.findings, *result.undecided)):
+    for findings in moments.by_workload(case, (*telling(result), *result.undecided)):
         for finding in findings:
             style = "dim" if finding.doubt else "" if finding.known else "red"
             console.print(
                 plain(f"  {one_line(finding.message)}", style), plain(_tags(finding), "dim")
             )
         for moment in moments.around(case, findings) if case else ():
-            line = f"    {'>' if moment.marked else ' '} {moment.t:7.3f} s  {one_line(moment.text)}"
-            console.print(plain(line, "" if moment.marked else "dim"))
+            console.print(plain(f"    {moment}", "" if moment.marked else "dim"))
     titles = {bug.id: bug.title for bug in catalogue()}
     for bug, url in {f.bug: f.known for f in result.findings if f.bug}.items():
         console.print(plain(f"  Known: {titles.get(bug, bug)}. {url}", "yellow"))
+    if result.bundle:
+        console.print(plain(f"  Bundle: {folder / result.bundle}", "dim"))
     for label, texts in (
         ("Why", result.reasons),
         ("Warning", result.warnings),

@@ -62,7 +62,7 @@ class Pod:
         self._await("to be marked for deletion", lambda pod: pod.deleting, or_gone=True)
 
     def wait_until_gone(self) -> None:
-        self._await("to go", lambda _: False, or_gone=True)
+        self._await("to go", lambda _: False, or_gone=True, pods={"total": 0})
 
     def _find(self) -> objects.Pod | None:
         pods = self._stage.recorder.current(objects.Pod)
@@ -93,7 +93,12 @@ class Pod:
         self._await(what, done, or_gone=command in ("fail", "succeed"))
 
     def _await(
-        self, what: str, done: Callable[[objects.Pod], bool], *, or_gone: bool = False
+        self,
+        what: str,
+        done: Callable[[objects.Pod], bool],
+        *,
+        or_gone: bool = False,
+        pods: dict[str, int] | None = None,
     ) -> None:
         def reached() -> bool:
             pod = self._find()
@@ -103,4 +108,4 @@ class Pod:
             pod = self._find()
             return Obstacle(f"it is {pod.state if pod else 'gone'}", activity=pod and pod.version)
 
-        self._stage.wait(reached, f"{self.name} {what}", self._subject, obstacle)
+        self._stage.wait(reached, f"{self.name} {what}", self._subject, obstacle, pods)

@@ -5,21 +5,22 @@ from pathlib import Path
 from typing import Literal
 
 from podtruth.api.client import Api, ApiError
-from podtruth.clusters.interface import Cluster
+from podtruth.clusters import controller_manager
+from podtruth.clusters.interface import Cluster, secrets_file
 from podtruth.errors import PodtruthError
 from podtruth.history.file import HistoryWriter
 from podtruth.history.recorder import Recorder
-from podtruth.history.records import Abort, Header
+from podtruth.history.records import Abort, Header, History
 from podtruth.history.replay import Replay
+from podtruth.history.secrets import Secrets
 from podtruth.judging.patience import decided_at
-from podtruth.judging.result import ScenarioResult
-from podtruth.judging.verdict import judge
 from podtruth.scenario.cleanup import delete_created, wait_until_empty
 from podtruth.scenario.namespaces import Namespace
 from podtruth.scenario.pulse import Pulse
 from podtruth.scenario.stage import Stage
 from podtruth.scenario.terms import Terms
 from podtruth.scenario.verbs import Claim, Scenario
+from podtruth.text import one_line
 
 # The last write of a scenario may set off steps that no rule can foresee.
 SETTLE_SECONDS = 0.5
@@ -32,7 +33,8 @@ class Recording:
         self, cluster: Cluster, terms: Terms, header: Header, history: Path, folder: Path
     ) -> None:
         self._api = Api(cluster.kubeconfig, cluster.context)
-        self._recorder = Recorder(self._api, HistoryWriter(history, header))
+        self.secrets = Secrets(secrets_file(Path(cluster.state_dir)))
+        self._recorder = Recorder(self._api, HistoryWriter(history, header), self.secrets)
         self._stage = Stage(cluster, terms, self._api, self._recorder)
         self._namespace = Namespace(self._api, self._stage.ledger, header.namespace)
         self._claims: list[Claim] = []
@@ -51,9 +53,17 @@ class Recording:
         self._recording = True
 
     def abort(self, cause: Literal["assertion", "skip", "error"], reason: str) -> None:
-        self._stage.record(Abort(self._stage.now(), cause, reason))
+        self._stage.record(Abort(self._stage.now(), cause, one_line(self.secrets.redact(reason))))
 
-    def finish(self, *, completed: bool) -> ScenarioResult:
+    def controller_log(self) -> str:
+        """What the controller manager logged about this scenario, if the cluster is ours."""
+        stage = self._stage
+        if not stage.terms.ours:
+            return ""
+        lines = controller_manager.log(stage.cluster, self._api).splitlines(keepends=True)
+        return self.secrets.redact("".join(line for line in lines if stage.namespace in line))
+
+    def finish(self, *, completed: bool) -> History:
         """`completed` is whether the scenario's body ran to its end."""
         end = None
         try:
@@ -64,7 +74,7 @@ class Recording:
         except PodtruthError as error:
             self.abort("error", str(error))
         self._stop(end)
-        return judge(self._recorder.writer.history)
+        return self._recorder.writer.history
 
     def clean_up(self, *, objects: bool, namespace: bool) -> None:
         self._stop(None)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from tenacity import Retrying, retry_if_not_result, wait_fixed
 
 from podtruth.api.client import Api, Json
@@ -61,6 +62,7 @@ class Stage:
                 raise LackingError(f"the account may not list {RESOURCES[kind].plural}")
 
     def create(self, raw: Json) -> Json:
+        self.recorder.secrets.learn(raw)  # before a refusal can quote it
         stored = self.ledger.create(self.api, path_of(raw["kind"], self.namespace), raw)
         self.created.append(self.wrote(stored))
         return stored
@@ -113,6 +115,7 @@ class Stage:
         what: str,
         subject: Subject | None = None,
         obstacle: Callable[[], Obstacle] = Obstacle,
+        pods: dict[str, int] | None = None,
     ) -> None:
         """Wait for a trigger for as long as things move. Halt the scenario if they stop short."""
         since = moved = self.now()
@@ -127,21 +130,18 @@ class Stage:
             limit = 3 * self.header.budget if last.controller else self.steering.patience
             return self.now() - moved > limit + last.backoff
 
-        if self.watch(done, stuck):
-            self.record(Wait(self.now(), since, what, subject=subject))
+        met = self.watch(done, stuck)
+        record = Wait(self.now(), since, what, met, subject, pods or {})
+        if met:
+            self.record(record)
             return
-        t = self.now()
         self.record(
-            Wait(
-                t,
-                since,
-                what,
-                False,
-                subject,
-                last.controller,
-                t - moved,
-                last.backoff,
-                last.reason,
+            replace(
+                record,
+                controller=last.controller,
+                quiet=record.t - moved,
+                backoff=last.backoff,
+                reason=last.reason,
             )
         )
         raise Halt

@@ -18,7 +18,6 @@ from podtruth.shipped import shipped
 
 Command = Literal["start", "crash", "fail", "succeed"]
 
-HOLD_CONTAINER = "podtruth-hold"
 # The signals on which the shell in the shipped manifests exits, with 1 and with 0.
 EXIT_1, EXIT_0 = "USR1", "USR2"
 
@@ -53,7 +52,7 @@ class KubeletSteering:
         spec = self._api.get(path)["spec"]
         restarts = spec["restartPolicy"]
         if command == "start":
-            self._signal(path, HOLD_CONTAINER, EXIT_0)
+            self._signal(path, marks.HOLD_CONTAINER, EXIT_0)
         elif command == "fail" and restarts != "Never":
             # The kubelet looks at the deadline when the pod changes, so it must be past by then.
             time.sleep(2)
@@ -110,7 +109,7 @@ def steerable(template: Json, *, ready: bool, started: bool, stop_seconds: int) 
     if not started:
         annotations[marks.HOLD_START] = "true"
         own = steered_template()["spec"]["containers"][0]
-        hold = next(filter(is_steered, spec["containers"]), own) | {"name": HOLD_CONTAINER}
+        hold = next(filter(is_steered, spec["containers"]), own) | {"name": marks.HOLD_CONTAINER}
         changes["initContainers"] = [hold, *(spec.get("initContainers") or ())]
     if annotations:
         template = manifests.merged(template, {"metadata": {"annotations": annotations}})

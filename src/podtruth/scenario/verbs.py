@@ -9,6 +9,7 @@ from podtruth.history.extract import placement
 from podtruth.history.objects import Node
 from podtruth.history.records import Note, Predicate, Subject, Wait
 from podtruth.history.replay import Replay
+from podtruth.history.scrub import scrubbed
 from podtruth.scenario import blame, manifests
 from podtruth.scenario.pod_patch import patched
 from podtruth.scenario.quota import Quota
@@ -97,7 +98,7 @@ class Scenario:
         )
 
         stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
-        stage.act("apply", Subject(kind, raw["metadata"].get("name", "")))
+        stage.act("apply", Subject(kind, raw["metadata"].get("name", "")), manifest=scrubbed(raw))
         return Workload(stage, self._quota, stage.create(raw))
 
     def quota(self, hard: Mapping[str, int | str] | None = None, **more: int | str) -> None:
@@ -143,7 +144,7 @@ class Scenario:
 
     def note(self, text: str) -> None:
         """Report a measurement beside the verdict, without its being a finding."""
-        self._stage.record(Note(self.now(), text))
+        self._stage.record(Note(self.now(), self._stage.recorder.secrets.redact(text)))
 
 
 def _describe(predicate: Test) -> str:

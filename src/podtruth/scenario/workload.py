@@ -5,9 +5,11 @@ from typing import Any, Literal
 
 from podtruth.api.client import Json
 from podtruth.api.resources import path_of
+from podtruth.clusters.steering import UPDATE_LABEL
 from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.records import Expect
+from podtruth.history.scrub import scrubbed_spec
 from podtruth.judging.patience import patience
 from podtruth.rules.case import Case
 from podtruth.scenario import blame
@@ -20,8 +22,6 @@ from podtruth.scenario.steering import gates, is_ready_gate
 from podtruth.truth.pods import deadline
 
 Policy = Literal["Foreground", "Background", "Orphan"]
-
-UPDATE_LABEL = "podtruth.dev/update"
 
 
 class Workload:
@@ -74,7 +74,9 @@ class Workload:
 
     def wait_until_gone(self) -> None:
         """Wait until the workload and every pod that still names it have gone."""
-        self._wait(lambda: not self.now.exists and not self.now.pods, f"{self.name} to go")
+        self._wait(
+            lambda: not self.now.exists and not self.now.pods, f"{self.name} to go", {"total": 0}
+        )
 
     def wait_for_pods(self, **counts: int) -> None:
         """Wait until exactly so many pods are in each state. Status is never consulted.
@@ -99,7 +101,7 @@ class Workload:
             return all(sum(map(tests[state], pods)) == n for state, n in counts.items())
 
         wanted = ", ".join(f"{n} {state}" for state, n in counts.items())
-        self._wait(reached, f"{self.name} to have these pods: {wanted}")
+        self._wait(reached, f"{self.name} to have these pods: {wanted}", counts)
 
     def expect(self, **fields: int) -> bool:
         """Claim that status takes these values within the lag budget, and return whether it did.
@@ -147,12 +149,13 @@ class Workload:
         return deadline(pod, self._min_ready, self._stage.replay())[1] <= self._stage.now()
 
     def _write(self, verb: str, spec: Json) -> None:
-        self._stage.act(verb, self._subject, spec=spec)
+        self._stage.recorder.secrets.learn(spec)
+        self._stage.act(verb, self._subject, spec=scrubbed_spec(spec))
         raw = self._stage.api.patch(self._path, {"metadata": {"uid": self.uid}, "spec": spec})
         self._spec = raw["spec"]
         self._stage.wrote(raw)
 
-    def _wait(self, done: Callable[[], bool], what: str) -> None:
+    def _wait(self, done: Callable[[], bool], what: str, pods: dict[str, int]) -> None:
         recounted = set()
 
         def obstacle() -> Obstacle:
@@ -166,4 +169,4 @@ class Workload:
                 self._quota.recount()
             return found
 
-        self._stage.wait(done, what, self._subject, obstacle)
+        self._stage.wait(done, what, self._subject, obstacle, pods)

@@ -1,6 +1,7 @@
 """What a run's parent process holds while scenarios run: the cluster, canary and results folder."""
 
 import signal
+import tempfile
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -9,9 +10,13 @@ from types import FrameType
 from rich.console import Console
 
 from podtruth.api.client import Api
+from podtruth.clusters import controller_manager
+from podtruth.clusters.interface import secrets_file
 from podtruth.clusters.ledger import Ledger
 from podtruth.clusters.providers import provider_for
+from podtruth.errors import PodtruthError
 from podtruth.history.records import ClusterInfo
+from podtruth.history.secrets import Secrets
 from podtruth.report.folder import ResultsFolder
 from podtruth.report.terminal import describe_cluster, plain
 from podtruth.session.canary import Canary
@@ -34,10 +39,16 @@ class Host:
             self.folder = stack.enter_context(ResultsFolder(settings.out))
             stack.callback(self._release_cluster)
             cluster = self.cluster = self._provider.start()
-            self.info = ClusterInfo(
-                provider=cluster.provider, version=cluster.version, nodes=cluster.nodes
-            )
             api = stack.enter_context(Api(cluster.kubeconfig, cluster.context))
+            self.info = ClusterInfo(
+                provider=cluster.provider,
+                version=cluster.version,
+                nodes=cluster.nodes,
+                flags=controller_manager.flags(cluster, api) if settings.terms.ours else (),
+                feature_gates=settings.cluster.feature_gates,
+                controller_version=cluster.controller_version,
+                binaries=cluster.binaries,
+            )
             canary_file = Path(cluster.state_dir) / "canary.jsonl"
             canary = Canary(api, Ledger(cluster.state_dir), settings.terms, canary_file)
             stack.callback(canary.stop, clean_up=settings.cluster.keep or cluster.lasting)
@@ -46,6 +57,7 @@ class Host:
             self.briefing = Briefing(
                 settings=settings,
                 cluster=cluster,
+                info=self.info,
                 out=str(self.folder.path.resolve()),
                 canaries=canaries,
                 canary_file=str(canary_file),
@@ -61,12 +73,22 @@ class Host:
 
     def _release_cluster(self) -> None:
         if self.wants_logs:
-            with suppress(OSError):  # a full disk must not keep the cluster from stopping
-                self._provider.save_logs(self.folder.path / "logs")
+            with suppress(OSError, PodtruthError):  # a full disk must not keep the cluster running
+                self._save_logs()
         if self._kept and not self.cluster.failure():
             self.console.print(plain(self._provider.keep()))
         else:
             self._provider.stop()
+
+    def _save_logs(self) -> None:
+        """Components quote the objects that they fail on, so logs are redacted on their way out."""
+        state_dir = Path(self.cluster.state_dir)
+        secrets = Secrets.pooled(secrets_file(state_dir))
+        with tempfile.TemporaryDirectory(dir=state_dir) as scratch:
+            self._provider.save_logs(Path(scratch))
+            for log in filter(Path.is_file, Path(scratch).rglob("*")):
+                text = secrets.redact(log.read_text(errors="replace"))
+                self.folder.write(f"logs/{log.relative_to(scratch)}", text.encode())
 
     def _report_failure(self) -> None:
         while not self._stopped.wait(0.2):

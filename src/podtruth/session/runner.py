@@ -18,9 +18,10 @@ from msgspec.structs import replace
 
 from podtruth.api.client import ApiError
 from podtruth.errors import PodtruthError, UsageError
-from podtruth.history.records import ClusterInfo, Header
+from podtruth.history.records import Header
 from podtruth.judging.result import ScenarioResult
 from podtruth.known.catalogue import catalogue
+from podtruth.report.evidence import draw, judged
 from podtruth.report.folder import history_path
 from podtruth.report.wording import one_line, verdict_text
 from podtruth.rules import RULES
@@ -28,6 +29,7 @@ from podtruth.scenario.recording import Recording
 from podtruth.scenario.stage import Halt
 from podtruth.scenario.terms import LackingError
 from podtruth.scenario.verbs import Scenario
+from podtruth.session.allure import ScenarioLogger
 from podtruth.session.settings import Briefing
 from podtruth.versions import Version
 
@@ -47,6 +49,7 @@ def result_of(report: pytest.TestReport) -> ScenarioResult | None:
 class Runner:
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing
+        self.allure = ScenarioLogger(briefing)
 
     @contextmanager
     def scenario(self, item: pytest.Item) -> Iterator[Scenario]:
@@ -124,30 +127,35 @@ class Runner:
         recording = item.stash.get(_RECORDING, None)
         if recording is None:
             result = ScenarioResult(
-                id=item.nodeid, verdict="skipped" if skipped else "inconclusive", reasons=(reason,)
+                id=item.nodeid,
+                verdict="skipped" if skipped else "inconclusive",
+                reasons=(one_line(reason),),
             )
         else:
             if isinstance(error, AssertionError | pytest.fail.Exception):
                 recording.abort("assertion", reason)
             elif error and not isinstance(error, Halt):
                 recording.abort("skip" if skipped else "error", reason)
-            result = recording.finish(completed=error is None)
-            result = replace(result, history=history_path(item.nodeid))
-        item.stash[_RESULT] = result
+            history = recording.finish(completed=error is None)
+            case, result = judged(history)
+            log = recording.controller_log() if result.findings else ""
+            try:
+                result = draw(Path(self.briefing.out), history, case, result, log)
+            except PodtruthError as unwritten:
+                result = replace(result, warnings=(*result.warnings, str(unwritten)))
+        item.stash[_RESULT] = self.allure.pending = result
         return result
 
     def _header(self, item: pytest.Item) -> Header:
-        briefing, cluster = self.briefing, self.briefing.cluster
+        briefing = self.briefing
         docstring = inspect.getdoc(getattr(item, "function", None)) or ""
         return Header(
             podtruth=version("podtruth"),
             scenario=item.nodeid,
             promise=" ".join(docstring.split("\n\n")[0].split()),
-            cluster=ClusterInfo(
-                provider=cluster.provider, version=cluster.version, nodes=cluster.nodes
-            ),
+            cluster=briefing.info,
             namespace=briefing.settings.terms.namespace or f"podtruth-{secrets.token_hex(4)}",
-            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            started=datetime.now(UTC).isoformat(timespec="milliseconds"),
             budget=briefing.settings.budget,
             poll=briefing.settings.poll,
             canaries=briefing.canaries,
@@ -191,8 +199,8 @@ def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ..
 
 def _explain(item: pytest.Item, error: BaseException) -> str:
     if isinstance(error, PodtruthError | LackingError | pytest.skip.Exception):
-        return one_line(str(error))
+        return str(error)
     frames = inspect.getinnerframes(error.__traceback__, 0) if error.__traceback__ else []
     lines = [frame.lineno for frame in frames if frame.filename == str(item.path)]
     place = f" at {item.path.name}:{lines[-1]}" if lines else ""
-    return f"{type(error).__name__}{place}: {one_line(str(error))}"
+    return f"{type(error).__name__}{place}: {error}"

@@ -7,6 +7,7 @@ import msgspec
 
 from podtruth.clusters.interface import Cluster, ClusterRequest
 from podtruth.errors import UsageError
+from podtruth.history.records import ClusterInfo
 from podtruth.options import ONLY_FOR, dest
 from podtruth.scenario.pod_patch import patched, read_pod_patch
 from podtruth.scenario.steering import steered_template
@@ -44,6 +45,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 kubernetes=option("kubernetes"),
                 nodes=option("nodes"),
                 keep=option("keep"),
+                feature_gates={
+                    k: v for gates in option("feature_gates") or () for k, v in gates.items()
+                },
+                binaries=option("binaries"),
                 node_image=option("node_image"),
                 images=tuple(str(c["image"]) for c in containers if c.get("image")),
                 minikube_driver=option("minikube_driver"),
@@ -72,6 +77,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 class Briefing(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     cluster: Cluster
+    info: ClusterInfo
     out: str
     canaries: tuple[str, ...]
     canary_file: str

@@ -4,14 +4,13 @@ from contextlib import suppress
 
 import msgspec
 import pytest
-from msgspec.structs import replace
 
 from podtruth.errors import PodtruthError
-from podtruth.history.file import read_history
 from podtruth.judging.result import Results, ScenarioResult
-from podtruth.judging.verdict import judge
-from podtruth.report.folder import history_path
+from podtruth.report.allure import describe_run
+from podtruth.report.evidence import UNFINISHED, publish, salvage
 from podtruth.report.terminal import print_summary
+from podtruth.session.allure import ScenarioLogger
 from podtruth.session.host import Host
 from podtruth.session.runner import result_of
 
@@ -27,12 +26,15 @@ class Tally:
     @property
     def results(self) -> Results:
         """A scenario without a verdict is inconclusive, so a killed run's file is never green."""
-        unfinished = ("the run ended before this scenario did",)
         scenarios = {
-            id_: ScenarioResult(id=id_, verdict="inconclusive", reasons=unfinished)
+            id_: ScenarioResult(id=id_, verdict="inconclusive", reasons=(UNFINISHED,))
             for id_ in self._expected
         }
-        return Results(cluster=self.host.info, scenarios=tuple((scenarios | self._done).values()))
+        return Results(
+            cluster=self.host.info,
+            strict=self.host.settings.strict,
+            scenarios=tuple((scenarios | self._done).values()),
+        )
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -51,7 +53,7 @@ class Tally:
         try:
             for id_ in self._expected:
                 if id_ not in self._done:
-                    self._done[id_] = self._salvage(id_, "the run ended before this scenario did")
+                    self._done[id_] = self._salvage(id_, UNFINISHED)
             self._save()
             results = self.results
             self.host.wants_logs = any(
@@ -62,16 +64,17 @@ class Tally:
             self.host.close()
 
     def _salvage(self, id_: str, reason: str) -> ScenarioResult:
-        relative = history_path(id_)
+        result = ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
         with suppress(PodtruthError):
-            result = judge(read_history(self.host.folder.path / relative))
-            reasons = (reason, *result.reasons) if result.reasons else ()
-            return replace(result, history=relative, reasons=reasons)
-        return ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
+            result = salvage(self.host.folder.path, id_, reason)
+        with suppress(OSError):
+            ScenarioLogger(self.host.briefing).write_alone(result)
+        return result
 
     def _save(self) -> None:
         try:
-            self.host.folder.save(self.results)
+            publish(self.host.folder, self.results)
+            describe_run(self.host.folder, self.host.info)
             self.write_error = None
         except PodtruthError as error:
             self.write_error = error

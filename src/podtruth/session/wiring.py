@@ -50,6 +50,7 @@ def runner(config: pytest.Config, rendezvous: Rendezvous | None) -> Runner:
         )
     plugin = Runner(briefing)
     config.pluginmanager.register(plugin, RUNNER)
+    plugin.allure.install(config)
     return plugin
 
 

@@ -86,7 +86,11 @@ class Supervisor:
 
         api = Api(self._state.kubeconfig)
         self._await("kube-apiserver", lambda: health.serves(api, "/healthz"))
-        self._spawn(components.controller_manager())
+        from podtruth.clusters.controller_manager import command_file
+
+        manager = components.controller_manager()
+        command_file(self._state.path).write_text("\n".join(manager))
+        self._spawn(manager)
         self._spawn(components.scheduler())
         register_nodes(api, self._launch.nodes, self._launch.version)
         Kubelet(api, self._launch.version).start()

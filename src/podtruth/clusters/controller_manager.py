@@ -1,0 +1,45 @@
+"""The log and flags of the controller manager, in a cluster that podtruth made."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from podtruth.api.client import Api, ApiError, Json, transport_errors
+from podtruth.api.resources import path_of
+from podtruth.clusters.interface import Cluster
+from podtruth.clusters.state import StateDir
+
+NAME = "kube-controller-manager"
+TAIL_BYTES = 16 << 20
+
+
+def command_file(state_dir: Path) -> Path:
+    """Where a provider that runs it as a process lists its arguments, one a line."""
+    return state_dir / f"{NAME}.arguments"
+
+
+def log(cluster: Cluster, api: Api) -> str:
+    with (
+        suppress(FileNotFoundError),
+        StateDir(Path(cluster.state_dir)).log(NAME).open("rb") as file,
+    ):
+        file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
+        return file.read().decode(errors="replace")
+    with suppress(ApiError), transport_errors():  # evidence without the log is still evidence
+        for pod in _pods(api):
+            path = path_of("Pod", "kube-system", pod["metadata"]["name"], "log")
+            return api.open("GET", path, query={"tailLines": "20000"}).data.decode(errors="replace")
+    return ""
+
+
+def flags(cluster: Cluster, api: Api) -> tuple[str, ...]:
+    """Those that name a file are left out: they say who ran it, and nothing about its behaviour."""
+    try:
+        arguments = command_file(Path(cluster.state_dir)).read_text().splitlines()
+    except FileNotFoundError:
+        arguments = [word for pod in _pods(api) for word in pod["spec"]["containers"][0]["command"]]
+    return tuple(word for word in arguments if word.startswith("--") and "=/" not in word)
+
+
+def _pods(api: Api) -> list[Json]:
+    return api.list(path_of("Pod", "kube-system"), labelSelector=f"component={NAME}").items[:1]

@@ -1,0 +1,4 @@
+"""One zip a scenario, to attach to a bug report."""
+
+FORMAT = 1
+HISTORY, ABOUT, LOG = "history.jsonl", "bundle.json", "controller-manager.log"

@@ -1,0 +1,87 @@
+"""issue.md: a bug report under the headings of Kubernetes' template."""
+
+from podtruth.judging.result import ScenarioResult
+from podtruth.report import markdown, moments
+from podtruth.report.bundle.repro import beyond_kubectl, podtruth_command
+from podtruth.report.wording import describe_cluster, telling
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+from podtruth.text import one_line
+
+MAX_OBJECTS = 5
+MAX_FINDINGS = 10  # an object
+
+_PROMISES = {
+    "order": "Pods should be created, removed and updated in the order that the API promises.",
+    "budget": "A rollout should stay within its `maxUnavailable` and `maxSurge`.",
+    "cascade": "A deletion should keep to its propagation policy.",
+    "progress": "The controller should take its next step.",
+    "crash": "The controller manager should keep running.",
+}
+
+
+def render_issue(case: Case, result: ScenarioResult) -> str:
+    header = case.replay.header
+    findings = telling(result)
+    groups = moments.by_workload(case, findings)
+    happened = [_story(case, group) for group in groups[:MAX_OBJECTS]]
+    if len(groups) > MAX_OBJECTS:
+        happened.append(
+            f"`timeline.html` has findings about {len(groups) - MAX_OBJECTS} more objects."
+        )
+    happened.append("<!-- Drag timeline.png here, and attach the zip. -->")
+
+    expected = [markdown.block(header.promise)] if header.promise else []
+    wanted = dict.fromkeys(_expectation(f, header.budget) for f in findings[:MAX_FINDINGS])
+    expected.append("\n".join(f"- {line}" for line in wanted))
+
+    if obstacle := beyond_kubectl(case, result):
+        reproduce = [f"kubectl cannot show this, because {obstacle}. With podtruth:"]
+    else:
+        reproduce = [
+            "`repro.sh` in the attached zip needs only kubectl and a cluster with real nodes. "
+            "It works in a namespace of its own, and ends by printing the status beside the pods.",
+            markdown.block("sh repro.sh YOUR_CONTEXT", "sh"),
+            "Or, with podtruth:",
+        ]
+    reproduce.append(markdown.block(podtruth_command(header), "sh"))
+
+    more = [
+        "podtruth recorded every write to these objects, and compared each status with the pods. "
+        f"It allows a status to lag by {header.budget:g} s. `timeline.html` shows the whole "
+        "recording, and `podtruth check` judges the zip again with no cluster."
+    ]
+    if urls := dict.fromkeys(f.known for f in findings if f.known):
+        more.insert(0, f"This matches a known bug: {', '.join(map(markdown.link, urls))}")
+    version = f"Server Version: v{header.cluster.version}"
+    if header.cluster.flags:
+        version += f"\nkube-controller-manager {' '.join(header.cluster.flags)}"
+    provider = [markdown.code(describe_cluster(header.cluster))]
+    if header.cluster.nodes == "simulated":
+        provider.append("The control plane was real, and podtruth played the kubelets.")
+
+    sections = {
+        "What happened?": happened,
+        "What did you expect to happen?": expected,
+        "How can we reproduce it (as minimally and precisely as possible)?": reproduce,
+        "Anything else we need to know?": more,
+        "Kubernetes version": [markdown.block(version)],
+        "Cloud provider": provider,
+    }
+    return "\n".join(
+        "\n\n".join([f"### {title}", *parts]) + "\n" for title, parts in sections.items()
+    )
+
+
+def _story(case: Case, findings: list[Finding]) -> str:
+    sentences = [one_line(finding.message) for finding in findings[:MAX_FINDINGS]]
+    return markdown.block("\n".join([*sentences, "", *map(str, moments.around(case, findings))]))
+
+
+def _expectation(finding: Finding, budget: float) -> str:
+    if finding.truth is None:
+        return _PROMISES.get(finding.rule, "The scenario's claim should hold.")
+    field = markdown.code(f"status.{finding.field}")
+    when = f"within {budget:g} s" if finding.rule in ("stale", "claim") else "in that write"
+    subject = markdown.code(f"{finding.kind} {finding.name}")
+    return f"{field} of {subject} should say {finding.truth} {when}."

@@ -1,0 +1,66 @@
+"""Writing a results folder's evidence: each scenario's own, and the pages about the whole run."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from podtruth.history.file import read_history
+from podtruth.history.records import History
+from podtruth.history.replay import Replay
+from podtruth.judging.result import Results, ScenarioResult
+from podtruth.judging.verdict import judge_case
+from podtruth.report.bundle.writer import make_bundle
+from podtruth.report.folder import (
+    INDEX,
+    JUNIT,
+    SUMMARY,
+    ResultsFolder,
+    history_path,
+    inside,
+    slug,
+    write_file,
+)
+from podtruth.report.index import render_index
+from podtruth.report.junit import render_junit
+from podtruth.report.summary import render_summary
+from podtruth.report.timeline.page import render_timeline
+from podtruth.rules.case import Case
+
+UNFINISHED = "the run ended before this scenario did"
+
+
+def judged(history: History) -> tuple[Case, ScenarioResult]:
+    case = Case(Replay(history))
+    return case, replace(judge_case(case), history=history_path(history.header.scenario))
+
+
+def draw(
+    folder: Path, history: History, case: Case, result: ScenarioResult, log: str = ""
+) -> ScenarioResult:
+    """Write a scenario's timeline and, if it has findings and no bundle yet, its bundle."""
+    page = render_timeline(case, result).encode()
+    timeline = f"scenarios/{slug(result.id)}/timeline.html"
+    write_file(folder, timeline, page)
+    bundle = result.bundle
+    if result.findings and not (bundle and inside(folder, bundle).is_file()):
+        bundle = f"bundles/{slug(result.id)}.zip"
+        write_file(folder, bundle, make_bundle(history, case, result, page, log))
+    return replace(result, timeline=timeline, bundle=bundle)
+
+
+def salvage(folder: Path, scenario: str, reason: str) -> ScenarioResult:
+    """The verdict and evidence of a scenario that never reported, from what it had recorded."""
+    path = inside(folder, history_path(scenario))
+    if not path.is_file() or not path.stat().st_size:
+        return ScenarioResult(id=scenario, verdict="inconclusive", reasons=(reason,))
+    history = read_history(path)
+    case, result = judged(history)
+    reasons = (reason, *result.reasons) if result.reasons else ()
+    return draw(folder, history, case, replace(result, reasons=reasons))
+
+
+def publish(folder: ResultsFolder, results: Results) -> None:
+    folder.save(results)
+    folder.write(INDEX, render_index(results).encode())
+    folder.write(JUNIT, render_junit(results))
+    folder.write(SUMMARY, render_summary(results).encode())

@@ -1,0 +1,51 @@
+"""Drawing a run's pages again from its results.json and histories."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from podtruth.history.file import read_history
+from podtruth.history.replay import Replay
+from podtruth.judging.result import Results, ScenarioResult
+from podtruth.report.evidence import UNFINISHED, draw, publish, salvage
+from podtruth.report.folder import ResultsFolder, history_path, inside, read_results, slug
+from podtruth.rules.case import Case
+
+
+def rebuild(source: Path, folder: ResultsFolder) -> Results:
+    """The run's verdicts stand. Only a scenario that never got one is judged here."""
+    results = read_results(source)
+    for result in results.scenarios:
+        for name in filter(None, (result.history, result.timeline, result.bundle)):
+            inside(source, name)
+    if not source.samefile(folder.path):
+        folder.clear()
+        folder.save(results)
+    results = replace(
+        results, scenarios=tuple(_redraw(source, folder, s) for s in results.scenarios)
+    )
+    publish(folder, results)
+    return results
+
+
+def _redraw(source: Path, folder: ResultsFolder, result: ScenarioResult) -> ScenarioResult:
+    def bring(name: str | None, home: str) -> str | None:
+        if not name or not inside(source, name).is_file():
+            return None
+        if not inside(folder.path, home).exists():
+            folder.write(home, (source / name).read_bytes())
+        return home
+
+    home = history_path(result.id)
+    result = replace(
+        result,
+        history=bring(result.history or home, home),
+        bundle=bring(result.bundle, f"bundles/{slug(result.id)}.zip"),
+        timeline=None,
+    )
+    if result.reasons == (UNFINISHED,):
+        return salvage(folder.path, result.id, UNFINISHED)
+    if not result.history:
+        return result
+    history = read_history(folder.path / result.history)
+    return draw(folder.path, history, Case(Replay(history)), result)

@@ -1,0 +1,35 @@
+"""summary.md: a run in a few lines, for a CI job summary."""
+
+from podtruth.judging.result import VERDICTS, Results, ScenarioResult
+from podtruth.report import markdown
+from podtruth.report.wording import describe_cluster, telling, totals
+
+# GitHub drops a job summary of over 1 MiB.
+MAX_ROWS = 300
+
+
+def render_summary(results: Results) -> str:
+    notable = [s for s in results.scenarios if s.verdict != "pass" or s.warnings]
+    notable.sort(key=lambda s: VERDICTS.index(s.verdict))
+    parts = [
+        f"## podtruth: {totals(results.scenarios) or 'no scenarios'}",
+        markdown.code(describe_cluster(results.cluster)),
+    ]
+    if notable:
+        rows = [_row(result) for result in notable[:MAX_ROWS]]
+        parts.append(markdown.table(["Verdict", "Scenario", "What happened", "Upstream"], rows))
+    if len(notable) > MAX_ROWS:
+        parts.append(f"{len(notable) - MAX_ROWS} more are in results.json.")
+    return "\n\n".join(parts) + "\n"
+
+
+def _row(result: ScenarioResult) -> list[str]:
+    texts = [*(f.message for f in telling(result)), *result.reasons, *result.warnings]
+    more = f" and {len(texts) - 1} more" if len(texts) > 1 else ""
+    urls = dict.fromkeys(f.known for f in result.findings if f.known)
+    return [
+        f"**{result.verdict}**" if result.verdict in ("fail", "inconclusive") else result.verdict,
+        markdown.code(result.id.rpartition("::")[2]),
+        markdown.code(texts[0]) + more if texts else "",
+        " ".join(map(markdown.link, urls)),
+    ]

@@ -1,0 +1,18 @@
+"""Making text from a cluster or a user safe to show."""
+
+import re
+
+# Control characters and bidirectional overrides, with which a name could redraw a terminal, and
+# the code points that XML and UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def one_line(text: str, limit: int = 500) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= limit else f"{line[: limit - 3]}..."
