@@ -1,5 +1,7 @@
 """How pages order and qualify findings."""
 
+from collections.abc import Iterable
+
 from podtruth.judging.result import ScenarioResult, Verdict
 from podtruth.known.catalogue import catalogue
 from podtruth.rules.finding import Finding
@@ -40,7 +42,7 @@ def remarks(finding: Finding) -> list[str]:
     return [f"rule {finding.rule}", *polling, *doubt]
 
 
-def known_bugs(result: ScenarioResult) -> dict[str, str]:
-    """Each upstream report's address, with its title where the catalogue has that address."""
+def known_bugs(findings: Iterable[Finding]) -> list[tuple[str, str]]:
+    """Each bug's title and address. Only the address that the catalogue has earns the title."""
     titles = {(bug.id, bug.url): bug.title for bug in catalogue()}
-    return {f.known: titles.get((f.bug or "", f.known), "") for f in result.findings if f.known}
+    return sorted({(titles.get((f.bug or "", f.known), ""), f.known) for f in findings if f.known})

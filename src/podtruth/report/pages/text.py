@@ -3,6 +3,7 @@
 import re
 
 from podtruth.report.wording import one_line
+from podtruth.truth import KINDS
 
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")
 _WEB_ADDRESS = re.compile(r"https?://[\w.-]+(:\d+)?([/?#][!-\[\]-~]*)?", re.ASCII)
@@ -32,5 +33,7 @@ def short_address(address: str) -> str:
 def scenario_title(scenario: str) -> str:
     """`suites/test_quota.py::test_status_catches_up[web]` as `Status catches up [web]`."""
     name, bracket, parameters = scenario.partition("[")
-    words = name.rpartition("::")[2].removeprefix("test_").replace("_", " ")
+    kinds = {kind.lower(): kind for kind in KINDS}
+    parts = name.rpartition("::")[2].removeprefix("test_").split("_")
+    words = " ".join(kinds.get(part, part) for part in parts)
     return f"{words[:1].upper()}{words[1:]} {bracket}{parameters}".strip()

@@ -86,6 +86,7 @@ class Focus(msgspec.Struct, frozen=True, kw_only=True):
     window: tuple[float, float]
     owner: int | None
     track: int | None
+    closest: list[int]  # the few lanes that changed nearest to it, for when all are too many
 
 
 class View(msgspec.Struct, frozen=True, kw_only=True):

@@ -16,15 +16,14 @@ from podtruth.report.timeline.canvas import (
     RIGHT,
     RULE,
     Canvas,
-    shortened,
     width_of,
     wrapped,
 )
-from podtruth.report.timeline.model import Focus, Lane, View
+from podtruth.report.timeline.focus import CLOSEST
+from podtruth.report.timeline.model import Focus, View
 from podtruth.report.timeline.view import build_view
 from podtruth.rules.case import Case
 
-MOST_LANES = 10
 _TALLEST = 1400  # the canvas is cut to what was drawn
 _WASH = "#fdf0ef"
 
@@ -45,6 +44,7 @@ def render_picture(case: Case, result: ScenarioResult) -> bytes:
         for line in wrapped(text, RIGHT - MARGIN, size, 3 if size > 20 else 1):
             canvas.text(MARGIN, top + size // 2, line, colour, size)
             top += size + 10
+        top += 4 if size > 20 else 0
 
     top += 40
     drawn = list(_rows(canvas, view, focus))
@@ -57,7 +57,8 @@ def render_picture(case: Case, result: ScenarioResult) -> bytes:
         if row.ruled:
             canvas.pen.line((MARGIN, top, RIGHT, top), RULE)
     canvas.pen.line((MARGIN, bottom, RIGHT, bottom), QUIET)
-    rows.draw_key(canvas, bottom + 28)
+    if focus and focus.track is not None:
+        rows.draw_key(canvas, bottom + 28)
     canvas.text(RIGHT, bottom + 28, "podtruth", QUIET, anchor="rm")
     return canvas.png(bottom + 56)
 
@@ -77,7 +78,11 @@ def caption(case: Case, result: ScenarioResult) -> list[tuple[str, str, int]]:
         (shown(headline), INK, 30),
         (shown("  ·  ".join(facts)), INK, 20),
         (shown(f"{result.verdict.upper()}: {scenario_title(result.id)}"), QUIET, 20),
-        *([(shown(f"Not decided: {doubt}"), rows.VIOLET, 20)] if doubt else []),
+        *(
+            [(shown(f"{'Undecided' if findings else 'Why'}: {doubt}"), rows.VIOLET, 20)]
+            if doubt
+            else []
+        ),
     ]
 
 
@@ -98,14 +103,14 @@ def _draw_backdrop(canvas: Canvas, view: View, focus: Focus | None, top: int, bo
 
 def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
     for name, marks, most, colour in (
-        ("Scenario", view.actions, 3, INK),
+        ("Scenario", view.actions, 6, INK),
         ("Warnings", view.warnings, 1, rows.AMBER),
         ("Gaps", view.gaps, 1, QUIET),
     ):
         if marks := [mark for mark in marks if canvas.shows(mark.start, mark.end)]:
-            tiers = min(len(marks), most)
-            draw = partial(rows.draw_marks, canvas, marks=marks, tiers=tiers, colour=colour)
-            yield _Row(rows.marks_height(tiers), draw, name)
+            labels = rows.place_labels(canvas, marks, most)
+            draw = partial(rows.draw_marks, canvas, marks=marks, labels=labels, colour=colour)
+            yield _Row(rows.marks_height(labels), draw, name)
     if view.samples:
         yield _Row(28, partial(_draw_polls, canvas, view), "Polls")
 
@@ -124,13 +129,15 @@ def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
 
         yield _Row(rows.FIELD, draw_field)
 
-    lanes = [view.lanes[i] for i in owner.lanes] if owner and owner.lanes else view.lanes
-    lanes = [lane for lane in lanes if canvas.shows(lane.phases[0].t, _end(lane, view))]
-    chosen = _nearest(lanes, focus.at if focus else view.end)
-    for lane in chosen:
-        yield _Row(rows.LANE, partial(rows.draw_lane, canvas, lane=lane, end=view.end), ruled=False)
-    if left_out := len(lanes) - len(chosen):
-        text = shortened(f"and {left_out} more pods, which changed further from here", RIGHT - LEFT)
+    pods = len(owner.lanes if owner and owner.lanes else view.lanes)
+    chosen = sorted(focus.closest if focus else range(min(pods, CLOSEST)))
+    for position in chosen:
+        draw = partial(rows.draw_lane, canvas, lane=view.lanes[position], end=view.end)
+        yield _Row(rows.LANE, draw, ruled=False)
+    if len(chosen) < pods:
+        text = f"{len(chosen)} of {pods} pods" + (
+            ", changed closest to the finding" if focus else ""
+        )
         yield _Row(rows.LANE, lambda top: canvas.text(LEFT + 7, top + 17, text, QUIET))
 
 
@@ -140,13 +147,3 @@ def _draw_polls(canvas: Canvas, view: View, top: int) -> None:
         canvas.pen.line((x, top + 9, x, top + 19), QUIET, 1 if len(columns) > 20 else 3)
     if not columns:
         canvas.text(LEFT + 7, top + 14, "none in this span", QUIET)
-
-
-def _end(lane: Lane, view: View) -> float:
-    return lane.phases[-1].t if lane.phases[-1].state == "gone" else view.end
-
-
-def _nearest(lanes: list[Lane], t: float) -> list[Lane]:
-    """The pods that changed closest to a moment, in their own order."""
-    ranked = sorted(range(len(lanes)), key=lambda i: min(abs(p.t - t) for p in lanes[i].phases))
-    return [lanes[i] for i in sorted(ranked[:MOST_LANES])]

@@ -1,6 +1,7 @@
 """The rows of the picture. Each is drawn downwards from `top`."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from podtruth.report.timeline.canvas import (
     INK,
@@ -22,7 +23,8 @@ WRONG, LAG = "#fbd5d2", "#dde2e8"
 TIER, LANE, BRACKET, FIELD = 23, 34, 46, 190
 NAMES = LEFT - MARGIN - 12
 
-# Fill, outline, and the slant of the stripes: no two states differ by colour alone.
+# Fill, outline, and the slant of the stripes: with the thinner bar of a pending pod, no two
+# states differ by colour alone.
 _LOOKS: dict[State, tuple[str, str | None, int | None]] = {
     "pending": (PAPER, QUIET, None),
     "running": ("#fbe9b9", AMBER, None),
@@ -34,23 +36,40 @@ _LOOKS: dict[State, tuple[str, str | None, int | None]] = {
 }
 
 
-def marks_height(tiers: int) -> int:
-    return tiers * TIER + 20
+class Label(NamedTuple):
+    x: int
+    tier: int
+    text: str
 
 
-def draw_marks(canvas: Canvas, top: int, marks: Sequence[Mark], tiers: int, colour: str) -> None:
-    taken, previous, base = [0.0] * tiers, "", top + marks_height(tiers) - 3
+def place_labels(canvas: Canvas, marks: Sequence[Mark], tiers: int) -> list[Label]:
+    """Each label takes a tier with room, if it can one where its stem crosses no other label."""
+    taken, previous, labels = [0.0] * tiers, "", list[Label]()
     for mark in marks:
         x = canvas.x(mark.start)
+        free = [tier for tier, edge in enumerate(taken) if edge < x]
+        tier = next((t for t in free if max(taken[t:]) < x), free[0] if free else None)
+        if tier is not None and mark.label != previous and RIGHT - x > 60:
+            text = shortened(mark.label, min(RIGHT - x - 6, 480 if tiers > 1 else RIGHT))
+            labels.append(Label(x, tier, text))
+            taken[tier], previous = x + width_of(text) + 14, mark.label
+    return labels
+
+
+def marks_height(labels: Sequence[Label]) -> int:
+    return max((label.tier + 1 for label in labels), default=0) * TIER + 20
+
+
+def draw_marks(
+    canvas: Canvas, top: int, marks: Sequence[Mark], labels: Sequence[Label], colour: str
+) -> None:
+    base = top + marks_height(labels) - 3
+    for x in {canvas.x(mark.start) for mark in marks}:
         canvas.pen.polygon((x, base, x - 6, base - 11, x + 6, base - 11), colour)
-        tier = next((tier for tier, edge in enumerate(taken) if edge < x), None)
-        if tier is None or mark.label == previous or RIGHT - x < 60:
-            continue
-        text = shortened(mark.label, min(RIGHT - x - 6, 480 if tiers > 1 else RIGHT))
-        y = top + TIER * tier + 14
-        canvas.pen.line((x, y - 8, x, base), QUIET)
-        canvas.text(x + 6, y, text, colour)
-        taken[tier], previous = x + width_of(text) + 14, mark.label
+    for x, tier, _ in labels:
+        canvas.pen.line((x, top + TIER * tier + 6, x, base), "#9aa3ad")
+    for x, tier, text in labels:
+        canvas.text(x + 6, top + TIER * tier + 14, text, colour)
 
 
 def draw_bracket(canvas: Canvas, top: int, focus: Focus) -> None:
@@ -125,17 +144,18 @@ def draw_lane(canvas: Canvas, top: int, lane: Lane, end: float) -> None:
             continue
         left, right = canvas.x(phase.t), canvas.x(until)
         fill, outline, slant = _LOOKS[phase.state]
-        box = (left, top + 4, right, top + LANE - 4)
+        inset = 7 if phase.state == "pending" else 3
+        box = (left, top + inset, right, top + LANE - inset)
         canvas.box(box, fill, outline)
         if outline and slant is not None:
             canvas.hatch(box, outline, slant)
         choices = [STATE_WORDS[phase.state], phase.state]
         if restarted and canvas.shows(phase.t, phase.t):
             marks.append(left)
-            choices[:0] = [f"restarted; {choices[0]}", "restarted"]
+            choices = [f"restarted; {choices[0]}", "restarted", "restart"]
             left += 8
         if text := next((c for c in choices if width_of(c) < right - left - 12), None):
-            canvas.box((left + 3, top + 6, left + 10 + width_of(text), top + LANE - 6), fill)
+            canvas.box((left + 3, top + 8, left + 10 + width_of(text), top + LANE - 8), fill)
             canvas.text(left + 7, middle, text, PAPER if fill == GREEN else INK)
     for x in marks:
         canvas.pen.regular_polygon((x, middle, 11), 4, 45, RED, PAPER)

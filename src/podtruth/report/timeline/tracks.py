@@ -1,5 +1,6 @@
 """A workload's fields as reported beside true, and the writes that set them."""
 
+import math
 from collections.abc import Sequence
 
 from podtruth.history.objects import Workload
@@ -12,15 +13,17 @@ from podtruth.rules.finding import Finding
 from podtruth.truth.counting import UNDEFINED
 
 
-def track(field: Field, findings: Sequence[Finding]) -> Track:
+def track(field: Field, findings: Sequence[Finding], end: float) -> Track:
     owner = field.owner
     spans = [(f.start, f.end) for f in findings if (f.uid, f.field) == (owner.uid, field.name)]
     edges = sorted({-FOREVER, *(t for span in spans for t in span)})
-    covered = Steps(edges, [any(start <= t < end for start, end in spans) for t in edges])
+    covered = Steps(edges, [any(since <= t < until for since, until in spans) for t in edges])
     together = combine(lambda *values: values, field.reported, field.truth.steps, covered)
 
     levels = []
-    for t, _, (said, true, found) in together.pieces(owner.born, owner.gone):
+    # The truth reaches past the end, where pods are yet to become available.
+    horizon = min(owner.gone, math.nextafter(end, FOREVER))
+    for t, _, (said, true, found) in together.pieces(owner.born, horizon):
         if true == UNDEFINED:
             levels.append(Level(instant(t), said, None, None, None, found))
         else:

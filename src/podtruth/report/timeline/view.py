@@ -1,23 +1,21 @@
 """From a judged history to what its timeline shows."""
 
-from collections.abc import Sequence
-
 from podtruth.history.objects import Pod
 from podtruth.history.records import Action, Sample, Stall, Wait
 from podtruth.history.replay import Replay
 from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult
 from podtruth.report.moments import describe_action
-from podtruth.report.pages.findings import gravest_first, remarks
+from podtruth.report.pages.findings import gravest_first
 from podtruth.report.pages.text import shown
+from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
-from podtruth.report.timeline.model import Focus, Mark, Owner, View, instant
+from podtruth.report.timeline.model import Mark, Owner, View, instant
 from podtruth.report.timeline.tracks import track, writes
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, duration
+from podtruth.rules.finding import duration
 
 _MARGIN = 0.012  # of the run, so that a mark at either end is not cut in half
-_SHORTEST = 0.001
 
 
 def build_view(case: Case, result: ScenarioResult) -> View:
@@ -33,19 +31,21 @@ def build_view(case: Case, result: ScenarioResult) -> View:
         *(finding.start for finding in findings),
     ]
     start = min([*firsts, replay.end]) if firsts else min(0, replay.end)
-    margin = (replay.end - start) * _MARGIN if replay.end - start > _SHORTEST else 0.5
+    margin = (replay.end - start) * _MARGIN if replay.end - start > SHORTEST else 0.5
     whole = (start - margin, replay.end + margin)
 
     return View(
         start=start,
         end=replay.end,
         window=whole,
-        findings=[_focus(case, f, _window(f, actions, whole, replay.budget)) for f in findings],
+        findings=[focus(case, finding, lanes, whole) for finding in findings],
         owners=[
             Owner(
                 title=shown(f"{owner.first.kind} {owner.name}", 280),
                 dependent=case.workload(owner.first.controller or "") is not None,
-                tracks=[track(field, findings) for field in case.fields(owner).values()],
+                tracks=[
+                    track(field, findings, replay.end) for field in case.fields(owner).values()
+                ],
                 writes=writes(owner, list(case.fields(owner).values())),
                 lanes=sorted({positions[pod.uid] for pod in case.pods(owner)}),
             )
@@ -85,35 +85,3 @@ def _gaps(replay: Replay) -> list[Mark]:
         if (seconds := stall.t - stall.since) <= replay.budget  # a longer one is blindness
     ]
     return sorted(blind + paused)
-
-
-def _focus(case: Case, finding: Finding, window: tuple[float, float]) -> Focus:
-    owner = case.workload(finding.uid)
-    names = list(case.fields(owner)) if owner else []
-    lasted = duration(finding.seconds) if finding.seconds else "here"
-    if finding.reported is not None and finding.seconds:
-        lasted = f"wrong for {lasted}" + ("" if finding.recovered else ", never recovered")
-    return Focus(
-        message=shown(finding.message, 1000),
-        remarks=shown(" · ".join(remarks(finding))),
-        start=instant(finding.start),
-        end=instant(finding.end),
-        at=instant(finding.at),
-        lasted=lasted,
-        window=window,
-        owner=case.workloads.index(owner) if owner else None,
-        track=names.index(finding.field) if finding.field in names else None,
-    )
-
-
-def _window(
-    finding: Finding, actions: Sequence[Mark], whole: tuple[float, float], budget: float
-) -> tuple[float, float]:
-    """A span in which the finding is wide, and which holds the action before it if it can."""
-    length = max(finding.seconds, _SHORTEST) if finding.seconds else budget
-    start, end = finding.start - 1.5 * length, finding.end + 0.8 * length
-    causes = [a.start for a in actions if finding.start - 8 * length < a.start <= finding.start]
-    if causes:
-        start = min(start, causes[-1] - 0.04 * (end - causes[-1]))
-    start, end = max(start, whole[0]), min(end, whole[1])
-    return (start, end) if start < end else whole

@@ -9,7 +9,7 @@ function overviewRow() {
   };
   return row({
     className: "overview",
-    names: [html("small", "", `Whole run, ${lasting(view.end - view.start)}`)],
+    names: [html("small", "", `Run of ${lasting(view.end - view.start)}`)],
     title: "The whole run",
     height: 16,
     shapes: () => [

@@ -140,6 +140,8 @@ findingButtons.forEach((button, index) =>
 
 byId("inert").remove();
 chart.hidden = false;
+// On a narrow window the list would push the chart out of sight.
+if (innerWidth < 760) byId("findings")?.removeAttribute("open");
 byId("top").append(overviewRow(), axisRow());
 choose(0);
 new ResizeObserver(redraw).observe(chart);

@@ -23,5 +23,6 @@ for (const sort of ["actions", "waits", "warnings", "gaps"]) {
 }
 for (const finding of view.findings) {
   finding.owner = view.owners[finding.owner];
+  finding.closest = finding.closest.map((index) => view.lanes[index]);
   finding.track = finding.owner?.tracks[finding.track];
 }

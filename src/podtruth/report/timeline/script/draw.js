@@ -76,10 +76,13 @@ function redraw() {
   });
 }
 
+function measure() {
+  sight.width = Math.max(document.querySelector(".plot").getBoundingClientRect().width, 1);
+}
+
 function drawNow() {
-  const plots = document.querySelectorAll(".plot");
-  sight.width = Math.max(plots[0].getBoundingClientRect().width, 1);
-  for (const plot of plots) {
+  measure();
+  for (const plot of document.querySelectorAll(".plot")) {
     if (!plot.closest("details:not([open])")) plot.replaceChildren(...rowOf.get(plot).shapes());
   }
   byId("span").textContent = `${lasting(breadth())} in view`;

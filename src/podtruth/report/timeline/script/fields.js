@@ -6,7 +6,8 @@ const FIELD_SIZES = {
   small: { height: 52, top: 10, bottom: 10 },
 };
 
-const disagrees = ({ said, truth }) => said !== null && truth !== null && said !== truth;
+const isComparable = ({ said, truth }) => said !== null && truth !== null;
+const disagrees = (level) => isComparable(level) && level.said !== level.truth;
 
 // Fitted to what is in sight, so that one pod in five hundred still shows when zoomed in.
 function valueRange(levels) {
@@ -27,18 +28,18 @@ function stepLine(levels, key, yOf) {
 
 // Names both lines where the chosen finding read them, or else at the widest finding in sight.
 function callouts(track, levels, yOf) {
-  const found = levels.filter((level) => level.found && disagrees(level));
+  const found = levels.filter((level) => level.found && isComparable(level));
   const pixels = (level) => xOf(level.until) - xOf(level.t);
   const at = sight.finding?.track === track ? sight.finding.at : NaN;
   const level =
     found.find((l) => l.t <= at && at < l.until && pixels(l) > 2) ??
     found.toSorted((a, b) => pixels(b) - pixels(a))[0];
   if (!level) return [];
-  const beside = (value, other) => yOf(value) + (value > other ? -7 : 16);
+  const beside = (value, above) => yOf(value) + (above ? -7 : 16);
   const { t, until, said, truth } = level;
   return [
-    centred("of-said", t, until, beside(said, truth), `status said ${said}`),
-    centred("of-truth", t, until, beside(truth, said), `true: ${truth}`),
+    centred("of-said", t, until, beside(said, said > truth), `status said ${said}`),
+    centred("of-truth", t, until, beside(truth, said <= truth), `true: ${truth}`),
   ];
 }
 
@@ -60,8 +61,9 @@ function fieldShapes(track, size) {
   const wrong = levels.filter(disagrees);
   const fits = (high - low) * 14 <= height - top - bottom;
   const values = fits ? Array.from({ length: high - low + 1 }, (_, i) => low + i) : [low, high];
-  const dots = track.owner.writes
-    .filter((write) => inSight(write.t))
+  const writes = track.owner.writes.filter((write) => inSight(write.t));
+  const crowded = writes.length * 8 > sight.width; // their dots would only thicken the line
+  const dots = (crowded ? [] : writes)
     .map((write) => [write.t, levels.findLast((level) => level.t <= write.t)?.said ?? null])
     .filter(([, said]) => said !== null);
   return [
@@ -73,8 +75,7 @@ function fieldShapes(track, size) {
     path("wrong", wrong.filter((level) => level.found).map(between("said", "truth"))),
     path("truth", stepLine(levels, "truth", yOf)),
     path("said", stepLine(levels, "said", yOf)),
-    // Crowded dots would only thicken the line.
-    path("write", dots.length * 8 > sight.width ? [] : dots.map(([t, v]) => `M${xOf(t)} ${yOf(v)}h0`)),
+    path("write", dots.map(([t, v]) => `M${xOf(t)} ${yOf(v)}h0`)),
     ...(size === "small" ? [] : callouts(track, levels, yOf)),
     ...(size === "large" ? bracket(sight.finding) : []),
   ];

@@ -1,6 +1,7 @@
 // The order of the rows: the chosen finding's field, then its pods, then everything else.
 
 const MOST_OPEN = 3;
+const MOST_CLOSE = 4;
 
 function key(id) {
   const copy = byId(id).cloneNode(true);
@@ -8,8 +9,8 @@ function key(id) {
   return copy;
 }
 
-const fieldSection = (title, rows) =>
-  html("section", "", html("h2", "", title, key("field-key")), ...rows);
+const fieldSection = (title, rows, keyed) =>
+  html("section", "", html("h2", "", title, keyed ? key("field-key") : ""), ...rows);
 
 function ownerSection(owner, tracks, open) {
   const count = `${tracks.length}${tracks.length < owner.tracks.length ? " more" : ""}`;
@@ -34,18 +35,21 @@ const findingRow = (finding) =>
 function sections(finding) {
   const parts = markRows();
   if (finding?.track) {
-    parts.push(fieldSection("Status against the truth", [fieldRow(finding.track, "large")]));
+    parts.push(fieldSection("Status against the truth", [fieldRow(finding.track, "large")], true));
   } else if (finding) {
     parts.push(findingRow(finding));
   }
 
   const own = new Set(finding?.owner?.lanes);
   const others = view.lanes.filter((lane) => !own.has(lane));
+  if (finding && (own.size || others.length) > CROWD) {
+    parts.push(podSection("Pods that changed closest to it", finding.closest.slice(0, MOST_CLOSE)));
+  }
   if (own.size) parts.push(podSection(`Pods of ${finding.owner.title}`, [...own]));
 
   const found = new Set(view.findings.map((other) => other.track).filter(Boolean));
   const rows = [...found].filter((t) => t !== finding.track).map((t) => fieldRow(t, "medium"));
-  if (rows.length) parts.push(fieldSection("Other fields with findings", rows));
+  if (rows.length) parts.push(fieldSection("Other fields with findings", rows, !finding.track));
   if (others.length) parts.push(podSection(own.size ? "Other pods" : "Pods", others));
 
   const open = found.size ? [] : view.owners.filter((o) => !o.dependent).slice(0, MOST_OPEN);
@@ -53,7 +57,7 @@ function sections(finding) {
     .map((owner) => [owner, owner.tracks.filter((track) => !found.has(track))])
     .filter(([, tracks]) => tracks.length)
     .map(([owner, tracks]) => ownerSection(owner, tracks, open.includes(owner)));
-  if (rest.length) parts.push(fieldSection("Fields without findings", rest));
+  if (rest.length) parts.push(fieldSection("Fields without findings", rest, !found.size));
   return parts.length ? parts : [html("p", "quiet", "Nothing was recorded.")];
 }
 
@@ -61,12 +65,15 @@ const findingButtons = [...document.querySelectorAll("#findings button")];
 
 function choose(index) {
   const finding = (sight.finding = view.findings[index]);
+  look(...(finding ?? view).window);
+  measure();
   byId("rows").replaceChildren(...sections(finding));
   findingButtons.forEach((button, i) => button.setAttribute("aria-current", i === index));
   if (finding) {
-    byId("headline").textContent = finding.message;
+    // A span a word, so that no line ends inside a pod's name or before a unit.
+    const parts = finding.message.split(/ (?!m?s\b)/);
+    byId("headline").replaceChildren(...parts.flatMap((part) => [html("span", "", part), " "]));
     byId("remarks").textContent = finding.remarks;
   }
-  look(...(finding ?? view).window);
   drawNow();
 }

@@ -1,26 +1,36 @@
 // The rows of things that happened: actions, warnings, polls and gaps.
 
 const TIER = 15;
+const MOST_TIERS = 6;
+const ACTION_WIDTH = 330;
 const MOST_TOLD = 6;
 
-// Each label takes the first tier with room. One that finds none is left to the tooltip.
-function tieredLabels(marks, tiers, className, widest) {
+// Each label takes a tier with room, if it can one where its stem crosses no other label.
+// One that finds none is left to the tooltip.
+function placeLabels(marks, tiers, widest) {
   const taken = Array(tiers).fill(-Infinity);
-  const [shapes, stems] = [[], []];
+  const placed = [];
   let previous;
   for (const mark of marks) {
     const x = xOf(mark.start);
-    const tier = taken.findIndex((edge) => edge < x);
+    const clear = taken.findIndex((_, i) => Math.max(...taken.slice(i)) < x);
+    const tier = clear < 0 ? taken.findIndex((edge) => edge < x) : clear;
     const room = Math.min(sight.width - x - 8, widest);
     if (tier < 0 || room < 30 || mark.label === previous) continue;
     const text = shortened(mark.label, room);
-    const y = TIER * (tier + 1) - 1;
-    shapes.push(label(className, x + 5, y, text));
-    stems.push(upright(mark.start, y - 9, tiers * TIER + 6));
+    placed.push({ x, y: TIER * (tier + 1) - 2, tier, text });
     taken[tier] = x + widthOf(text) + 12;
     previous = mark.label;
   }
-  return [path("stem", stems), ...shapes];
+  return placed;
+}
+
+function tieredLabels(marks, tiers, className, widest) {
+  const placed = placeLabels(marks, tiers, widest);
+  return [
+    path("stem", placed.map(({ x, y }) => `M${x} ${y - 9}V${tiers * TIER + 6}`)),
+    ...placed.map(({ x, y, text }) => label(className, x + 5, y, text)),
+  ];
 }
 
 function describeMarks(marks, t) {
@@ -49,12 +59,14 @@ function markRow(title, marks, tiers, shapes) {
 }
 
 function actionRow() {
-  const tiers = clamp(view.actions.length, 1, 3);
+  // Sized once, for the span that is in sight now: a row that grew would make zooming jumpy.
+  const placed = placeLabels(visible(view.actions), MOST_TIERS, ACTION_WIDTH);
+  const tiers = Math.max(clamp(view.actions.length, 1, 2), ...placed.map((p) => p.tier + 1));
   return markRow("Scenario", [...view.actions, ...view.waits], tiers, (height) => {
     const [actions, y] = [visible(view.actions), height - 7];
     return [
       path("wait", visible(view.waits).map((w) => `M${xOf(w.start)} ${y}H${xOf(w.end)}`)),
-      ...tieredLabels(actions, tiers, "", 330),
+      ...tieredLabels(actions, tiers, "", ACTION_WIDTH),
       path("action", actions.map((a) => `M${xOf(a.start)} ${y + 5}l-5 -9h10Z`)),
     ];
   });

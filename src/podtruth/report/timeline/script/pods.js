@@ -2,7 +2,7 @@
 
 const LANE = 24; // as .pod in the style sheet
 const CROWD = 30;
-const CROWD_HEIGHT = 360;
+const CROWD_HEIGHT = 250;
 const KEPT_SUFFIX = 6;
 
 function laneShapes(lanes, pitch) {
@@ -19,7 +19,9 @@ function laneShapes(lanes, pitch) {
       const indent = restarted ? 11 : 5;
       const room = xOf(until) - xOf(t) - indent - 3;
       if (pitch < LANE || room < 30) return;
-      const choices = [...(restarted ? [`restarted; ${words[state]}`] : []), words[state], state];
+      const choices = restarted
+        ? [`restarted; ${words[state]}`, "restarted", "restart"]
+        : [words[state], state];
       const text = choices.find((choice) => widthOf(choice) <= room);
       if (text) labels.push(label(`on-${state}`, xOf(t) + indent, top + 16, text));
     });

@@ -26,7 +26,7 @@ function zoom(factor, pivot) {
 const pan = (seconds) => look(sight.from + seconds, sight.to + seconds);
 
 function ticks() {
-  const least = (breadth() * 84) / sight.width;
+  const least = (breadth() * (breadth() > 1 && sight.width < 500 ? 56 : 84)) / sight.width;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= least);
   const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));

@@ -1,0 +1,72 @@
+"""Where to look for a finding: its span of time, its field, and the pods that moved near it."""
+
+from heapq import nsmallest
+
+from podtruth.history.records import Action
+from podtruth.report.pages.findings import remarks
+from podtruth.report.pages.text import shown
+from podtruth.report.timeline.model import Focus, Lane, instant
+from podtruth.rules.case import Case, Field
+from podtruth.rules.finding import Finding, duration
+
+SHORTEST = 0.001
+CLOSEST = 10
+# In lengths of the finding: the time shown before and after it, and how far back a cause may lie.
+_BEFORE, _AFTER, _CAUSE = 1.5, 0.8, 8
+# In sizes of the finding: how far the value may have been from it, in the time shown before.
+_SWING = 8
+
+_Window = tuple[float, float]
+
+
+def focus(case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window) -> Focus:
+    owner = case.workload(finding.uid)
+    fields = case.fields(owner) if owner else {}
+    field = fields.get(finding.field or "")
+    own = {pod.uid for pod in case.pods(owner)} if owner else None
+    distances = {
+        position: min(abs(phase.t - finding.at) for phase in lane.phases)
+        for position, (uid, lane) in enumerate(lanes.items())
+        if not own or uid in own
+    }
+    return Focus(
+        message=shown(finding.message, 1000),
+        remarks=shown(" · ".join(remarks(finding))),
+        start=instant(finding.start),
+        end=instant(finding.end),
+        at=instant(finding.at),
+        lasted=_lasted(finding),
+        window=_window(case, finding, field, whole),
+        owner=case.workloads.index(owner) if owner else None,
+        track=list(fields.values()).index(field) if field else None,
+        closest=nsmallest(CLOSEST, distances, key=distances.__getitem__),
+    )
+
+
+def _lasted(finding: Finding) -> str:
+    if not finding.seconds:
+        return "here"
+    if finding.reported is None:
+        return duration(finding.seconds)
+    if finding.doubt:
+        return f"undecided for {duration(finding.seconds)}"
+    # A scenario may expect a value that is not the true one.
+    fault = "not as expected" if finding.rule == "claim" else "wrong"
+    ending = "" if finding.recovered else ", never recovered"
+    return f"{fault} for {duration(finding.seconds)}{ending}"
+
+
+def _window(case: Case, finding: Finding, field: Field | None, whole: _Window) -> _Window:
+    """A span in which the finding is wide and tall, with the action before it if that is near."""
+    length = max(finding.seconds, SHORTEST) if finding.seconds else case.replay.budget
+    start, end = finding.start - _BEFORE * length, finding.end + _AFTER * length
+    causes = [a.t for a in case.replay.records(Action) if a.t <= finding.start]
+    if causes and finding.start - causes[-1] < _CAUSE * length:
+        start = min(start, causes[-1] - 0.04 * (end - causes[-1]))
+    if field and (said := finding.reported) is not None:
+        # A ramp to 500 pods would flatten an error of one.
+        reach = _SWING * max(finding.size, 1)
+        far = field.reported.last(lambda v: v is not None and abs(v - said) > reach, finding.start)
+        start = max(start, min(far, finding.start - 0.05 * length))
+    start, end = max(start, whole[0]), min(end, whole[1])
+    return (start, end) if start < end else whole
