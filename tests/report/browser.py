@@ -31,15 +31,17 @@ def chromium():
             executable_path=program, args=QUIET, chromium_sandbox=os.geteuid() != 0
         )
         try:
-            yield browser
+            yield browser.new_context()  # one for all pages, which is quicker
         finally:
             browser.close()
 
 
 @contextmanager
-def opened(browser, path, width=1280, height=900, **options):
+def opened(browser, path, width=1280, height=900, color_scheme="light"):
     """A page that must end without an error, a dialog, or a request for anything but itself."""
-    page = browser.new_page(viewport={"width": width, "height": height}, **options)
+    page = browser.new_page()
+    page.set_viewport_size({"width": width, "height": height})
+    page.emulate_media(color_scheme=color_scheme)
     page.set_default_timeout(15_000)
     trouble = []
     page.on("console", lambda message: trouble.append(message.text))

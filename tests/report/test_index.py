@@ -1,0 +1,112 @@
+import html
+import re
+
+import pytest
+
+from podtruth.history.records import ClusterInfo
+from podtruth.judging.result import Results, ScenarioResult
+from podtruth.known.catalogue import catalogue
+from podtruth.report.index import render_index
+from podtruth.rules.finding import Finding
+from tests.report.browser import chromium, opened
+
+CLUSTER = ClusterInfo(provider="embedded", version="1.24.3", nodes="simulated")
+HOSTILE = '"></script><img src=x onerror=alert(1)>\u202e'
+
+
+def finding(message="web said 1", **facts):
+    return Finding(**{"rule": "stale", "message": message, "start": 1, "at": 1} | facts)
+
+
+def index(*scenarios, cluster=CLUSTER):
+    return render_index(Results(cluster=cluster, scenarios=scenarios))
+
+
+def links(page):
+    found = map(html.unescape, re.findall(r'<a [^>]*href="([^"]*)"', page))
+    return {link for link in found if not link.startswith("#")}
+
+
+def test_the_gravest_verdicts_come_first():
+    verdicts = ["skipped", "pass", "known", "inconclusive", "fail"]
+    page = index(*(ScenarioResult(id=f"t.py::test_{v}_one", verdict=v) for v in verdicts))
+    assert re.findall(r'<article class="(\w+)"', page) == verdicts[::-1]
+    assert "Kubernetes <b>1.24.3</b> · embedded · simulated nodes" in page
+
+
+def test_a_new_finding_comes_before_known_and_undecided_ones():
+    bug = catalogue()[0]
+    known = [finding(f"old {n}", known=bug.url, bug=bug.id) for n in range(3)]
+    result = ScenarioResult(
+        id="t",
+        verdict="fail",
+        findings=(*known, finding("fresh")),
+        undecided=(finding("unsure", doubt="a gap"),),
+        reasons=("the watch expired",),
+    )
+    page = html.unescape(index(result))
+    order = ["fresh", "old 0", "old 2", "unsure", "undecided: a gap", bug.title, "watch expired"]
+    assert sorted(order, key=page.index) == order
+    assert links(page) == {bug.url}
+
+
+def test_a_catalogued_title_is_not_lent_to_another_address():
+    bug = catalogue()[0]
+    known = finding(known="https://example.test/", bug=bug.id)
+    page = html.unescape(index(ScenarioResult(id="t", verdict="known", findings=(known,))))
+    assert bug.title not in page
+    assert ">https://example.test/</a>" in page
+
+
+def test_a_scenario_links_to_its_files():
+    paths = {"timeline": "s/a-1/timeline.html", "bundle": "b/a.zip", "history": "s/history.jsonl"}
+    assert links(index(ScenarioResult(id="t", verdict="pass", **paths))) == set(paths.values())
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "javascript:alert(1)",
+        " javascript:alert(1)",
+        "data:text/html,x",
+        "file:///etc/passwd",
+        "//example.test/x",
+        "\\\\example.test\\x",
+        "/etc/passwd",
+        "../x",
+        "a/../../x",
+        "a/%2e%2e/x",
+        "https://github.com@example.test/",
+        "",
+    ],
+)
+def test_an_unsafe_link_is_no_link(link):
+    paths = dict.fromkeys(("timeline", "bundle", "history"), link)
+    result = ScenarioResult(id="t", verdict="known", findings=(finding(known=link),), **paths)
+    assert links(index(result)) == set()
+
+
+def test_a_file_cannot_be_a_web_address():
+    result = ScenarioResult(id="t", verdict="pass", timeline="https://example.test/x")
+    assert links(index(result)) == set()
+
+
+def test_a_run_without_scenarios_says_so():
+    assert "No scenarios were run" in index()
+
+
+def test_in_a_browser_hostile_text_stays_text_and_links_work(tmp_path):
+    texts = dict.fromkeys(("reasons", "warnings", "notes"), (HOSTILE,))
+    found = finding(HOSTILE, rule=HOSTILE, known=HOSTILE, bug=HOSTILE, doubt=HOSTILE)
+    result = ScenarioResult(
+        id=HOSTILE, verdict="fail", findings=(found,), timeline="a/t.html", bundle=HOSTILE, **texts
+    )
+    path = tmp_path / "index.html"
+    cluster = ClusterInfo(provider=HOSTILE, version=HOSTILE, nodes=HOSTILE)
+    path.write_text(index(result, cluster=cluster), "utf-8")
+    with chromium() as browser, opened(browser, path, width=360) as page:
+        assert "<img src=x onerror=alert(1)>" in page.inner_text("li")
+        assert page.locator("img, script").count() == 0
+        assert "\u202e" not in page.content()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator("nav a").evaluate("a => a.href") == (tmp_path / "a/t.html").as_uri()
