@@ -10,7 +10,7 @@ from podtruth.clusters.kind.images import node_image
 from podtruth.clusters.local.commands import run
 from podtruth.clusters.local.engine import CHOICE, TRANSFER_SECONDS, find_engine
 from podtruth.clusters.local.programs import program
-from podtruth.clusters.local.provider import CREATE_SECONDS, LocalProvider
+from podtruth.clusters.local.provider import LocalProvider
 from podtruth.clusters.state import Command, StateDir, write_private
 from podtruth.errors import PodtruthError
 from podtruth.shipped import shipped
@@ -29,12 +29,14 @@ class KindProvider(LocalProvider):
         self._config = kind_config(self._request.nodes)
         return self._engine.name, self._image, self._config
 
-    def _create(self, state: StateDir) -> None:
+    def _creation(self, state: StateDir) -> Command:
         config = write_private(state.path / "kind.yaml", self._config.encode())
         helper = (sys.executable, "-P", "-m", "podtruth.clusters.kind.create")
         cluster = (state.name, str(state.kubeconfig), self._image, str(config))
-        command = self._command(state, *helper, *cluster, self._kind, self._kubectl)
-        run(command, seconds=CREATE_SECONDS, log=state.log(self.name), cwd=state.path)
+        return self._command(state, *helper, *cluster, self._kind, self._kubectl)
+
+    def _working_directory(self, state: StateDir) -> Path:
+        return state.path  # for the folder that KindCluster makes
 
     def _teardown(self, state: StateDir) -> Command:
         return self._command(state, self._kind, "delete", "cluster", f"--name={state.name}")

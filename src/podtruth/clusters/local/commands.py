@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -25,6 +26,7 @@ def run(
     log: Path | None = None,
     stdin: IO[bytes] | None = None,
     cwd: Path | None = None,
+    on_start: Callable[[int], None] = lambda _: None,
 ) -> str:
     """Return the program's output, or append it to `log`."""
     name = Path(command.arguments[0]).name
@@ -48,6 +50,7 @@ def run(
         except OSError as error:
             raise CommandError(f"{command.arguments[0]} cannot run: {error.strerror}") from error
         try:
+            on_start(process.pid)
             returncode = process.wait(seconds)
         except subprocess.TimeoutExpired:
             returncode = None
@@ -66,5 +69,7 @@ def run(
 
 def _tail(file: IO[bytes], begin: int) -> str:
     file.seek(begin)
-    lines = [line for line in file.read().decode(errors="replace").splitlines() if line.strip()]
+    said = file.read().decode(errors="replace").splitlines()
+    # minikube ends with a box that asks for a bug report, whatever went wrong.
+    lines = [line for line in said if line.strip("* ") and not line.startswith(("╭", "│", "╰"))]
     return "\n".join(line[:400] for line in lines[-TAIL_LINES:])

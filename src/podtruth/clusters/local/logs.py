@@ -26,7 +26,7 @@ def save_node_logs(directory: Path, nodes: list[str], shell: Callable[[str, str]
     }
     for name, command in sources.items():
         try:
-            text = _RUNTIME_PREFIX.sub("", run(command, seconds=SECONDS))
+            text = _RUNTIME_PREFIX.sub("", run(command, seconds=SECONDS)).replace("\r\n", "\n")
         except CommandError as error:
             text = f"podtruth could not read this log: {error}\n"
         (directory / f"{name}.log").write_text(text, encoding="utf-8")

@@ -10,13 +10,13 @@ from rich.console import Console
 from podtruth.api.client import Api
 from podtruth.clusters.binaries.cache import cache_errors
 from podtruth.clusters.interface import Cluster, ClusterRequest, failure_file
-from podtruth.clusters.local.commands import CommandError
+from podtruth.clusters.local.commands import CommandError, run
 from podtruth.clusters.local.logs import save_node_logs
 from podtruth.clusters.local.monitor import Monitor
 from podtruth.clusters.local.programs import program
 from podtruth.clusters.local.readiness import await_nodes
 from podtruth.clusters.local.teardown import tear_down
-from podtruth.clusters.state import Command, StateDir
+from podtruth.clusters.state import Command, ProcessId, StateDir
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.versions import Version, newest_matching
 
@@ -40,8 +40,8 @@ class LocalProvider(ABC):
         """Find programs and images. Return all that sets the cluster apart, its size aside."""
 
     @abstractmethod
-    def _create(self, state: StateDir) -> None:
-        """Make the cluster `state.name`, and write `state.kubeconfig`."""
+    def _creation(self, state: StateDir) -> Command:
+        """The command that makes the cluster `state.name`, and writes `state.kubeconfig`."""
 
     @abstractmethod
     def _teardown(self, state: StateDir) -> Command:
@@ -54,6 +54,10 @@ class LocalProvider(ABC):
     @abstractmethod
     def _shell(self, state: StateDir, node: str, script: str) -> Command:
         """The command that runs a script as root on a node."""
+
+    def _working_directory(self, state: StateDir) -> Path | None:
+        """Where the creation runs. By default the user's own, since flags may name files."""
+        return None
 
     def start(self) -> Cluster:
         if self._request.nodes < 1:
@@ -141,7 +145,13 @@ class LocalProvider(ABC):
         state.update(shape=shape, teardown=self._teardown(state))
         self._say(f"Starting the {self.name} cluster {state.name}, which takes a minute or more")
         try:
-            self._create(state)
+            run(
+                self._creation(state),
+                seconds=CREATE_SECONDS,
+                log=state.log(self.name),
+                cwd=self._working_directory(state),
+                on_start=lambda pid: state.update(creator=ProcessId.of(pid)),
+            )
         except CommandError as error:
             raise PodtruthError(
                 f"{self.name} could not start the cluster. Check the options, `podtruth doctor`, "

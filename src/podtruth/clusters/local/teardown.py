@@ -1,5 +1,9 @@
 """Removing a cluster by what its record says, so that any later process can."""
 
+import os
+import signal
+from contextlib import suppress
+
 from podtruth.clusters.local.commands import CommandError, run
 from podtruth.clusters.state import StateDir
 from podtruth.errors import PodtruthError
@@ -13,6 +17,9 @@ def tear_down(state: StateDir) -> None:
         record = state.record()
     except FileNotFoundError:
         return
+    if record.creator and record.creator.alive():  # it outlived a killed run, and would rebuild
+        with suppress(ProcessLookupError):
+            os.killpg(record.creator.pid, signal.SIGKILL)
     if record.teardown:
         try:
             run(record.teardown, seconds=SECONDS)

@@ -1,0 +1,1 @@
+"""Real nodes in containers or virtual machines, made by minikube."""

@@ -1,0 +1,60 @@
+"""The minikube provider."""
+
+import os
+import shlex
+from pathlib import Path
+
+from podtruth.clusters.local.commands import CommandError, run
+from podtruth.clusters.local.engine import ENGINES, TRANSFER_SECONDS, NoEngineError, find_engine
+from podtruth.clusters.local.programs import program
+from podtruth.clusters.local.provider import LocalProvider
+from podtruth.clusters.minikube.flags import start_flags
+from podtruth.clusters.state import Command, StateDir
+
+
+class MinikubeProvider(LocalProvider):
+    name = "minikube"
+
+    def _prepare(self) -> tuple[str, ...]:
+        self._flags = start_flags(self._request)
+        driver = self._request.minikube_driver
+        self._engine = find_engine(driver) if driver in ENGINES else None
+        self._minikube = str(program("minikube", self._console))
+        self._home = str(Path(os.environ.get("MINIKUBE_HOME") or Path.home()).absolute())
+        return self._home, *self._flags
+
+    def _creation(self, state: StateDir) -> Command:
+        # With its certificates inside, the kubeconfig can be copied like any other provider's.
+        ours = (f"--nodes={self._request.nodes}", "--embed-certs", "--interactive=false")
+        return self._command(state, "start", *ours, *self._flags)
+
+    def _teardown(self, state: StateDir) -> Command:
+        return self._command(state, "delete")
+
+    def _load(self, state: StateDir, image: str, archive: Path) -> None:
+        try:
+            engine = self._engine or find_engine()
+        except NoEngineError:
+            source = image  # a virtual machine needs no engine, and minikube can pull
+        else:
+            engine.obtain(image, self._console)
+            engine.save(image, archive)
+            source = str(archive)
+        said = run(self._command(state, "image", "load", "--", source), seconds=TRANSFER_SECONDS)
+        # It exits with 0 even when the nodes refuse the image.
+        listed = run(self._command(state, "image", "ls"), seconds=TRANSFER_SECONDS)
+        if image.partition("@")[0] not in listed:
+            raise CommandError(f"minikube does not list it after loading it. {said}".strip())
+
+    def _shell(self, state: StateDir, node: str, script: str) -> Command:
+        remote = shlex.join(["sudo", "sh", "-c", script])
+        return self._command(state, "ssh", f"--node={node}", "--", remote)
+
+    def _command(self, state: StateDir, *arguments: str) -> Command:
+        environment = {
+            "KUBECONFIG": str(state.kubeconfig),
+            "MINIKUBE_HOME": self._home,
+            "MINIKUBE_IN_STYLE": "false",
+            "MINIKUBE_WANTUPDATENOTIFICATION": "false",
+        }
+        return Command((self._minikube, f"--profile={state.name}", *arguments), environment)
