@@ -24,7 +24,7 @@ class Installed(NamedTuple):
 def install(package: str, request: str | None, console: Console) -> Installed:
     """The programs of `package` at `1.34.3`, or at the newest `1.34` or `latest` (also None)."""
     request = request or "latest"
-    cached = _cached_versions(package)
+    cached = cached_versions(package)
     fallback = newest_matching(request, cached)
     if fallback and request.count(".") == 2:
         return _installed(package, fallback)
@@ -74,7 +74,7 @@ def _installed(package: str, version: Version) -> Installed:
     return Installed(version, cache_dir() / "packages" / package / str(version))
 
 
-def _cached_versions(package: str) -> list[Version]:
+def cached_versions(package: str) -> list[Version]:
     try:
         names = [entry.name for entry in (cache_dir() / "packages" / package).iterdir()]
     except OSError:
