@@ -33,29 +33,31 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     run = command("run", "run scenarios on a cluster and judge them", *OPTIONS)
-    run.add_argument("-k", metavar="EXPR", help="only scenarios whose names match, as in pytest")
-    run.add_argument("-m", metavar="EXPR", help="only scenarios with these markers, as in pytest")
-    run.add_argument(
-        "--workers", type=number(int, 1, 64), metavar="N", help="scenarios side by side"
+    _add_selection(run)
+    run.add_argument("--lifeline", type=int, help=argparse.SUPPRESS)  # from `podtruth matrix`
+
+    matrix = command(
+        "matrix",
+        "run scenarios on several versions in turn, and compare them",
+        *(name for name in OPTIONS if name != "kubernetes"),
     )
-    run.add_argument(
-        "--dry-run",
-        action="store_true",
-        help="list the objects, pods and permissions that the run needs, with no cluster",
+    matrix.add_argument(
+        "--kubernetes", metavar="A,B,C", help="required: versions such as 1.24.3,1.33,latest"
     )
-    run.add_argument(
-        "paths",
-        nargs="*",
-        metavar="PATH",
-        help="scenario files (default: all built-in ones); arguments after -- go to pytest",
-    )
+    _add_selection(matrix)
 
     check = command("check", "judge a history or a bundle again, with no cluster", "out", "strict")
     check.add_argument("history", metavar="HISTORY_OR_BUNDLE")
 
-    report = command("report", "rebuild the pages of a run")
-    report.add_argument("folders", nargs=1, metavar="RESULT_DIR")
-    report.add_argument("--out", metavar="DIR", help="where the pages go (default: RESULT_DIR)")
+    report = command("report", "rebuild the pages of a run, or compare runs in one grid")
+    report.add_argument(
+        "folders", nargs="+", metavar="RESULT_DIR", help="a run, a matrix, or a folder of them"
+    )
+    report.add_argument(
+        "--out",
+        metavar="DIR",
+        help="where the pages go (default: the one run or matrix itself, else a new folder)",
+    )
 
     command("doctor", "say which providers can run here, and what the others need")
     clean = command("clean", "remove what crashed runs left behind")
@@ -64,10 +66,30 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _add_selection(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-k", metavar="EXPR", help="only scenarios whose names match, as in pytest")
+    add("-m", metavar="EXPR", help="only scenarios with these markers, as in pytest")
+    add("--workers", type=number(int, 1, 64), metavar="N", help="scenarios side by side")
+    add(
+        "--dry-run",
+        action="store_true",
+        help="list the objects, pods and permissions that the run needs, with no cluster",
+    )
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="scenario files (default: all built-in ones); arguments after -- go to pytest",
+    )
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    split = arguments.index("--") if arguments[:1] == ["run"] and "--" in arguments else None
+    runs_pytest = arguments[:1] in (["run"], ["matrix"])
+    split = arguments.index("--") if runs_pytest and "--" in arguments else None
     options = parser().parse_args(arguments[:split])
+    options.arguments = arguments[1:split]
     options.pytest_arguments = [] if split is None else arguments[split + 1 :]
     try:
         code: int = import_module(f"podtruth.cli.{options.command}").main(options)

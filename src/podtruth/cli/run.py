@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import signal
 import sys
+import threading
 
 import pytest
 from rich.console import Console
@@ -11,12 +13,17 @@ from podtruth.cli.dry_run import describe
 from podtruth.cli.progress import LiveProgress
 from podtruth.cli.selection import select
 from podtruth.judging.result import exit_code
+from podtruth.report.grid.terminal import print_rates
 from podtruth.session.host import Host
+from podtruth.session.runner import result_of
 from podtruth.session.settings import Settings
 from podtruth.session.tally import Tally
 
 
 def main(options: argparse.Namespace) -> int:
+    in_matrix = options.lifeline is not None
+    if in_matrix:
+        threading.Thread(target=_stop_when_closed, args=(options.lifeline,), daemon=True).start()
     settings = Settings.read(lambda name: getattr(options, name))
     selection = select(options)
     wanted = 1 if settings.terms.namespace else options.workers or settings.workers
@@ -28,7 +35,7 @@ def main(options: argparse.Namespace) -> int:
     with os.fdopen(os.dup(sys.stdout.fileno()), "w", errors="replace") as terminal:
         console = Console(file=terminal, highlight=False, soft_wrap=True)
         tally = Tally(Host(settings, console), selection.scenarios)
-        progress = LiveProgress(console, selection.scenarios)
+        progress = (_BriefProgress if in_matrix else LiveProgress)(console, selection.scenarios)
         try:
             with progress.bar:
                 pytest.main(
@@ -36,7 +43,30 @@ def main(options: argparse.Namespace) -> int:
                     plugins=[tally, progress],
                 )
         finally:
+            console.quiet = in_matrix  # the grid takes the summary's place
             tally.finish()
+        print_rates(console, tally.results)
     if tally.write_error:
         raise tally.write_error
     return 1 if progress.other_failures else exit_code(tally.results.scenarios, settings.strict)
+
+
+class _BriefProgress(LiveProgress):
+    """A line only for the scenarios that need attention."""
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        result = result_of(report)
+        self._console.quiet = not result or result.verdict not in ("fail", "inconclusive")
+        try:
+            super().pytest_runtest_logreport(report)
+        finally:
+            self._console.quiet = False
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        # xdist would announce its workers once for every version.
+        session.config.pluginmanager.unregister(name="terminaldistreporter")
+
+
+def _stop_when_closed(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

@@ -1,0 +1,196 @@
+"""`podtruth matrix`: a child `podtruth run` for each version in turn, and the grid of them all.
+
+They are children because pytest cannot safely run twice in one process.
+"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from rich.console import Console
+
+from podtruth.cli.dry_run import describe
+from podtruth.cli.selection import select
+from podtruth.errors import UsageError
+from podtruth.history.records import ClusterInfo
+from podtruth.judging.result import Results, ScenarioResult, exit_code
+from podtruth.report.evidence import publish
+from podtruth.report.folder import read_results
+from podtruth.report.grid.columns import Run, columns_of
+from podtruth.report.grid.folder import GridFolder
+from podtruth.report.grid.model import Grid
+from podtruth.report.grid.terminal import print_grid
+from podtruth.report.terminal import STYLES, plain
+from podtruth.report.wording import totals
+from podtruth.session.settings import Settings
+from podtruth.text import one_line
+from podtruth.versions import Version, newest_matching
+
+MAX_VERSIONS = 32
+NOT_REACHED = "the matrix ended before this version started"
+
+
+class _Ending(NamedTuple):
+    code: int
+    complaint: str
+    interrupted: bool
+
+
+def main(options: argparse.Namespace) -> int:
+    requests = version_list(options.kubernetes)
+    _refuse_misfits(options, requests)
+    settings = Settings.read(lambda name: getattr(options, name))
+    scenarios = select(options).scenarios
+    console = Console(highlight=False, soft_wrap=True)
+    if options.dry_run:
+        workers = min(options.workers or settings.workers, len(scenarios))
+        describe(console, settings, scenarios, workers)
+        console.print(plain(f"The matrix runs this on {', '.join(requests)}, in turn."))
+        return 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with GridFolder(options.out) as folder:
+        matrix = _Matrix(options, console, folder, scenarios, requests)
+        for index in range(len(requests)):
+            if not matrix.run(index):
+                break
+        grid = matrix.publish()
+        print_grid(console, grid, folder.path)
+    results = [result for column in grid.columns for result in column.results.scenarios]
+    return 1 if matrix.other_failures else exit_code(results, options.strict)
+
+
+def version_list(text: str | None) -> list[str]:
+    requests = [entry.strip() for entry in (text or "").split(",")]
+    if not all(requests):
+        fault = "has an empty entry" if any(requests) else "names no version"
+        raise UsageError(f"--kubernetes {fault}. Write a list like 1.24.3,1.33,latest.")
+    if len(requests) > MAX_VERSIONS:
+        raise UsageError(
+            f"A matrix takes at most {MAX_VERSIONS} versions, not {len(requests)}. Split the "
+            "list, and join the results with `podtruth report`."
+        )
+    versions: list[str] = []
+    for request in requests:
+        newest_matching(request, ())  # refuses a malformed version
+        version = request
+        if request != "latest":
+            version = ".".join(str(int(part)) for part in request.removeprefix("v").split("."))
+        if version in versions:
+            raise UsageError(
+                f"--kubernetes names {version} twice. Name it once; --repeat runs scenarios again."
+            )
+        versions.append(version)
+    return versions
+
+
+def _refuse_misfits(options: argparse.Namespace, requests: list[str]) -> None:
+    if options.provider == "existing":
+        raise UsageError(
+            "An existing cluster has one version. Use `podtruth run --out DIR` on each cluster, "
+            "and join the folders with `podtruth report`."
+        )
+    if options.keep:
+        raise UsageError(
+            "--keep would leave a cluster running for each version. Use it with `podtruth run`."
+        )
+    if options.node_image and options.provider == "kind" and len(requests) > 1:
+        raise UsageError("A kind image holds one version. Leave --node-image out of a matrix.")
+
+
+class _Matrix:
+    def __init__(
+        self,
+        options: argparse.Namespace,
+        console: Console,
+        folder: GridFolder,
+        scenarios: list[str],
+        requests: list[str],
+    ) -> None:
+        self._options, self._console, self._folder = options, console, folder
+        self._scenarios, self._requests = scenarios, requests
+        self.other_failures = False
+        folder.begin(requests)
+        # Every column starts out inconclusive, so that a killed matrix is never green.
+        self._runs = [self._unstarted(request, NOT_REACHED) for request in requests]
+        self.publish()
+
+    def publish(self) -> Grid:
+        return self._folder.publish(columns_of(self._runs))
+
+    def run(self, index: int) -> bool:
+        """Fill a column, and say whether to go on."""
+        request, placeholder, start = self._requests[index], self._runs[index], time.monotonic()
+        self._console.print(plain(f"[{index + 1}/{len(self._runs)}] {request}", "bold"))
+        ending = _run_child(self._options, request, placeholder.path)
+        results = read_results(placeholder.path)
+        if ending.complaint:
+            self._console.print(plain(ending.complaint, STYLES["inconclusive"]))
+        if results != placeholder.results:
+            self._runs[index] = Run(self._resolved(placeholder.path, results), results)
+            # Plain tests among the scenarios can fail too, and results.json does not list them.
+            self.other_failures |= ending.code == 1 != exit_code(results.scenarios, results.strict)
+            seconds = time.monotonic() - start
+            self._console.print(plain(f"{totals(results.scenarios)} in {seconds:.0f} s"))
+        elif not ending.interrupted:
+            cause = one_line(ending.complaint, 2000) or f"its run ended with status {ending.code}"
+            self._runs[index] = self._unstarted(request, f"it could not start. {cause}")
+        self.publish()
+        return not ending.interrupted
+
+    def _unstarted(self, request: str, reason: str) -> Run:
+        provider = self._options.provider
+        nodes = "simulated" if provider == "embedded" else "real"
+        results = Results(
+            cluster=ClusterInfo(provider=provider, version=request, nodes=nodes),
+            strict=self._options.strict,
+            scenarios=tuple(
+                ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
+                for id_ in self._scenarios
+            ),
+        )
+        with self._folder.column(request) as column:
+            publish(column, results)
+        return Run(column.path, results)
+
+    def _resolved(self, path: Path, results: Results) -> Path:
+        """Rename `1.34` to `1.34.3`, unless another column or anyone's files have that name."""
+        if path.name.count(".") < 2:
+            with suppress(OSError, UsageError):
+                return path.rename(path.with_name(str(Version.parse(results.cluster.version))))
+        return path
+
+
+def _run_child(options: argparse.Namespace, request: str, out: Path) -> _Ending:
+    """The child stops when its lifeline closes, which is also what our own death does to it."""
+    theirs, ours = os.pipe()
+    # Of two equal options the later one wins.
+    overrides = [f"--kubernetes={request}", f"--out={out}", f"--lifeline={theirs}"]
+    arguments = [*options.arguments, *overrides, "--", *options.pytest_arguments]
+    interrupted = False
+    with tempfile.TemporaryFile() as errors:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "podtruth", "run", *arguments],
+            stdin=subprocess.DEVNULL,
+            stderr=errors,
+            pass_fds=[theirs],
+            # Or Ctrl-C would reach it twice, the second time while it cleans up.
+            start_new_session=True,
+        )
+        os.close(theirs)
+        try:
+            child.wait()
+        except KeyboardInterrupt:
+            interrupted = True
+        finally:
+            os.close(ours)
+        code = child.wait()
+        errors.seek(0)
+        complaint = errors.read().decode(errors="replace").strip().removeprefix("podtruth: ")
+    return _Ending(code, complaint, interrupted)

@@ -1,0 +1,1 @@
+"""Several runs side by side: scenarios and known bugs by version."""

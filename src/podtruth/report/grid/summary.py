@@ -1,0 +1,74 @@
+"""The grid in Markdown, for a job summary or a page of docs. Neither can reach the timelines."""
+
+import re
+
+from podtruth.judging.result import Verdict
+from podtruth.report import markdown
+from podtruth.report.grid.model import Bug, Grid
+from podtruth.report.grid.terminal import RATES
+from podtruth.report.pages.text import is_web_address, short_address
+from podtruth.report.summary import MAX_ROWS
+
+SIGNS: dict[Verdict | None, str] = {
+    "fail": "**F**",
+    "inconclusive": "?",
+    "known": "K",
+    "pass": "\N{MIDDLE DOT}",
+    "skipped": "\N{EN DASH}",
+    None: "",
+}
+ARROW = "\N{RIGHTWARDS ARROW}"
+
+
+def render_grid_summary(grid: Grid) -> str:
+    labels = [_text(column.label) for column in grid.columns]
+    parts = [f"## podtruth: {grid.headline}"]
+    for index, label in enumerate(labels):
+        if excuse := grid.excuse(index):
+            parts.append(f"**{label} has no verdict:** {markdown.code(excuse)}")
+    rows = [
+        [
+            f"{_text(row.suite.replace('_', ' '))}: {_text(row.title)}",
+            *(_cell(c.verdict, bool(c.change), c.rate if grid.rates else "") for c in row.cells),
+        ]
+        for row in grid.eventful[:MAX_ROWS]
+    ]
+    if rows:
+        legend = ", ".join(f"{sign} {verdict}" for verdict, sign in SIGNS.items() if verdict)
+        legend += f". {ARROW} marks a change of verdict, or of the bugs behind it."
+        parts += [legend + f" Rates are {RATES}." * grid.rates, _table("Scenario", labels, rows)]
+    if len(grid.eventful) > MAX_ROWS:
+        parts.append(f"{len(grid.eventful) - MAX_ROWS} more are in index.html.")
+    parts.append(
+        grid.folded or "" if rows else f"{grid.folded} Ran on {', '.join(labels)}.".strip()
+    )
+    bugs = [
+        [_bug(bug), *(_cell(s.verdict, s.changed) for s in sightings)]
+        for bug, sightings in list(grid.bugs.items())[:MAX_ROWS]
+    ]
+    if bugs:
+        parts.append(_table("Known bug", labels, bugs))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _table(subject: str, labels: list[str], rows: list[list[str]]) -> str:
+    rule = "|---" + "|:-:" * len(labels) + "|"
+    return "\n".join([markdown.row(subject, *labels), rule, *(markdown.row(*r) for r in rows)])
+
+
+def _cell(verdict: Verdict | None, changed: bool, rate: str = "") -> str:
+    return f"{ARROW * changed}{SIGNS[verdict]} {rate}".strip()
+
+
+def _bug(bug: Bug) -> str:
+    if not is_web_address(bug.url):
+        return f"{_text(bug.title)} {markdown.code(bug.url)}"
+    number = re.fullmatch(r"kubernetes/kubernetes#(\d+)", short_address(bug.url))
+    return f"{_text(bug.title)} ({markdown.link(bug.url, number[1] if number else '')})"
+
+
+def _text(text: str) -> str:
+    """Plain words and version numbers as they are, and anything else as code."""
+    words = r"(?:[A-Za-z0-9 ,'=-]|(?<=[A-Za-z0-9])_(?=[A-Za-z0-9])|(?<=\d)\.(?=\d))"
+    harmless = re.fullmatch(rf"{words}+(\[{words}+\])?", text, re.ASCII)
+    return text if harmless else markdown.code(text)
