@@ -18,6 +18,7 @@ from rich.console import Console
 
 from podtruth.cli.dry_run import describe
 from podtruth.cli.selection import select
+from podtruth.clusters.binaries.local_build import read_build
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo
 from podtruth.judging.result import Results, ScenarioResult, exit_code
@@ -47,6 +48,8 @@ def main(options: argparse.Namespace) -> int:
     requests = version_list(options.kubernetes)
     _refuse_misfits(options, requests)
     settings = Settings.read(lambda name: getattr(options, name))
+    if options.binaries is not None:
+        read_build(options.binaries)  # or every version would fail on it in turn
     scenarios = select(options).scenarios
     console = Console(highlight=False, soft_wrap=True)
     if options.dry_run:

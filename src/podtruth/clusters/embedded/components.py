@@ -37,7 +37,7 @@ class Components:
         own = self._etcd_authority.issue("etcd", serves=True)
         clients, peers = _url(self._ports.etcd), _url(self._ports.etcd_peer)
         return [
-            str(Path(self._launch.etcd_dir, "etcd")),
+            self._launch.etcd,
             f"--data-dir={self._state.path / 'etcd'}",
             f"--listen-client-urls={clients}",
             f"--advertise-client-urls={clients}",
@@ -64,7 +64,7 @@ class Components:
         own = self._authority.issue("kube-apiserver", serves=True)
         etcd = self._etcd_authority.issue("etcd-client")
         return [
-            self._program("kube-apiserver"),
+            *self._program("kube-apiserver"),
             f"--bind-address={LOOPBACK}",
             f"--advertise-address={LOOPBACK}",
             "--endpoint-reconciler-type=none",  # the others refuse a loopback address
@@ -84,7 +84,7 @@ class Components:
             f"--service-account-signing-key-file={self._token_key}",
             "--service-cluster-ip-range=10.96.0.0/16",
             "--allow-privileged",
-            *self._before(Version(1, 20), "--insecure-port=0"),
+            *self._before("kube-apiserver", Version(1, 20), "--insecure-port=0"),
         ]
 
     def controller_manager(self) -> list[str]:
@@ -94,27 +94,30 @@ class Components:
             f"--root-ca-file={self._authority.certificate}",
             # It creates this directory, by default under /usr.
             f"--flex-volume-plugin-dir={self._state.path / 'volume-plugins'}",
-            *self._before(Version(1, 22), "--port=0"),
+            *self._before("kube-controller-manager", Version(1, 22), "--port=0"),
         ]
 
     def scheduler(self) -> list[str]:
-        return [*self._controller("kube-scheduler"), *self._before(Version(1, 23), "--port=0")]
+        return [
+            *self._controller("kube-scheduler"),
+            *self._before("kube-scheduler", Version(1, 23), "--port=0"),
+        ]
 
     def _controller(self, name: str) -> list[str]:
         credential = self._authority.issue(name, group=ADMINISTRATORS)
         kubeconfig = self._write_kubeconfig(self._pki / f"{name}.kubeconfig", credential)
         return [
-            self._program(name),
+            *self._program(name),
             f"--kubeconfig={kubeconfig}",
             "--leader-elect=false",
             "--secure-port=0",
         ]
 
-    def _program(self, name: str) -> str:
-        return str(Path(self._launch.kubernetes_dir, name))
+    def _program(self, name: str) -> list[str]:
+        return [self._launch.kubernetes[name].path, *self._launch.flags]
 
-    def _before(self, version: Version, flag: str) -> list[str]:
-        return [flag] if self._launch.version < version else []
+    def _before(self, name: str, version: Version, flag: str) -> list[str]:
+        return [flag] if self._launch.kubernetes[name].version < version else []
 
     def _write_kubeconfig(self, path: Path, credential: Credential) -> Path:
         name = self._state.path.name

@@ -11,12 +11,18 @@ from podtruth.versions import Version
 KEEP = b"keep\n"
 
 
+class Program(msgspec.Struct, frozen=True):
+    path: str
+    version: Version
+
+
 class Launch(msgspec.Struct, frozen=True, kw_only=True):
     state_dir: str
-    version: Version
-    kubernetes_dir: str
-    etcd_dir: str
+    version: Version  # the API server's
+    kubernetes: dict[str, Program]
+    etcd: str
     nodes: int
+    flags: list[str] = []  # for every component but etcd
 
 
 class Outcome(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,7 +1,6 @@
 """The embedded provider: fetches the programs, and starts and ends a supervisor."""
 
 import os
-import platform
 import shlex
 import shutil
 import subprocess
@@ -14,14 +13,17 @@ import msgspec
 from rich.console import Console
 
 from podtruth.clusters.binaries.cache import cache_errors
-from podtruth.clusters.binaries.packages import install
+from podtruth.clusters.binaries.control_plane import CHANNEL_ETCD, architecture
+from podtruth.clusters.binaries.digests import sha256_of
 from podtruth.clusters.embedded import failure
+from podtruth.clusters.embedded.programs import Programs
 from podtruth.clusters.embedded.protocol import KEEP, Launch, Outcome
+from podtruth.clusters.feature_gates import gate_flags
 from podtruth.clusters.interface import Cluster, ClusterRequest
 from podtruth.clusters.state import ProcessId, StateDir
 from podtruth.errors import PodtruthError, UsageError
 
-ETCD_VERSION = "3.4.16"
+ETCD_VERSION = str(CHANNEL_ETCD)
 STOP_SECONDS = 5
 
 
@@ -34,23 +36,27 @@ class EmbeddedProvider:
         self._released = False
 
     def start(self) -> Cluster:
-        _check_platform()
+        architecture()  # refuses a platform that has no control plane
         if self._request.nodes < 1:
             raise UsageError(f"A cluster needs at least 1 node, not {self._request.nodes}.")
-        kubernetes = install("kubernetes-server", self._request.kubernetes, self._console)
-        etcd = install("etcd", ETCD_VERSION, self._console)
+        programs = Programs(self._request, self._console)
+        flags = gate_flags(self._request.feature_gates)
+        programs.check_gates(flags)
         try:
             with cache_errors():
                 state = self._state = StateDir.create("embedded")
                 launch = Launch(
                     state_dir=str(state.path),
-                    version=kubernetes.version,
-                    kubernetes_dir=str(kubernetes.bin_dir),
-                    etcd_dir=str(etcd.bin_dir),
+                    version=programs.version,
+                    kubernetes=programs.kubernetes,
+                    etcd=str(programs.etcd),
+                    flags=flags,
                     nodes=self._request.nodes,
                 )
                 supervisor = self._supervisor = _spawn_supervisor(state, launch)
                 state.update(supervisor=ProcessId.of(supervisor.pid))
+            # While the cluster starts, which takes longer.
+            binaries = {path.name: sha256_of(path) for path in programs.paths}
             version = _await_outcome(supervisor, state)
             self._watcher = threading.Thread(
                 target=self._watch, args=(supervisor, state), name="supervisor", daemon=True
@@ -65,6 +71,8 @@ class EmbeddedProvider:
             nodes="simulated",
             kubeconfig=str(state.kubeconfig),
             state_dir=str(state.path),
+            controller_version=programs.controller_version(version),
+            binaries=binaries,
         )
 
     def save_logs(self, directory: Path) -> None:
@@ -118,14 +126,6 @@ class EmbeddedProvider:
         with suppress(OSError):
             state.path.mkdir(mode=0o700, exist_ok=True)
             failure.announce(state, failure.describe(state, "supervisor", ending))
-
-
-def _check_platform() -> None:
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise PodtruthError(
-            f"The embedded provider has no control plane for {platform.system()} on "
-            f"{platform.machine()}. Run podtruth on x86-64 Linux, or in such a container."
-        )
 
 
 def _spawn_supervisor(state: StateDir, launch: Launch) -> subprocess.Popen[bytes]:
