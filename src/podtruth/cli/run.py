@@ -19,6 +19,9 @@ from podtruth.session.runner import result_of
 from podtruth.session.settings import Settings
 from podtruth.session.tally import Tally
 
+# Plugins are imported before pytest starts here, which it would warn of at the end of every run.
+_PYTEST_FLAGS = ("--maxschedchunk=1", "-Wignore::pytest.PytestAssertRewriteWarning")
+
 
 def main(options: argparse.Namespace) -> int:
     in_matrix = options.lifeline is not None
@@ -39,7 +42,7 @@ def main(options: argparse.Namespace) -> int:
         try:
             with progress.bar:
                 pytest.main(
-                    ["-n", str(workers), "--maxschedchunk=1", *selection.arguments],
+                    ["-n", str(workers), *_PYTEST_FLAGS, *selection.arguments],
                     plugins=[tally, progress],
                 )
         finally:

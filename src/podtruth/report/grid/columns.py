@@ -41,7 +41,7 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
     columns = []
     for run, label in zip(runs, labels, strict=True):
         twins = [r.path for r, same in zip(runs, labels, strict=True) if same == label]
-        words = [*label[1:], _distinction(run.path, twins) if len(twins) > 1 else ""]
+        words = [*label[1:], _distinction(run.path, twins, label) if len(twins) > 1 else ""]
         columns.append(Column(label[0], " ".join(filter(None, words)), run.path.name, run.results))
     return columns
 
@@ -58,8 +58,9 @@ def with_new_folders(columns: Sequence[Column]) -> list[Column]:
     return renamed
 
 
-def _distinction(path: Path, twins: list[Path]) -> str:
+def _distinction(path: Path, twins: list[Path], label: tuple[str, ...]) -> str:
     """The parts of a path that its twins do not all share: `before` of `runs/before/1.34.3`."""
     shared = set.intersection(*(set(twin.resolve().parts) for twin in twins))
     own = [part for part in path.resolve().parts if part not in shared]
-    return one_line("/".join(own[-2:]) or path.resolve().name, 60)
+    words = "-".join(own[-2:] or [path.resolve().name]).split("-")
+    return one_line("-".join(word for word in words if word not in label), 60)

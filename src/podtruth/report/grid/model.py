@@ -129,7 +129,7 @@ class Grid:
         """Why a column has no verdict; empty if it has."""
         scenarios = self.columns[index].results.scenarios
         reasons = Counter(reason for result in scenarios for reason in result.reasons[:1])
-        return one_line(reasons.most_common(1)[0][0]) if self.blind[index] and reasons else ""
+        return one_line(reasons.most_common(1)[0][0], 1000) if self.blind[index] and reasons else ""
 
 
 def counted(number: int, noun: str) -> str:

@@ -39,9 +39,7 @@ def render_grid_summary(grid: Grid) -> str:
         parts += [legend + f" Rates are {RATES}." * grid.rates, _table("Scenario", labels, rows)]
     if len(grid.eventful) > MAX_ROWS:
         parts.append(f"{len(grid.eventful) - MAX_ROWS} more are in index.html.")
-    parts.append(
-        grid.folded or "" if rows else f"{grid.folded} Ran on {', '.join(labels)}.".strip()
-    )
+    parts.append(grid.folded if rows else f"{grid.folded} Ran on {', '.join(labels)}.".strip())
     bugs = [
         [_bug(bug), *(_cell(s.verdict, s.changed) for s in sightings)]
         for bug, sightings in list(grid.bugs.items())[:MAX_ROWS]

@@ -41,7 +41,7 @@ def print_grid(console: Console, grid: Grid, folder: Path) -> None:
             console.print(sheet.leader(index), plain(column.label, "bold"), sep="")
         sheet.scenarios()
     if grid.folded:
-        sheet.line(sheet.guides, grid.folded, "dim")
+        sheet.heading(grid.folded, "dim")
     if grid.bugs:
         sheet.heading("Known bugs")
     for bug, sightings in grid.bugs.items():
@@ -118,13 +118,13 @@ class _Sheet:
         suffix = f" ({', then '.join(verdicts)})" if self._grid.rates else ""
         self.line(self.cells(cells), row.title + suffix)
 
-    def heading(self, text: str) -> None:
-        self._console.print(self.guides, plain(f" {text}", "bold"))
+    def heading(self, text: str, style: str = "bold") -> None:
+        self._console.print(self.guides, plain(f" {text}", style))
 
-    def line(self, cells: Text, name: str, style: str = "") -> None:
+    def line(self, cells: Text, name: str) -> None:
         room = max(self._console.width - len(cells) - 4, LEAST_NAME_WIDTH)
         for part in textwrap.wrap(name, room, subsequent_indent="  ") or [""]:
-            self._console.print(cells, plain(f"   {part}", style))
+            self._console.print(cells, plain(f"   {part}"))
             cells = Text(" " * len(cells))
 
     def _text(self, cell: Cell) -> str:

@@ -1,0 +1,144 @@
+"""`podtruth report` on several runs."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from podtruth.cli.main import main
+from podtruth.history.file import encode_history
+from podtruth.history.records import ClusterInfo
+from podtruth.judging.result import Results, ScenarioResult
+from podtruth.known.catalogue import catalogue
+from podtruth.report.folder import ResultsFolder
+from podtruth.rules.finding import Finding
+from tests.story import Story, healthy_replica_set
+
+FIRST, SECOND = catalogue()[:2]
+
+
+def result(verdict, *bugs, name="counts", **fields):
+    findings = [Finding(rule="stale", message="late", start=0, at=0)] * (verdict == "fail")
+    findings += [
+        Finding(rule="stale", message="late", start=0, at=0, bug=bug.id, known=bug.url)
+        for bug in bugs
+    ]
+    id_ = f"suites/test_x.py::test_{name}"
+    return ScenarioResult(id=id_, verdict=verdict, findings=tuple(findings), **fields)
+
+
+def save(path, version, *results, provider="embedded"):
+    cluster = ClusterInfo(provider=provider, version=version, nodes="simulated")
+    with ResultsFolder(str(path)) as folder:
+        folder.save(Results(cluster=cluster, scenarios=results))
+    return path
+
+
+@pytest.fixture
+def report(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "100")
+
+    def report(*arguments, code=0):
+        assert main(["report", *map(str, arguments)]) == code
+        return "".join(capsys.readouterr())
+
+    return report
+
+
+def test_a_change_of_verdict_or_of_bugs_is_pointed_out(report, tmp_path):
+    cells = [
+        result("known", FIRST),
+        result("inconclusive"),
+        result("known", FIRST),
+        result("known", SECOND),
+        result("skipped"),
+        result("pass"),
+    ]
+    for minor, cell in enumerate(cells, 8):
+        save(tmp_path / f"runs/job-{minor}", f"1.{minor}.0", cell, result("pass", name="calm"))
+    said = report("runs", "--out", "out")
+    assert "K  ?  K >K  - >.    Counts" in said
+    assert f"K  ?  K >.  -  .    {FIRST.title[:40]}" in said
+    assert "Calm" not in said and "Nothing was wrong in 1 other scenario." in said
+    summary = (tmp_path / "out/summary.md").read_text()
+    assert "| x: Counts | K | ? | K | →K |" in summary and f"({SECOND.url})" in summary
+    page = (tmp_path / "out/index.html").read_text()
+    assert page.count('<td class="known changed">') == page.count('<td class="pass changed">') - 1
+    assert "What changes at <b>1.11.0</b>" in page and "What changes at <b>1.10.0" not in page
+
+
+def test_repeats_give_rates_of_the_conclusive_runs(report, tmp_path):
+    for folder, verdict in (("before", "fail"), ("after", "pass")):
+        runs = [result(verdict, name=f"counts[a-repeat{n}]") for n in range(1, 21)]
+        save(tmp_path / folder, "1.34.3", *runs, result("inconclusive", name="counts[a-repeat21]"))
+    said = report("before/", "after/", "--out", "out")
+    assert "20/20 -> 0/20    Counts [a]" in said
+    assert said.index("1.34.3 before") < said.index("1.34.3 after")
+    assert "20/20    Counts [a]" in report("before")
+
+
+def test_twelve_versions_and_long_names_fit_100_columns(report, tmp_path):
+    name = "statefulset_counts_the_pods_that_a_quota_lets_through_after_a_restart[OrderedReady]"
+    for minor in range(21, 33):
+        save(tmp_path / f"runs/{minor}", f"1.{minor}.0", result("known", FIRST, name=name))
+    said = report("runs", "--out", "out")
+    assert max(map(len, said.splitlines())) <= 100
+    assert "[OrderedReady]" in said
+
+
+def test_the_report_stands_alone_and_can_be_made_again(report, tmp_path):
+    history = encode_history(healthy_replica_set(Story()).history(11))
+    for provider in ("kind", "embedded"):
+        run = result("pass", history="h.jsonl", timeline="t.html")
+        folder = save(tmp_path / "runs" / provider / "1.34.3", "1.34.3", run, provider=provider)
+        (folder / "h.jsonl").write_bytes(history)
+        (folder / "t.html").write_text("<script>theirs</script>")
+    for _ in range(2):
+        assert "on 2 clusters" in report("runs", "--out", "runs/grid")
+    out = (tmp_path / "runs/grid").rename(tmp_path / "moved")
+    shutil.rmtree(tmp_path / "runs")
+    assert "1.34.3 kind" in report(out)
+    links = re.findall(r'<a href="([^"]+)"', (out / "index.html").read_text())
+    assert sum(link.endswith("timeline.html") for link in links) == 2
+    assert not [link for link in links if "theirs" in (out / link).read_text()]
+
+
+def test_a_strangers_text_stays_text(report, tmp_path):
+    evil = "../<img src=x>|@team [a](b)\x1b[2J"
+    bug = type("Bug", (), {"id": evil, "url": "javascript:alert(1)"})
+    save(tmp_path / "a", evil, result("known", bug, name=evil), provider=evil)
+    save(tmp_path / "b", "..", result("inconclusive", reasons=(evil,)))
+    assert "\x1b" not in report("a", "b", "--out", "deep/out")
+    assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
+    page = (tmp_path / "deep/out/index.html").read_text()
+    assert "<img" not in page and 'href="javascript' not in page
+    outside_code = re.sub("`[^`]*`", "", (tmp_path / "deep/out/summary.md").read_text())
+    assert not re.search(r"<img|@team|\]\(|javascript", outside_code)
+
+
+def test_a_list_of_columns_cannot_lead_out(report, tmp_path):
+    victim = save(tmp_path / "victim", "1.34.3", result("pass"))
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/link").symlink_to(victim)
+    for name in ("../victim", "link"):
+        (tmp_path / "theirs/matrix.json").write_text(json.dumps({"podtruth_columns": [name]}))
+        report("theirs", code=2)
+    assert [path.name for path in victim.iterdir()] == ["results.json"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere"], "No such file"),
+        (["runs/a", "empty"], "no results.json in or below empty"),
+        (["runs/a", "runs/b", "--out", "runs/a"], "holds the run runs/a"),
+        (["runs", "--out", "runs"], "holds the run runs/a"),
+    ],
+)
+def test_bad_usage(report, tmp_path, arguments, message):
+    (tmp_path / "empty").mkdir()
+    for name in "ab":
+        save(tmp_path / "runs" / name, "1.34.3", result("pass"))
+    assert message in report(*arguments, code=2)
