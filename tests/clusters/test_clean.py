@@ -42,7 +42,7 @@ def test_a_process_that_inherited_a_recorded_number_is_left_alone(clusters):
 
 
 def test_a_cluster_that_cannot_be_removed_keeps_its_record_and_stops_no_other(clusters, tmp_path):
-    stuck = crashed("kind", teardown=Command((str(tmp_path / "uninstalled"),)))
+    stuck = crashed("kind", teardown=[Command((str(tmp_path / "uninstalled"),))])
     crashed("embedded")
     done = podtruth("clean")
     assert done.returncode == 3

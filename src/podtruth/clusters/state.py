@@ -62,7 +62,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     shape: tuple[str, ...] = ()  # what a later run must ask for, to be given this cluster
     borrower: ProcessId | None = None  # the run that is using a kept cluster
     creator: ProcessId | None = None  # leads the process group that makes the cluster
-    teardown: Command | None = None  # removes what lives outside this directory
+    teardown: tuple[Command, ...] = ()  # removes what lives outside this directory
 
     def standing(self) -> Literal["live", "kept", "crashed"]:
         if self.supervisor and not self.supervisor.alive():

@@ -38,8 +38,15 @@ class KindProvider(LocalProvider):
     def _working_directory(self, state: StateDir) -> Path:
         return state.path  # for the folder that KindCluster makes
 
-    def _teardown(self, state: StateDir) -> Command:
-        return self._command(state, self._kind, "delete", "cluster", f"--name={state.name}")
+    def _teardown(self, state: StateDir) -> tuple[Command, ...]:
+        delete = self._command(state, self._kind, "delete", "cluster", f"--name={state.name}")
+        if self._engine.name != "podman":
+            return (delete,)
+        # kind makes a volume before each node, labelled with its name, and forgets the volume if
+        # the node never comes to be.
+        workers = (f"worker{n if n > 1 else ''}" for n in range(1, self._request.nodes))
+        labels = (f"--filter=label={state.name}-{node}" for node in ("control-plane", *workers))
+        return delete, *(self._engine.command("volume", "prune", "--force", x) for x in labels)
 
     def _load(self, state: StateDir, image: str, archive: Path) -> None:
         self._engine.obtain(image, self._console)

@@ -44,8 +44,8 @@ class LocalProvider(ABC):
         """The command that makes the cluster `state.name`, and writes `state.kubeconfig`."""
 
     @abstractmethod
-    def _teardown(self, state: StateDir) -> Command:
-        """The command that removes the cluster, or any part of it that was made."""
+    def _teardown(self, state: StateDir) -> tuple[Command, ...]:
+        """The commands that remove the cluster, or any part of it that was made."""
 
     @abstractmethod
     def _load(self, state: StateDir, image: str, archive: Path) -> None:

@@ -20,9 +20,9 @@ def tear_down(state: StateDir) -> None:
     if record.creator and record.creator.alive():  # it outlived a killed run, and would rebuild
         with suppress(ProcessLookupError):
             os.killpg(record.creator.pid, signal.SIGKILL)
-    if record.teardown:
+    for command in record.teardown:
         try:
-            run(record.teardown, seconds=SECONDS)
+            run(command, seconds=SECONDS)
         except CommandError as error:
             raise PodtruthError(
                 f"Cannot remove the {record.provider} cluster {state.name}. Once the cause is "

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 
+from podtruth.clusters.feature_gates import gate_flags
 from podtruth.clusters.interface import ClusterRequest
 from podtruth.errors import UsageError
 
@@ -11,6 +12,7 @@ VARIABLE = "PODTRUTH_MINIKUBE_ARGS"
 _RESERVED = {
     r"-p.*|--profile(=.*)?": "podtruth makes a profile of its own, so that it never removes yours",
     r"-n.*|--nodes(=.*)?|--ha(=.*)?": "podtruth's own --nodes sets the cluster's shape",
+    r"--feature-gates(=.*)?": "podtruth's own --feature-gates sets them, and judges by them",
     r"--listen-address(=.*)?": "the cluster is for this machine alone",
 }
 
@@ -32,5 +34,6 @@ def start_flags(request: ClusterRequest) -> list[str]:
         *(standing + version if exact else version + standing),
         *([f"--driver={request.minikube_driver}"] if request.minikube_driver else []),
         *([f"--base-image={request.node_image}"] if request.node_image else []),
+        *gate_flags(request.feature_gates),
         *request.minikube_args,
     ]

@@ -28,8 +28,8 @@ class MinikubeProvider(LocalProvider):
         ours = (f"--nodes={self._request.nodes}", "--embed-certs", "--interactive=false")
         return self._command(state, "start", *ours, *self._flags)
 
-    def _teardown(self, state: StateDir) -> Command:
-        return self._command(state, "delete")
+    def _teardown(self, state: StateDir) -> tuple[Command, ...]:
+        return (self._command(state, "delete"),)
 
     def _load(self, state: StateDir, image: str, archive: Path) -> None:
         try:
