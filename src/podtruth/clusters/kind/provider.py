@@ -26,7 +26,7 @@ class KindProvider(LocalProvider):
         if image := self._request.node_image:
             self._engine.obtain(image, self._console)
         self._image = image or node_image(self._request.kubernetes, self._engine, self._console)
-        self._config = kind_config(self._request.nodes)
+        self._config = kind_config(self._request.nodes, self._request.feature_gates)
         return self._engine.name, self._image, self._config
 
     def _creation(self, state: StateDir) -> Command:
@@ -65,10 +65,12 @@ class KindProvider(LocalProvider):
         return Command(arguments, {CHOICE: self._engine.name, "KUBECONFIG": str(state.kubeconfig)})
 
 
-def kind_config(nodes: int) -> str:
+def kind_config(nodes: int, gates: dict[str, bool] | None = None) -> str:
     config = yaml.safe_load((shipped("manifests") / "kind" / "three-nodes.yaml").read_bytes())
     control_plane, *_, worker = config["nodes"]
     config["nodes"] = [control_plane, *(dict(worker) for _ in range(nodes - 1))]
+    if gates:
+        config["featureGates"] = gates
     return yaml.safe_dump(config)
 
 
