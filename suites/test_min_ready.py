@@ -10,7 +10,7 @@ pytestmark = pytest.mark.core
 
 N = 10  # above twice the lag budget, so that a timer that is one round late shows
 
-statefulset_min_ready = pytest.mark.min_kubernetes("1.23.0", "minReadySeconds on a StatefulSet")
+statefulset_min_ready = pytest.mark.needs_feature("StatefulSetMinReadySeconds")
 
 
 def stagger(scenario, first, second):

@@ -69,7 +69,7 @@ def test_dry_run_knows_what_each_scenario_does(run):
             measured = footprint.measure(Replay(read_history(out / entry["history"])))
             known = recorded[entry["id"]]
             # How many terminating pods overlap with their replacements varies from run to run.
-            both = replace(known | measured, pods=known.pods)
+            both = replace(known | measured, pods=known.pods, seconds=known.seconds)
             assert both == known, f"run scripts/footprints: {entry['id']}"
 
 

@@ -28,6 +28,7 @@ _MARKERS = (
     "core: one of podtruth's five core behaviours",
     "extra_rules(*names): also judge the scenario by these opt-in podtruth rules",
     "min_kubernetes(version, feature): skip the scenario on older clusters, naming the feature",
+    "needs_feature(*gates): skip the scenario unless these feature gates are on",
     "reproduces(*ids): warn if these known bugs do not show on a version that has them",
 )
 

@@ -106,7 +106,7 @@ def test_a_deployment_may_sum_statuses_of_different_ages(written, rules):
     for name, owner in (("a", "old"), ("b", "new")):
         story.pod(name, owner)
         story.status(owner, **counted(1, ready=0))
-    story.status("d", replicas=2)
+    story.status("d", replicas=2, Available=1)
     story.at(10).remove("a")
     story.pod("c", "new")
     story.status("new", **counted(2, ready=0))
@@ -164,5 +164,5 @@ def test_predicates(claim, true, verdict):
 def test_progress_blames_only_a_controller_that_answers_elsewhere(controller, silent, verdict):
     story = healthy_replica_set(Story(canaries=("ReplicaSet",)))
     story.probes("ReplicaSet", 15, silent)
-    story.add(Wait(12, 2, "3 pods", False, story.subject("rs"), controller, quiet=10))
+    story.add(Wait(12, 2, "3 pods", False, story.subject("rs"), controller=controller, quiet=10))
     assert story.judge(15).verdict == verdict

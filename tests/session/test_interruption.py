@@ -42,6 +42,8 @@ def test_a_run_that_is_cut_short(tmp_path, ending):
     assert scenarios(tmp_path / "out")["test_long"]["verdict"] == "inconclusive"
     (history,) = tmp_path.glob("out/scenarios/*/history.jsonl")
     assert podtruth("check", history, cwd=tmp_path).returncode == 3
+    assert podtruth("report", "out", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "out" / scenarios(tmp_path / "out")["test_long"]["timeline"]).is_file()
     if ending == "etcd dies":
         assert "The cluster broke. etcd" in output
         assert (tmp_path / "out/logs/etcd.log").exists()

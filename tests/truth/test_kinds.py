@@ -35,6 +35,8 @@ def test_stateful_set_counts_deleting_and_terminal_members():
     pods_in_every_state(story, "web", "web")
     story.pod("other-0", "web", ready=True)
     assert story.truth("web", 2) == {
+        "currentRevision": 1,
+        "updateRevision": 1,
         "observedGeneration": 1,
         "replicas": 4,
         "readyReplicas": 2,
@@ -72,6 +74,7 @@ def test_deployment_sums_its_replica_sets_each_with_its_own_min_ready():
     for name, owner in (("a", "old"), ("b", "old"), ("c", "new")):
         story.pod(name, owner, ready=True)
     assert story.truth("d", 2) == {
+        "Available": 1,
         "observedGeneration": 1,
         "replicas": 3,
         "readyReplicas": 3,

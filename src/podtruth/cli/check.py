@@ -3,11 +3,13 @@
 import argparse
 from pathlib import Path
 
+from msgspec.structs import replace
 from rich.console import Console
 
 from podtruth.errors import UsageError
 from podtruth.history.file import encode_history
 from podtruth.judging.result import Results, exit_code
+from podtruth.known.own import read_known
 from podtruth.report.bundle.reader import open_evidence
 from podtruth.report.evidence import draw, judged, publish
 from podtruth.report.folder import ResultsFolder, history_path
@@ -25,6 +27,8 @@ def main(options: argparse.Namespace) -> int:
             f"{options.out} holds the run that wrote this file, whose results would be "
             "replaced. Give another folder with --out."
         )
+    if options.known:  # they take the place of any that the run had
+        history = history._replace(header=replace(history.header, known=read_known(options.known)))
     case, result = judged(history)
     with ResultsFolder(options.out) as folder:
         folder.clear()

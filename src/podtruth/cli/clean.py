@@ -6,7 +6,7 @@ import sys
 from podtruth.clusters.local.teardown import tear_down
 from podtruth.clusters.state import Record, StateDir
 from podtruth.errors import PodtruthError
-from podtruth.report.wording import printable
+from podtruth.text import printable
 
 
 def main(options: argparse.Namespace) -> int:

@@ -17,7 +17,7 @@ from podtruth.clusters.kind.provider import require_pytest_kind
 from podtruth.clusters.local.engine import NoEngineError, find_engine
 from podtruth.clusters.local.programs import PACKAGES
 from podtruth.errors import PodtruthError
-from podtruth.report.wording import printable
+from podtruth.text import printable
 
 # A check returns what it found, if that is worth saying, or raises what to change.
 Check = Callable[[], str | None]

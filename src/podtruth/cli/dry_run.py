@@ -6,7 +6,7 @@ from rich.table import Table
 from podtruth.judging.result import scenario_of
 from podtruth.report import footprint
 from podtruth.report.terminal import plain
-from podtruth.session.canary import NAME
+from podtruth.session.canary.probe import NAME
 from podtruth.session.settings import Settings
 
 
@@ -19,6 +19,8 @@ def describe(console: Console, settings: Settings, scenarios: list[str], workers
             text = "not built in: only a run tells what it creates, so it is not counted below"
         elif "DaemonSet" in found.kinds and not terms.daemon_sets:
             text = "skipped without --daemonsets"
+        elif not terms.ours and any(a.startswith(footprint.ONLY_ON_OURS) for a in found.actions):
+            text = "skipped: it changes nodes, restarts a controller or sets a finalizer"
         else:
             running.append(found)
             text = f"{', '.join(found.objects)}; at most {found.pods} pods"
@@ -30,7 +32,7 @@ def describe(console: Console, settings: Settings, scenarios: list[str], workers
     console.print(plain(f"\n{len(running)} scenarios, {workers} at a time, {place}."))
     console.print(plain(f"Peak: {peak} pods, each requesting 10m of CPU and 8Mi of memory."))
     console.print(
-        plain(f"Beside them: {NAME}, a ConfigMap and pod-less workloads, written once a second.")
+        plain(f"Beside them: {NAME}, one pod-less object of each kind, written once a second.")
     )
 
     needs = footprint.permissions(running)

@@ -46,7 +46,9 @@ def parser() -> argparse.ArgumentParser:
     )
     _add_selection(matrix)
 
-    check = command("check", "judge a history or a bundle again, with no cluster", "out", "strict")
+    check = command(
+        "check", "judge a history or a bundle again, with no cluster", "out", "strict", "known"
+    )
     check.add_argument("history", metavar="HISTORY_OR_BUNDLE")
 
     report = command("report", "rebuild the pages of a run, or compare runs in one grid")

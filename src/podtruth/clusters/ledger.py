@@ -29,10 +29,12 @@ class Ledger:
 
     def delete_all(self, api: Api) -> None:
         lines = self._file.read_bytes().split(b"\n")[:-1] if self._file.exists() else []
-        entries = [msgspec.json.decode(line, type=_Entry) for line in lines]
-        paths = {entry.path for entry in entries}
-        for entry in entries:
+        # A name that was used again had lost its earlier owner by then.
+        entries = {e.path: e for e in (msgspec.json.decode(line, type=_Entry) for line in lines)}
+        for entry in entries.values():
             _, inside, rest = entry.path.partition("/namespaces/")
             namespace = f"/api/v1{inside}{rest.partition('/')[0]}"
-            if entry.path == namespace or namespace not in paths:  # a namespace takes its contents
+            if (
+                entry.path == namespace or namespace not in entries
+            ):  # a namespace takes its contents
                 api.delete(entry.path, entry.uid, propagationPolicy="Background")

@@ -19,3 +19,6 @@ HOLD_CONTAINER = "podtruth-hold"
 
 # A label that counts a scenario's changes of a pod template.
 UPDATE_LABEL = "podtruth.dev/update"
+
+# The finalizer with which a scenario keeps a deleted pod from going.
+PIN = "podtruth.dev/pin"

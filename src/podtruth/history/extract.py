@@ -10,10 +10,12 @@ import msgspec
 
 from podtruth.history import objects as o
 from podtruth.history.secrets import Secrets
+from podtruth.history.selectors import NOTHING, aimed_at, dig, equalities, label_selector, placement
 
 Json = dict[str, Any]
 
-_GC_FINALIZERS = ("foregroundDeletion", "orphan")
+_FINALIZERS = ("foregroundDeletion", "orphan", o.JOB_TRACKING)
+_JOB_CONTROLLER = "kubernetes.io/job-controller"
 _MESSAGE_LIMIT = 1000
 # Revisions only repeat a workload's template, and no message quotes these others.
 _TELL_NO_SECRETS = ("Event", "Node", "ResourceQuota", "ControllerRevision")
@@ -47,39 +49,73 @@ class Extractor:
     def _workload(self, raw: Json) -> Json:
         spec, status = raw["spec"], raw.get("status") or {}
         strategy = spec.get("updateStrategy") or spec.get("strategy") or {}
+        limits = strategy.get("rollingUpdate") or spec
+        counters = {k: v for k, v in status.items() if type(v) is int and k != "collisionCount"}
+        conditions = {c["type"]: 1 for c in status.get("conditions") or () if c["status"] == "True"}
         return _metadata(raw) | {
             "generation": raw["metadata"].get("generation", 0),
             "replicas": spec.get("replicas", 0),
             "min_ready": spec.get("minReadySeconds", 0),
-            "selector": _label_selector(spec.get("selector") or {}),
+            "selector": label_selector(spec.get("selector") or {}),
             "template": self._fingerprint(spec.get("template") or {}),
             "strategy": strategy.get("type", ""),
-            "status": {k: v for k, v in status.items() if type(v) is int and k != "collisionCount"},
+            "max_unavailable": limits.get("maxUnavailable"),
+            "max_surge": limits.get("maxSurge"),
+            "status": conditions | counters,
         }
 
     def _replica_set(self, raw: Json) -> o.ReplicaSet:
-        labels = _dig(raw, "spec", "template", "metadata", "labels") or {}
+        labels = dig(raw, "spec", "template", "metadata", "labels") or {}
         return o.ReplicaSet(**self._workload(raw), template_labels=labels)
+
+    def _replication_controller(self, raw: Json) -> o.ReplicationController:
+        fields = self._workload(raw)
+        fields["selector"] = equalities(raw["spec"].get("selector"))
+        labels = dig(raw, "spec", "template", "metadata", "labels") or {}
+        return o.ReplicationController(**fields, template_labels=labels)
+
+    def _job(self, raw: Json) -> o.Job:
+        spec, started = raw["spec"], _epoch(dig(raw, "status", "startTime"))
+        limit = spec.get("activeDeadlineSeconds")
+        return o.Job(
+            **self._workload(raw) | {"replicas": spec.get("parallelism", 1)},
+            completions=spec.get("completions"),
+            indexed=spec.get("completionMode") == "Indexed",
+            suspended=bool(spec.get("suspend")),
+            backoff_limit=spec.get("backoffLimit", 6),
+            deadline=None if started is None or limit is None else started + limit,
+            failure_policy="podFailurePolicy" in spec or "backoffLimitPerIndex" in spec,
+            success_policy="successPolicy" in spec,
+            awaits_failure=spec.get("podReplacementPolicy") == "Failed",
+            foreign=spec.get("managedBy", _JOB_CONTROLLER) != _JOB_CONTROLLER,
+        )
+
+    def _disruption_budget(self, raw: Json) -> o.PodDisruptionBudget:
+        spec, fields = raw["spec"], self._workload(raw)
+        if "selector" not in spec:
+            fields["selector"] = NOTHING
+        return o.PodDisruptionBudget(
+            **fields,
+            min_available=spec.get("minAvailable"),
+            evicting=tuple(dig(raw, "status", "disruptedPods") or ()),
+        )
 
     def _deployment(self, raw: Json) -> o.Deployment:
         return o.Deployment(**self._workload(raw))
 
     def _stateful_set(self, raw: Json) -> o.StatefulSet:
-        rolling = _dig(raw, "spec", "updateStrategy", "rollingUpdate") or {}
+        rolling = dig(raw, "spec", "updateStrategy", "rollingUpdate") or {}
         return o.StatefulSet(
             **self._workload(raw),
             ordered=raw["spec"].get("podManagementPolicy") != "Parallel",
-            first_ordinal=_dig(raw, "spec", "ordinals", "start") or 0,
+            first_ordinal=dig(raw, "spec", "ordinals", "start") or 0,
             partition=rolling.get("partition", 0),
-            max_unavailable=rolling.get("maxUnavailable"),
-            current_revision=_dig(raw, "status", "currentRevision") or "",
-            update_revision=_dig(raw, "status", "updateRevision") or "",
+            current_revision=dig(raw, "status", "currentRevision") or "",
+            update_revision=dig(raw, "status", "updateRevision") or "",
         )
 
     def _daemon_set(self, raw: Json) -> o.DaemonSet:
-        generation = _dig(
-            raw, "metadata", "annotations", "deprecated.daemonset.template.generation"
-        )
+        generation = dig(raw, "metadata", "annotations", "deprecated.daemonset.template.generation")
         return o.DaemonSet(
             **self._workload(raw),
             placement=placement(raw["spec"]["template"]["spec"]),
@@ -87,37 +123,47 @@ class Extractor:
         )
 
     def _revision(self, raw: Json) -> o.ControllerRevision:
-        template = _dig(raw, "data", "spec", "template")
+        template = dig(raw, "data", "spec", "template")
         fingerprint = self._fingerprint(template) if isinstance(template, dict) else ""
         return o.ControllerRevision(**_metadata(raw), template=fingerprint)
 
     def _pod(self, raw: Json) -> o.Pod:
         spec, status = raw["spec"], raw.get("status") or {}
-        ready: Json = next((c for c in status.get("conditions") or () if c["type"] == "Ready"), {})
-        is_ready = ready.get("status") == "True"
+        true = {c["type"]: c for c in status.get("conditions") or () if c["status"] == "True"}
+        meta = raw["metadata"]
+        index = dig(meta, "annotations", "batch.kubernetes.io/job-completion-index") or ""
+        deleted = _epoch(meta.get("deletionTimestamp"))
         return o.Pod(
             **_metadata(raw),
             phase=status.get("phase", "Pending"),
-            ready=is_ready,
-            ready_since=_epoch(ready.get("lastTransitionTime")) if is_ready else None,
+            ready="Ready" in true,
+            ready_since=_epoch(dig(true, "Ready", "lastTransitionTime")),
             restarts=sum(c.get("restartCount", 0) for c in status.get("containerStatuses") or ()),
             node=spec.get("nodeName", ""),
-            aimed_at=_aimed_at(spec),
+            aimed_at=aimed_at(spec),
+            index=int(index) if index.isdecimal() and len(index) < 10 else None,
+            expires=deleted and deleted + meta.get("deletionGracePeriodSeconds", 0),
+            disrupted="DisruptionTarget" in true,
         )
 
     def _node(self, raw: Json) -> o.Node:
-        taints = _dig(raw, "spec", "taints") or ()
+        taints = dig(raw, "spec", "taints") or ()
         return o.Node(
             **_metadata(raw),
             taints=tuple(o.Taint(t["key"], t["effect"], t.get("value", "")) for t in taints),
         )
 
     def _quota(self, raw: Json) -> o.ResourceQuota:
+        pods = dig(raw, "status", "used", "pods") or ""
+        if pods.endswith("k"):  # a quantity's canonical form
+            pods = f"{pods[:-1]}000"
         return o.ResourceQuota(
             **_metadata(raw),
-            hard=_dig(raw, "spec", "hard") or {},
-            enforced=_dig(raw, "status", "hard") or {},
-            used=_dig(raw, "status", "used") or {},
+            status={"used.pods": int(pods)} if pods.isdecimal() else {},
+            scoped=bool(dig(raw, "spec", "scopes") or dig(raw, "spec", "scopeSelector")),
+            hard=dig(raw, "spec", "hard") or {},
+            enforced=dig(raw, "status", "hard") or {},
+            used=dig(raw, "status", "used") or {},
         )
 
     def _event(self, raw: Json) -> o.Event:
@@ -137,6 +183,9 @@ _KINDS: dict[str, Callable[[Extractor, Json], o.AnyObject]] = {
     "Deployment": Extractor._deployment,
     "StatefulSet": Extractor._stateful_set,
     "DaemonSet": Extractor._daemon_set,
+    "ReplicationController": Extractor._replication_controller,
+    "Job": Extractor._job,
+    "PodDisruptionBudget": Extractor._disruption_budget,
     "ControllerRevision": Extractor._revision,
     "Node": Extractor._node,
     "ResourceQuota": Extractor._quota,
@@ -155,7 +204,7 @@ def _metadata(raw: Json) -> Json:
         "namespace": meta.get("namespace", ""),
         "created": _epoch(meta.get("creationTimestamp")) or 0,
         "deleting": "deletionTimestamp" in meta,
-        "finalizers": tuple(f for f in meta.get("finalizers") or () if f in _GC_FINALIZERS),
+        "finalizers": tuple(f for f in meta.get("finalizers") or () if f in _FINALIZERS),
         "labels": meta.get("labels") or {},
         "owners": tuple(
             o.Owner(
@@ -174,67 +223,8 @@ def _epoch(timestamp: str | None) -> float | None:
     return datetime.fromisoformat(timestamp).timestamp() if timestamp else None
 
 
-def _dig(raw: Any, *keys: str) -> Any:
-    for key in keys:
-        raw = raw.get(key) if isinstance(raw, dict) else None
-    return raw
-
-
 def _without_nulls(value: Any) -> Any:
     # Whether `creationTimestamp: null` is written depends on the version that wrote it.
     if isinstance(value, dict):
         return {k: _without_nulls(v) for k, v in value.items() if v is not None}
     return [_without_nulls(v) for v in value] if isinstance(value, list) else value
-
-
-def _requirements(clauses: list[Json] | None, key: str = "") -> o.Selector:
-    return tuple(
-        o.Requirement(key or c["key"], c["operator"], tuple(c.get("values") or ()))
-        for c in clauses or ()
-    )
-
-
-def _equalities(labels: dict[str, str] | None) -> o.Selector:
-    return tuple(o.Requirement(key, "In", (value,)) for key, value in (labels or {}).items())
-
-
-def _label_selector(raw: Json) -> o.Selector:
-    return _equalities(raw.get("matchLabels")) + _requirements(raw.get("matchExpressions"))
-
-
-def _node_terms(spec: Json) -> list[Json] | None:
-    required = "requiredDuringSchedulingIgnoredDuringExecution"
-    terms: list[Json] | None = _dig(spec, "affinity", "nodeAffinity", required, "nodeSelectorTerms")
-    return terms
-
-
-def _aimed_at(spec: Json) -> str:
-    for term in _node_terms(spec) or ():
-        for clause in term.get("matchFields") or ():
-            if clause["operator"] == "In" and len(clause.get("values") or ()) == 1:
-                return str(clause["values"][0])
-    return ""
-
-
-def placement(spec: Json) -> o.Placement:
-    terms = _node_terms(spec)
-    named = {o.NODE_NAME: spec["nodeName"]} if spec.get("nodeName") else None
-    return o.Placement(
-        required=_equalities(spec.get("nodeSelector")) + _equalities(named),
-        any_of=None
-        if terms is None
-        else tuple(
-            _requirements(term.get("matchExpressions"))
-            + _requirements(term.get("matchFields"), o.NODE_NAME)
-            for term in terms
-        ),
-        tolerations=tuple(
-            o.Toleration(
-                t.get("key", ""),
-                t.get("effect", ""),
-                None if t.get("operator") == "Exists" else t.get("value", ""),
-            )
-            for t in spec.get("tolerations") or ()
-        ),
-        host_network=bool(spec.get("hostNetwork")),
-    )

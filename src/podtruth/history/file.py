@@ -114,6 +114,7 @@ def _parse_header(line: bytes, name: str) -> Header:
         ) from error
     try:
         Version.parse(header.cluster.version)
+        Version.parse(header.cluster.controller_version or header.cluster.version)
     except UsageError as error:
         raise UsageError(f"{name}, line 1: {error}") from error
     return header

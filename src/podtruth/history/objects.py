@@ -52,6 +52,19 @@ Selector = tuple[Requirement, ...]
 NODE_NAME = "field metadata.name"
 
 
+# A Job's controller removes this from a pod once it has counted it, or decided not to.
+JOB_TRACKING = "batch.kubernetes.io/job-tracking"
+
+
+def scaled(amount: int | str | None, total: int, *, up: bool) -> int:
+    """A number of pods, given as such or as a percentage of a total."""
+    if not isinstance(amount, str):
+        return amount or 0
+    digits = amount.removesuffix("%")
+    hundredths = int(digits) * total if digits.isdecimal() and len(digits) < 10 else 0
+    return -(-hundredths // 100) if up else hundredths // 100
+
+
 def selects(selector: Selector, labels: Mapping[str, str]) -> bool:
     return all(requirement.matches(labels) for requirement in selector)
 
@@ -99,6 +112,9 @@ class Pod(Object, frozen=True, kw_only=True):
     restarts: int = 0
     node: str = ""
     aimed_at: str = ""  # the single node that its required affinity names
+    index: int | None = None  # in an indexed Job
+    expires: float | None = None  # when a quota stops counting it, once it is deleted
+    disrupted: bool = False  # it is being evicted or preempted
 
     @property
     def terminal(self) -> bool:
@@ -124,13 +140,17 @@ class Pod(Object, frozen=True, kw_only=True):
 
 
 class Workload(Object, frozen=True, kw_only=True):
+    """Anything whose status counts pods."""
+
     generation: int = 0
     replicas: int = 0  # spec.replicas
     min_ready: int = 0
     selector: Selector = ()
     template: str = ""  # equal within one history if and only if the pod templates are
     strategy: str = ""
-    status: dict[str, int] = {}
+    max_unavailable: int | str | None = None
+    max_surge: int | str | None = None
+    status: dict[str, int] = {}  # its counters, and a 1 for each condition that is true
 
     def reported(self, field: str) -> int:
         return self.status.get(field, 0)  # the API omits most zeros
@@ -138,6 +158,10 @@ class Workload(Object, frozen=True, kw_only=True):
 
 class ReplicaSet(Workload, frozen=True, kw_only=True):
     template_labels: dict[str, str] = {}
+
+
+class ReplicationController(ReplicaSet, frozen=True, kw_only=True):
+    pass
 
 
 class Deployment(Workload, frozen=True, kw_only=True):
@@ -148,7 +172,6 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
     ordered: bool = True
     first_ordinal: int = 0
     partition: int = 0
-    max_unavailable: int | str | None = None
     current_revision: str = ""
     update_revision: str = ""
 
@@ -172,6 +195,29 @@ class DaemonSet(Workload, frozen=True, kw_only=True):
     template_generation: str = ""
 
 
+class Job(Workload, frozen=True, kw_only=True):
+    """Its `replicas` is its parallelism."""
+
+    completions: int | None = None
+    indexed: bool = False
+    suspended: bool = False
+    backoff_limit: int = 6
+    deadline: float | None = None  # its start time plus activeDeadlineSeconds
+    failure_policy: bool = False  # rules decide which failures count, or fail the Job
+    success_policy: bool = False
+    awaits_failure: bool = False  # a deleted pod has failed only once its phase says so
+    foreign: bool = False  # another controller manages it
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.reported("Complete") or self.reported("Failed"))
+
+
+class PodDisruptionBudget(Workload, frozen=True, kw_only=True):
+    min_available: int | str | None = None
+    evicting: tuple[str, ...] = ()  # status.disruptedPods
+
+
 class ControllerRevision(Object, frozen=True, kw_only=True):
     template: str = ""
 
@@ -180,7 +226,8 @@ class Node(Object, frozen=True, kw_only=True):
     taints: tuple[Taint, ...] = ()
 
 
-class ResourceQuota(Object, frozen=True, kw_only=True):
+class ResourceQuota(Workload, frozen=True, kw_only=True):
+    scoped: bool = False
     hard: dict[str, str] = {}
     enforced: dict[str, str] = {}
     used: dict[str, str] = {}
@@ -200,6 +247,9 @@ AnyObject = (
     | Deployment
     | StatefulSet
     | DaemonSet
+    | ReplicationController
+    | Job
+    | PodDisruptionBudget
     | ControllerRevision
     | Node
     | ResourceQuota

@@ -154,7 +154,7 @@ class Recorder:
         try:
             self._watches.append(watch.start())
         except ApiError as error:
-            if error.status != 403 or kind == "Pod":
+            if error.status not in (403, 404) or kind == "Pod":
                 raise
             del self._watched[kind]
             self.unreadable[kind] = str(error)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from podtruth.history.objects import AnyObject, Value
+from podtruth.versions import Version
 
 FORMAT = 1
 DEFAULT_BUDGET = 3.0
@@ -24,6 +25,11 @@ class ClusterInfo(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     controller_version: str | None = None  # where a local build's differs from the server's
     binaries: dict[str, str] = {}  # the SHA-256 of each program of an embedded cluster
 
+    @property
+    def controllers(self) -> Version:
+        """The version that decides what a field means, and which bugs there are."""
+        return Version.parse(self.controller_version or self.version)
+
 
 class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag="header"):
     format: int = FORMAT
@@ -38,6 +44,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag=
     canaries: tuple[str, ...] = ()  # the controllers whose responsiveness is measured
     extra_rules: tuple[str, ...] = ()  # opt-in rules that the scenario asked for
     reproduces: tuple[str, ...] = ()  # catalogue entries whose trigger the scenario pulls
+    known: tuple[dict[str, Any], ...] = ()  # the user's own catalogue entries
 
 
 class Subject(Value, frozen=True):
@@ -47,6 +54,9 @@ class Subject(Value, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
+
+
+CONTROLLER_MANAGER = Subject("Process", "kube-controller-manager")
 
 
 class Record(Value, frozen=True, tag_field="record", tag=str.lower):
@@ -144,6 +154,14 @@ class Predicate(Record, frozen=True):
     claim: Literal["never", "sometime"]
     what: str
     true: tuple[tuple[Seconds, Seconds], ...] = ()
+    subject: Subject | None = None  # the workload that it is about, if it names one
+
+
+class Crash(Record, frozen=True):
+    """The controller manager panicked. Only a scenario that ran alone is known to be the cause."""
+
+    alone: bool
+    trace: str
 
 
 class Note(Record, frozen=True):
@@ -176,6 +194,7 @@ AnyRecord = (
     | Wait
     | Expect
     | Predicate
+    | Crash
     | Note
     | Abort
     | End

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from podtruth.history.objects import Event, Object
+from podtruth.features import enabled
+from podtruth.history.objects import Event, Object, Pod
 from podtruth.history.records import Clock, End, History, Record, Seen, Synced
 from podtruth.history.steps import FOREVER, Steps
-from podtruth.versions import Version
 
 O = TypeVar("O", bound=Object, covariant=True)  # noqa: E741
 K = TypeVar("K", bound=Object)
@@ -71,7 +71,7 @@ class Replay:
         """`end` projects an unfinished history to that time, as if nothing more happened."""
         self.header = history.header
         self.budget = history.header.budget
-        self.version = Version.parse(history.header.cluster.version)
+        self.version = history.header.cluster.controllers
         self._records: dict[type, list[Any]] = defaultdict(list)
         for record in history.records:
             self._records[type(record)].append(record)
@@ -116,6 +116,26 @@ class Replay:
         """The objects of a kind that named this owner at any time."""
         lives = self._dependents.get(owner.uid, {}).values()
         return [life for life in lives if isinstance(life.first, kind)]
+
+    def pods_beside(self, other: Life[Object]) -> list[Life[Pod]]:
+        """Every pod in an object's namespace."""
+        return self._pods_by_namespace.get(other.first.namespace, [])
+
+    @cached_property
+    def _pods_by_namespace(self) -> dict[str, list[Life[Pod]]]:
+        found = defaultdict(list)
+        for life in self.of_kind(Pod):
+            found[life.first.namespace].append(life)
+        return found
+
+    def has(self, feature: str) -> bool:
+        return enabled(feature, self.version, self.header.cluster.feature_gates)
+
+    def local(self, timestamp: float) -> tuple[float, float]:
+        """The earliest and the latest moment, on our clock, at which the cluster's says this."""
+        if self.clock is None:
+            return -FOREVER, FOREVER
+        return timestamp - self.clock[1], timestamp - self.clock[0]
 
     def saw_creation(self, life: Life[Object]) -> bool:
         return life.born > self.start

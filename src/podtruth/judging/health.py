@@ -63,7 +63,7 @@ class Health:
 
     def _window(self, finding: Finding) -> _Interval:
         looked_back = self._replay.budget
-        if finding.rule in ("invented", "order"):
+        if finding.rule in ("invented", "order", "budget"):
             return finding.start - looked_back - (finding.excess or 0), finding.start
         return finding.start - looked_back, finding.end
 

@@ -8,6 +8,8 @@ from podtruth.rules import find
 from podtruth.rules.case import Case
 
 _HORIZON = 86_400.0
+# A deadline further off than this, such as a Job's of an hour, is not what a scenario is about.
+MAX_WAIT_SECONDS = 300.0
 
 
 def patience(budget: float, min_ready: int, field: str | None) -> float:
@@ -26,12 +28,15 @@ def decided_at(history: History, now: float) -> float:
     health = Health(Replay(history, end=now))
     moments = [0.0]
     for finding in find(silent):
-        if finding.end < now + _HORIZON / 2:
+        if finding.end < now + _HORIZON / 2 or finding.start > now + MAX_WAIT_SECONDS:
             continue
         owner: Life[Workload] | None = silent.workload(finding.uid)
         min_ready = owner.last.min_ready if owner else 0
         start = finding.at if finding.rule == "stale" else finding.start
         wait = patience(history.header.budget, min_ready, finding.field)
+        if finding.excess is not None and finding.rule in ("stale", "claim"):
+            overdue = finding.end - finding.excess  # when its own, longer, budget runs out
+            wait = max(wait, overdue + history.header.budget - start)
         # A slow machine gets longer, so that its delay does not leave the question open.
         moments.append(start + wait + min(health.delay(finding), 5 * history.header.budget))
     return max(moments)

@@ -4,11 +4,11 @@ from bisect import bisect_left
 
 from msgspec.structs import replace
 
-from podtruth.history.records import Abort, History, Note, Sample, Seen, Wait
+from podtruth.history.records import Abort, Crash, History, Note, Sample, Seen, Wait
 from podtruth.history.replay import Replay
 from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult, Verdict
-from podtruth.known.catalogue import catalogue, explanation
+from podtruth.known.catalogue import applicable, explanation
 from podtruth.rules import RULES, find
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding, duration
@@ -52,7 +52,7 @@ def judge_case(case: Case) -> ScenarioResult:
 
 def _weigh(case: Case, health: Health, finding: Finding) -> Finding:
     delay = health.delay(finding)
-    exact = RULES[finding.rule].exact or (finding.rule == "claim" and not finding.uid)
+    exact = RULES[finding.rule].exact or (finding.rule == "claim" and finding.truth is None)
     if doubt := (exact and health.inexact()) or health.blind_during(finding):
         return replace(finding, doubt=doubt)
     if finding.excess is not None and finding.excess <= delay:
@@ -90,6 +90,12 @@ def _doubts(case: Case, health: Health) -> list[str]:
         for wait in replay.records(Wait)
         if not wait.met and not wait.controller
     ]
+    doubts += [
+        "the controller manager crashed while several scenarios ran; "
+        "--workers 1 shows which one causes it"
+        for crash in replay.records(Crash)
+        if not crash.alone
+    ]
     doubts += [blind.reason for blind in health.blindness]
     doubts += [
         f"{kind}s could not be judged without reading {', '.join(sorted(missing))}"
@@ -105,10 +111,8 @@ def _absent_bugs(replay: Replay, findings: tuple[Finding, ...]) -> tuple[str, ..
     return tuple(
         f'"{bug.title}" is catalogued for {replay.version} and did not show: '
         f"upstream fixed it, or the scenario lost its trigger ({bug.url})"
-        for bug in catalogue()
-        if bug.id in replay.header.reproduces
-        and bug.affects(replay.version)
-        and bug.id not in shown
+        for bug in applicable(replay)
+        if bug.id in replay.header.reproduces and bug.id not in shown
     )
 
 

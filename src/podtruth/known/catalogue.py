@@ -1,14 +1,21 @@
 """The catalogue of known bugs, and which of them explains a finding."""
 
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
+from podtruth.errors import UsageError
+from podtruth.history.replay import Replay
+from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances import CIRCUMSTANCES
+from podtruth.known.circumstances.caps import Caps
+from podtruth.rules import RULES
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
+from podtruth.truth import KINDS
 from podtruth.versions import Version
 
 
@@ -17,28 +24,61 @@ class Symptom(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     kind: str
     field: str | None = None
     direction: Literal["low", "high"] | None = None
-    circumstance: str
+    circumstance: str | None = None
+    max_size: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    max_seconds: Annotated[float, msgspec.Meta(gt=0)] | None = None
+
+    def __post_init__(self) -> None:
+        choices: dict[str, Collection[str | None]] = {
+            "rule": RULES,
+            "kind": KINDS,
+            "circumstance": [*CIRCUMSTANCES, None],
+        }
+        for key, allowed in choices.items():
+            if getattr(self, key) not in allowed:
+                raise ValueError(f"`{key}` is one of {', '.join(filter(None, allowed))}")
+        if not self.circumstance and None in (self.max_size, self.max_seconds):
+            raise ValueError("a symptom needs a `circumstance`, or `max_size` and `max_seconds`")
+        if self.rule in ("stale", "invented") and not (self.field and self.direction):
+            raise ValueError(f"a symptom of `{self.rule}` needs a `field` and a `direction`")
 
     def explains(self, case: Case, finding: Finding, delay: float) -> bool:
         shape = (finding.rule, finding.kind, finding.field, finding.direction)
         owner = case.workload(finding.uid)
         if owner is None or shape != (self.rule, self.kind, self.field, self.direction):
             return False
-        caps = CIRCUMSTANCES[self.circumstance](case, owner, finding)
+        limits = [
+            Caps(
+                finding.size if self.max_size is None else self.max_size,
+                self.max_seconds or FOREVER,
+            )
+        ]
+        if self.circumstance:
+            if (found := CIRCUMSTANCES[self.circumstance](case, owner, finding)) is None:
+                return False
+            limits.append(found)
         # On a ramp, one finding spans many late values: the cap is on the latest of them.
         lag = finding.seconds
         if finding.rule == "stale" and finding.excess is not None:
             lag = finding.excess + case.replay.budget
-        return caps is not None and finding.size <= caps.size and lag <= caps.seconds + delay
+        return all(finding.size <= size and lag <= seconds + delay for size, seconds in limits)
 
 
 class Bug(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: str
     title: str
-    url: str
+    url: Annotated[str, msgspec.Meta(pattern=r"^https?://\S+$")]
     introduced: tuple[str, ...] = ()  # empty: every version before the fix
     fixed: tuple[str, ...] = ()  # empty: still open
-    symptoms: tuple[Symptom, ...]
+    gates: dict[str, bool] = {}  # it shows only with these feature gates so
+    symptoms: Annotated[tuple[Symptom, ...], msgspec.Meta(min_length=1)]
+
+    def __post_init__(self) -> None:
+        try:
+            for release in (*self.introduced, *self.fixed):
+                Version.parse(release)
+        except UsageError as error:
+            raise ValueError(str(error).rstrip(".")) from error
 
     def affects(self, version: Version) -> bool:
         begun = not self.introduced or version.has(*self.introduced)
@@ -51,11 +91,28 @@ def catalogue() -> tuple[Bug, ...]:
     return msgspec.yaml.decode(text, type=tuple[Bug, ...])
 
 
+def own_entries(entries: Any, place: str) -> tuple[Bug, ...]:
+    """A user's entries, from --known or from the header of a history."""
+    try:
+        return msgspec.convert(entries, tuple[Bug, ...])
+    except msgspec.ValidationError as error:
+        raise UsageError(
+            f"{place} is not a list of known bugs: {error}. docs/known-bugs.md gives the format."
+        ) from error
+
+
+def applicable(replay: Replay) -> list[Bug]:
+    """The bugs of this history's version and feature gates."""
+    return [
+        bug
+        for bug in (*catalogue(), *own_entries(replay.header.known, "The history's `known`"))
+        if bug.affects(replay.version) and all(replay.has(g) == on for g, on in bug.gates.items())
+    ]
+
+
 def explanation(case: Case, finding: Finding, delay: float) -> Bug | None:
     """The bug of this version that accounts for a finding, given the delay measured around it."""
-    for bug in catalogue():
-        if bug.affects(case.replay.version) and any(
-            symptom.explains(case, finding, delay) for symptom in bug.symptoms
-        ):
+    for bug in applicable(case.replay):
+        if any(symptom.explains(case, finding, delay) for symptom in bug.symptoms):
             return bug
     return None

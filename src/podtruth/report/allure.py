@@ -19,7 +19,9 @@ from podtruth.report import markdown
 from podtruth.report.bundle.manifests import render_manifests
 from podtruth.report.folder import ALLURE, ResultsFolder
 from podtruth.report.moments import describe_action
+from podtruth.report.timeline.picture import render_picture
 from podtruth.report.wording import verdict_text
+from podtruth.rules.case import Case
 from podtruth.text import one_line
 
 _STATUSES = {
@@ -91,6 +93,8 @@ def fill(
         ]
         if result.timeline:
             add("timeline.html", (folder / result.timeline).read_bytes(), "text/html")
+        if result.findings:  # where a report allows no scripts, the page has no chart
+            add("timeline.png", render_picture(Case(replay), result), "image/png")
         add("history.txt", (folder / result.history).read_bytes(), "text/plain")
         add("manifests.yaml", render_manifests(replay).encode(), "text/yaml")
         if result.bundle:

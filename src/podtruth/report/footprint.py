@@ -18,6 +18,8 @@ from podtruth.shipped import shipped
 
 FILE = shipped("suites") / "footprints.yaml"
 
+ONLY_ON_OURS = ("join", "taint", "lose", "restart", "pin")
+
 # What each verb on a pod needs, on real nodes. Any other verb patches its subject.
 _POD_VERBS = {
     "ready": [("get", "pods"), ("patch", "pods/status")],
@@ -25,6 +27,7 @@ _POD_VERBS = {
     "start": [("get", "pods"), ("get", "pods/exec"), ("create", "pods/exec")],
     "crash": [("get", "pods"), ("get", "pods/exec"), ("create", "pods/exec")],
     "fail": [("get", "pods"), ("get", "pods/exec"), ("create", "pods/exec"), ("patch", "pods")],
+    "evict": [("create", "pods/eviction")],
     "succeed": [("get", "pods/exec"), ("create", "pods/exec"), ("patch", "pods/status")],
 }
 
@@ -33,6 +36,7 @@ class Footprint(msgspec.Struct, frozen=True, kw_only=True):
     objects: tuple[str, ...]  # "StatefulSet web"
     pods: int  # the most at once, on three nodes
     actions: tuple[str, ...]  # "scale StatefulSet"
+    seconds: int  # the longest that it took
 
     @property
     def kinds(self) -> set[str]:
@@ -42,6 +46,7 @@ class Footprint(msgspec.Struct, frozen=True, kw_only=True):
         return Footprint(
             objects=tuple(sorted({*self.objects, *other.objects})),
             pods=max(self.pods, other.pods),
+            seconds=max(self.seconds, other.seconds),
             actions=tuple(sorted({*self.actions, *other.actions})),
         )
 
@@ -58,6 +63,7 @@ def measure(replay: Replay) -> Footprint:
     return Footprint(
         objects=tuple(sorted({str(a.subject) for a in actions if a.verb in ("apply", "quota")})),
         pods=most,
+        seconds=round(replay.end),
         actions=tuple(sorted({f"{a.verb} {a.subject.kind}" for a in actions})),
     )
 
@@ -74,10 +80,14 @@ def permissions(footprints: Iterable[Footprint]) -> dict[str, set[str]]:
     for footprint in footprints:
         for action in footprint.actions:
             verb, kind = action.split()
+            if verb in ONLY_ON_OURS:
+                continue
             plural = RESOURCES[kind].plural
             if verb in ("apply", "quota"):
                 # Its canary is patched, and a quota is replaced.
                 needs[plural] |= {"create", "delete", "update" if verb == "quota" else "patch"}
+            elif verb == "add_condition":
+                needs[f"{plural}/status"].add("patch")
             elif verb == "delete":
                 for orphanable in (kind, "Pod", "ReplicaSet", "ControllerRevision"):
                     needs[RESOURCES[orphanable].plural].add("delete")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.records import Action
 from podtruth.history.replay import Life
-from podtruth.history.steps import FOREVER
-from podtruth.report.wording import one_line
+from podtruth.history.steps import FOREVER, combine
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
+from podtruth.rules.finding import Finding, shown
+from podtruth.text import one_line
 from podtruth.truth.pods import deadline
 
 BEFORE, AFTER = 6, 4
@@ -41,11 +41,11 @@ def around(case: Case, findings: Sequence[Finding]) -> list[Moment]:
     moments = sorted(_all(case, findings))
     before = [m for m in moments if m.t <= at][-BEFORE:]
     after = [m for m in moments if at < m.t <= max(f.end for f in findings)]
-    shown = before + (after if len(after) <= AFTER else after[: AFTER - 1] + after[-1:])
+    chosen = before + (after if len(after) <= AFTER else after[: AFTER - 1] + after[-1:])
     if not all(f.recovered for f in findings) and any(f.seconds for f in findings):
-        shown.append(Moment(max(f.end for f in findings), "(still wrong when observation ended)"))
+        chosen.append(Moment(max(f.end for f in findings), "(still wrong when observation ended)"))
     starts = {f.at for f in findings if f.rule != "claim" or not f.uid}
-    return [moment._replace(marked=moment.t in starts) for moment in shown]
+    return [moment._replace(marked=moment.t in starts) for moment in chosen]
 
 
 def describe_action(action: Action) -> str:
@@ -79,7 +79,7 @@ def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
         fields = [f.field for f in findings if f.reported is not None and f.uid == owner.uid]
         if any(finding.rule == "own-creates" for finding in findings):
             fields.append("observedGeneration")
-        yield from _status_moments(owner, fields)
+        yield from _status_moments(case, owner, fields)
 
 
 def _gist(message: str) -> str:
@@ -110,12 +110,17 @@ def _pod_moments(case: Case, pod: Life[Pod], owner: Life[Workload] | None) -> It
                 yield Moment(due, f"pod {pod.name} available: ready for {spec.min_ready} s")
 
 
-def _status_moments(owner: Life[Workload], fields: list[str | None]) -> Iterator[Moment]:
+def _status_moments(
+    case: Case, owner: Life[Workload], fields: list[str | None]
+) -> Iterator[Moment]:
     names = [field for field in dict.fromkeys(fields) if field] or ["observedGeneration"]
-    statuses = owner.state.map(
-        lambda w: w and any(w.status.values()) and [w.reported(n) for n in names]
-    )
-    for t, _, values in statuses.pieces(owner.born):
-        if values:
-            said = " ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+    judged = case.fields(owner)
+    names = [name for name in names if name in judged]
+    written = owner.state.map(lambda w: bool(w and any(w.status.values())))
+    statuses = combine(lambda *values: values, written, *(judged[n].reported for n in names))
+    for t, _, (is_written, *values) in statuses.pieces(owner.born):
+        if is_written and values:
+            said = " ".join(
+                f"{n}={shown(n, value)}" for n, value in zip(names, values, strict=True)
+            )
             yield Moment(t, f"status: {said}")

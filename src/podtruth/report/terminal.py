@@ -14,10 +14,10 @@ from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.known.catalogue import catalogue
 from podtruth.report import moments
 from podtruth.report.folder import INDEX
-from podtruth.report.wording import describe_cluster as describe_cluster
-from podtruth.report.wording import one_line, printable, telling, totals
+from podtruth.report.wording import describe_cluster, telling, totals
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
+from podtruth.text import one_line, printable
 
 STYLES = {
     "fail": "bold red",

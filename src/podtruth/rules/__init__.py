@@ -3,7 +3,18 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from podtruth.rules import cascade, claims, invented, order, own_creates, progress, stale
+from podtruth.rules import (
+    backoff,
+    budget,
+    cascade,
+    claims,
+    crash,
+    invented,
+    order,
+    own_creates,
+    progress,
+    stale,
+)
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 
@@ -20,6 +31,9 @@ RULES = {
     "invented": Rule(invented.check, exact=True),
     "own-creates": Rule(own_creates.check, exact=True, opt_in=True),
     "order": Rule(order.check, exact=True),
+    "budget": Rule(budget.check, exact=True),
+    "backoff": Rule(backoff.check, exact=True, opt_in=True),
+    "crash": Rule(crash.check),
     "cascade": Rule(cascade.check, exact=True),
     "progress": Rule(progress.check),
     "claim": Rule(claims.check),

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from podtruth.history.objects import Object, Pod, ReplicaSet, Workload
-from podtruth.history.records import Action, Unwatched
+from podtruth.history.objects import Object, Pod, Workload
+from podtruth.history.records import CONTROLLER_MANAGER, Action, Unwatched, Wait
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.truth import KINDS
@@ -21,7 +21,7 @@ class Field:
 
     def __init__(self, owner: Life[Workload], name: str, truth: Truth) -> None:
         self.owner, self.name, self.truth = owner, name, truth
-        self.reported: Steps[int | None] = owner.state.map(
+        self.reported: Steps[int | None] = truth.reported or owner.state.map(
             lambda workload: workload.reported(name) if workload else None
         )
 
@@ -68,18 +68,24 @@ class Case:
         return self._workloads_by_uid.get(uid)
 
     def pods(self, owner: Life[Object]) -> list[Life[Pod]]:
-        """The pods that ever belonged to a workload, directly or through its ReplicaSets."""
-        parents = [owner, *self.replay.dependents(owner, ReplicaSet)]
-        return [pod for parent in parents for pod in self.replay.dependents(parent, Pod)]
+        """The pods that ever counted for a workload."""
+        kind = KINDS.get(owner.first.kind)
+        return kind.pods(owner, self.replay) if kind else []
 
     def budget(self, owner: Life[Object], start: float, end: float) -> float:
-        """The lag budget, plus the time that the client's rate limit puts on a large batch."""
+        """The lag budget, plus what the controller is known to need between two times."""
         if owner.uid not in self._requests:
             moments = (t for pod in self.pods(owner) for t in (pod.born, pod.deleted))
             self._requests[owner.uid] = sorted(t for t in moments if t > self.replay.start)
         requests, base = self._requests[owner.uid], self.replay.budget
         batch = bisect_right(requests, end) - bisect_left(requests, start - base)
-        return base + max(0, batch - CLIENT_BURST) / CLIENT_RATE
+        kind = KINDS.get(owner.first.kind)
+        return (
+            base
+            + max(0, batch - CLIENT_BURST) / CLIENT_RATE
+            + (kind.allowance(owner, self.replay, start, end) if kind else 0)
+            + sum(max(0, min(b, end) - max(a, start)) for a, b in self._restarts)
+        )
 
     def deleted_by_scenario(self, life: Life[Object]) -> bool:
         return life.uid in self._scenario_deletes
@@ -90,4 +96,11 @@ class Case:
 
     @cached_property
     def _scenario_deletes(self) -> set[str]:
-        return {a.subject.uid for a in self.replay.records(Action) if a.verb == "delete"}
+        return {a.subject.uid for a in self.replay.records(Action) if a.verb in ("delete", "evict")}
+
+    @cached_property
+    def _restarts(self) -> list[tuple[float, float]]:
+        """When the controller manager was down because the scenario restarted it."""
+        return [
+            (w.since, w.t) for w in self.replay.records(Wait) if w.subject == CONTROLLER_MANAGER
+        ]

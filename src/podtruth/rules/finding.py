@@ -65,3 +65,10 @@ def duration(seconds: float) -> str:
 
 def outcome(seconds: float, recovered: bool) -> str:
     return f"for {duration(seconds)}, {'then' if recovered else 'and never'} recovered"
+
+
+def shown(field: str, value: int | None) -> str:
+    """A field's value in words. A condition, whose name is capitalised, is true or false."""
+    if field[:1].isupper():
+        return str(bool(value))
+    return f"revision {value}" if field.endswith("Revision") else str(value)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from podtruth.history.objects import Job
 from podtruth.history.steps import FOREVER
 from podtruth.rules.case import Case, Field
-from podtruth.rules.finding import Finding, about, duration, outcome
+from podtruth.rules.finding import Finding, about, duration, outcome, shown
 from podtruth.truth import KINDS
 
 
@@ -30,7 +31,8 @@ def check(case: Case) -> Iterator[Finding]:
             yield about(
                 field.owner,
                 "invented",
-                f"{field.name} was set to {value}{ago} while {fact}, {outcome(end - t, recovered)}",
+                f"{field.name} was set to {shown(field.name, value)}{ago} while {fact}, "
+                f"{outcome(end - t, recovered)}",
                 field=field.name,
                 reported=value,
                 truth=truth,
@@ -67,7 +69,9 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
     if last < horizon and field.name != "observedGeneration":
         recent = {w.generation: w for w in owner.state.during(horizon, t) if w}
         for workload in recent.values():
-            truth = kind.truth(owner.frozen_as(workload), replay)[field.name]
-            moment = truth.last_true(value, t)
+            if isinstance(workload, Job) and workload.finished:
+                continue  # a controller that sees this version writes no more
+            truth = kind.truth(owner.frozen_as(workload), replay).get(field.name)
+            moment = truth.last_true(value, t) if truth else -FOREVER
             last = max(last, moment if moment >= owner.born else -FOREVER)
     return last

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from podtruth.rules.case import Case, Field
-from podtruth.rules.finding import Finding, about, outcome
+from podtruth.rules.finding import Finding, about, outcome, shown
 from podtruth.truth import KINDS
 
 _Piece = tuple[float, float, int, int]  # from, until, reported, truth
@@ -51,7 +51,7 @@ def _judge(case: Case, field: Field, episode: list[_Piece]) -> Finding | None:
     return about(
         field.owner,
         "stale",
-        f"{field.name} said {reported} while {field.truth.explain(at, truth)}, "
+        f"{field.name} said {shown(field.name, reported)} while {field.truth.explain(at, truth)}, "
         f"{outcome(end - start, recovered)}",
         field=field.name,
         reported=reported,

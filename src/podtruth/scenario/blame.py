@@ -1,10 +1,11 @@
 """Who owes the next step when a workload's pods are not yet as a scenario wants them."""
 
-from podtruth.history.objects import Event, Pod, ReplicaSet
+from podtruth.history.objects import Event, Object, Pod, ReplicaSet, StatefulSet
 from podtruth.history.records import Action, Subject, Unwatched
 from podtruth.history.replay import Replay
 from podtruth.judging.health import COLLECTOR
 from podtruth.scenario.stage import Obstacle
+from podtruth.truth import job
 from podtruth.truth.pods import deadline
 
 OVER_QUOTA = "exceeded quota"
@@ -32,10 +33,8 @@ def obstacle(
     waiting = Obstacle(f"found {found}", activity=activity)
 
     for pod in pods:
-        with_node = (
-            pod.deleting or pod.phase == "Pending" or (pod.active and not pod.ready and not gated)
-        )
-        if with_node:
+        starting = pod.phase == "Pending" or not (pod.ready or gated)
+        if not pod.terminal and (pod.deleting or starting):
             warnings = [e.message for _, e in replay.events if e.about.uid == pod.uid]
             said = f": {warnings[-1]}" if warnings else ""
             return waiting._replace(reason=f"{pod.name} is still {pod.state}{said}")
@@ -44,6 +43,8 @@ def obstacle(
     if owner is None or owner.last.deleting or owner.gone < replay.end:
         return waiting._replace(controller=COLLECTOR)
 
+    if _owes_a_scale_down(replay, owner.last, pods):
+        return waiting._replace(controller=subject.kind)
     if any(record.kind == "Event" and not record.polled for record in replay.records(Unwatched)):
         return waiting._replace(reason=f"found {found}, and the account may not read Events")
 
@@ -59,9 +60,26 @@ def obstacle(
         if last > max([acted] + [life.born for life in replay.of_kind(Pod)]) + EVENT_LAG:
             return waiting._replace(reason=event.message)
 
+    # Replacing a failed pod backs off too: from 10 s in a Job, and from 1 s in a DaemonSet.
+    failures = sum(life.last.phase == "Failed" for life in replay.dependents(owner, Pod))
+    if subject.kind in ("Job", "DaemonSet"):
+        backoff += job.backoff(failures) / (1 if subject.kind == "Job" else 10)
     deadlines = [deadline(pod, min_ready, replay)[1] for pod in pods if pod.ready]
     return waiting._replace(
         controller=subject.kind,
         backoff=backoff + min_ready,  # an availability timer may be one round late
         due=max([0.0, *deadlines]),
     )
+
+
+def _owes_a_scale_down(replay: Replay, owner: Object, pods: list[Pod]) -> bool:
+    """Neither a quota nor minReadySeconds on a surplus pod is a reason to keep it."""
+    if not isinstance(owner, StatefulSet):
+        return False
+    wanted = range(owner.first_ordinal, owner.first_ordinal + owner.replicas)
+    staying = [pod for pod in pods if (owner.ordinal(pod.name) or 0) in wanted]
+    if len(staying) == len(pods):
+        return False
+    available = (p.ready and deadline(p, owner.min_ready, replay)[1] <= replay.end for p in staying)
+    # In order, only the last surplus pod may be unavailable itself.
+    return not owner.ordered or (sum(available) == len(wanted) == len(pods) - 1)

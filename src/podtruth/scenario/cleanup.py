@@ -1,20 +1,29 @@
 """Deleting what a scenario created, by UID, and nothing else."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
-from podtruth.api.client import Api
+from podtruth.api.client import STRATEGIC, Api, ApiError
 from podtruth.api.resources import path_of
+from podtruth.clusters.steering import PIN
 from podtruth.errors import PodtruthError
 from podtruth.history.objects import Object
-from podtruth.history.records import Subject
+from podtruth.history.records import Action, Subject
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 
 
 def delete_created(api: Api, replay: Replay, created: Iterable[Subject]) -> None:
     """The garbage collector takes their dependents, except those that were orphaned."""
+    namespace = replay.header.namespace
+    for action in replay.records(Action):
+        if action.verb == "pin":
+            unpin = {"metadata": {"$deleteFromPrimitiveList/finalizers": [PIN]}}
+            with suppress(ApiError):
+                api.patch(path_of("Pod", namespace, action.subject.name), unpin, STRATEGIC)
+
     doomed = list(created)
     family = [replay.lives[subject.uid] for subject in doomed if subject.uid in replay.lives]
     for parent in family:  # grows as it goes, down to the pods
@@ -30,7 +39,7 @@ def delete_created(api: Api, replay: Replay, created: Iterable[Subject]) -> None
     for subject in doomed:
         life = replay.lives.get(subject.uid)
         if life is None or life.gone == FOREVER:
-            path = path_of(subject.kind, replay.header.namespace, subject.name)
+            path = path_of(subject.kind, namespace, subject.name)
             api.delete(path, subject.uid, propagationPolicy="Background")
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from podtruth.documents import read_documents
 from podtruth.errors import UsageError
-from podtruth.scenario.documents import read_documents
 from podtruth.shipped import shipped
 
 Json = dict[str, Any]
@@ -40,8 +40,23 @@ def merged(base: Json, patch: Json) -> Json:
     return result
 
 
+def difference(old: Json, new: Json) -> Json:
+    """The merge patch that turns one into the other."""
+    patch: Json = dict.fromkeys(old.keys() - new.keys())
+    for key, value in new.items():
+        if value != old.get(key):
+            nested = isinstance(value, dict) and isinstance(old.get(key), dict)
+            patch[key] = difference(old[key], value) if nested else value
+    return patch
+
+
 def renamed(workload: Json, name: str) -> Json:
     """The workload under another name, selecting only its own pods."""
     label = {WORKLOAD_LABEL: name}
-    spec = {"selector": {"matchLabels": label}, "template": {"metadata": {"labels": label}}}
+    spec: Json = {}
+    if "template" in workload["spec"]:
+        spec["template"] = {"metadata": {"labels": label}}
+    if "template" in workload["spec"] and "selector" in workload["spec"]:
+        plain = workload["kind"] == "ReplicationController"
+        spec["selector"] = label if plain else {"matchLabels": label}
     return merged(workload, {"metadata": {"name": name, "labels": label}, "spec": spec})

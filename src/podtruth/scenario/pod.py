@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from podtruth.api.client import STRATEGIC
+from podtruth.api.client import STRATEGIC, ApiError
 from podtruth.api.resources import path_of
-from podtruth.clusters.steering import READY_GATE
+from podtruth.clusters.steering import PIN, READY_GATE
 from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.records import Subject
 from podtruth.scenario.stage import Obstacle, Stage
 from podtruth.scenario.steering import Command, is_ready_gate
+from podtruth.scenario.terms import LackingError
 
 
 class Pod:
@@ -60,6 +61,45 @@ class Pod:
         self._stage.act("delete", self._subject)
         self._stage.api.delete(self._path, self.uid)
         self._await("to be marked for deletion", lambda pod: pod.deleting, or_gone=True)
+
+    def evict(self) -> bool:
+        """Ask for the pod's eviction, and return whether its disruption budget allowed it."""
+        stage = self._stage
+        stage.act("evict", self._subject)
+        eviction = {
+            "apiVersion": "policy/v1"
+            if stage.header.cluster.controllers >= (1, 22)
+            else "policy/v1beta1",
+            "kind": "Eviction",
+            "metadata": {"name": self.name},
+            "deleteOptions": {"preconditions": {"uid": self.uid}},
+        }
+        try:
+            stage.api.open("POST", f"{self._path}/eviction", eviction).drain_conn()
+        except ApiError as error:
+            if error.status == 429 and "disruption budget" in str(error):
+                return False
+            raise
+        self._await("to be marked for deletion", lambda pod: pod.deleting, or_gone=True)
+        return True
+
+    def relabel(self, **labels: str) -> None:
+        stage = self._stage
+        stage.act("relabel", self._subject, spec=labels)
+        patch = {"metadata": {"uid": self.uid, "labels": labels}}
+        stage.ledger.add(self._path, self.uid)  # its owner may let go of it
+        stage.wrote(stage.api.patch(self._path, patch))
+
+    def pin(self) -> None:
+        """Add a finalizer, so that the pod outlasts its deletion until the scenario is over."""
+        stage = self._stage
+        if not stage.terms.ours:
+            raise LackingError("podtruth sets no finalizer on an existing cluster")
+        stage.act("pin", self._subject)
+        stage.api.patch(self._path, {"metadata": {"uid": self.uid, "finalizers": [PIN]}}, STRATEGIC)
+
+    def wait_until_running(self) -> None:
+        self._await("to run", lambda pod: pod.phase == "Running")
 
     def wait_until_gone(self) -> None:
         self._await("to go", lambda _: False, or_gone=True, pods={"total": 0})

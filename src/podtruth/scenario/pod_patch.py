@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from podtruth.documents import read_documents
 from podtruth.errors import UsageError
-from podtruth.scenario.documents import read_documents
 
 Json = dict[str, Any]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from podtruth.clusters.interface import Cluster
 from podtruth.history.recorder import Recorder
 from podtruth.history.records import Probe, Stall
 
@@ -19,10 +20,22 @@ class Answer(msgspec.Struct, array_like=True):
     answered: float
 
 
+def canary_file(cluster: Cluster) -> Path:
+    return Path(cluster.state_dir) / "canary.jsonl"
+
+
+def answered_since(cluster: Cluster, moment: float) -> set[str]:
+    """The controllers that have answered their canary since a time on the monotonic clock."""
+    lines = canary_file(cluster).read_bytes().split(b"\n")[-200:-1]
+    answers = (msgspec.json.decode(line, type=Answer) for line in lines)
+    # An answer may still have been on its way when its controller ended.
+    return {answer.controller for answer in answers if answer.answered > moment + 0.5}
+
+
 class Pulse:
-    def __init__(self, recorder: Recorder, canary_file: Path) -> None:
+    def __init__(self, recorder: Recorder, cluster: Cluster) -> None:
         self._recorder = recorder
-        self._answers = canary_file.open("rb")
+        self._answers = canary_file(cluster).open("rb")
         self._answers.seek(0, 2)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="pulse", daemon=True)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from podtruth.api.client import Json
 from podtruth.api.resources import path_of
 from podtruth.history.objects import ResourceQuota
 from podtruth.history.records import Subject
@@ -18,10 +19,11 @@ class Quota:
         self._limits: dict[str, str] = {}
         self._recounts = 0
 
-    def set(self, limits: dict[str, str]) -> None:
+    def set(self, limits: dict[str, str]) -> Json:
         self._limits = limits
         self._stage.act("quota", self._subject or Subject("ResourceQuota", NAME), hard=limits)
-        subject = self._write(limits)
+        raw = self._write(limits)
+        subject = self._subject = self._stage.wrote(raw)
 
         def in_force() -> bool:
             return any(
@@ -30,6 +32,7 @@ class Quota:
             )
 
         self._stage.wait(in_force, "the quota to be in force", subject)
+        return raw
 
     def recount(self) -> None:
         """Have the quota's usage counted now, as Kubernetes does every five minutes.
@@ -43,12 +46,10 @@ class Quota:
             self._stage.act("recount", self._subject)
             self._write({"count/podtemplates": str(1000 + self._recounts)} | self._limits)
 
-    def _write(self, limits: dict[str, str]) -> Subject:
+    def _write(self, limits: dict[str, str]) -> Json:
         stage, raw = self._stage, manifests.load("quota.yaml", self._folder)
         raw["metadata"]["name"], raw["spec"]["hard"] = NAME, limits
         if self._subject:
             path = path_of("ResourceQuota", stage.namespace, self._subject.name)
-            self._subject = stage.wrote(stage.api.request("PUT", path, raw))
-        else:
-            self._subject = stage.wrote(stage.create(raw))
-        return self._subject
+            return stage.api.request("PUT", path, raw)
+        return stage.create(raw)

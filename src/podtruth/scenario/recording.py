@@ -4,6 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed
+
 from podtruth.api.client import Api, ApiError
 from podtruth.clusters import controller_manager
 from podtruth.clusters.interface import Cluster, secrets_file
@@ -14,12 +16,14 @@ from podtruth.history.records import Abort, Header, History
 from podtruth.history.replay import Replay
 from podtruth.history.secrets import Secrets
 from podtruth.judging.patience import decided_at
+from podtruth.scenario.claims import Claim
 from podtruth.scenario.cleanup import delete_created, wait_until_empty
+from podtruth.scenario.controllers import settled
 from podtruth.scenario.namespaces import Namespace
 from podtruth.scenario.pulse import Pulse
-from podtruth.scenario.stage import Stage
+from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.terms import Terms
-from podtruth.scenario.verbs import Claim, Scenario
+from podtruth.scenario.verbs import Scenario
 from podtruth.text import one_line
 
 # The last write of a scenario may set off steps that no rule can foresee.
@@ -42,9 +46,10 @@ class Recording:
         self._recording = False
         self.scenario = Scenario(self._stage, folder, self._claims)
 
-    def start(self, canary_file: Path) -> None:
+    def start(self, *, alone: bool) -> None:
+        self._stage.alone = alone
         self._stage.check_health()
-        self._pulse = Pulse(self._recorder, canary_file)
+        self._pulse = Pulse(self._recorder, self._stage.cluster)
         if self._stage.terms.namespace:
             wait_until_empty(self._api, self._namespace.name, self._stage.steering.patience)
         else:
@@ -68,8 +73,11 @@ class Recording:
         end = None
         try:
             if self._recording:
-                self._hold()
+                with suppress(Halt):
+                    self._hold()
                 end = self._recorder.drain()
+                if self._stage.crashed_at is not None:
+                    end = self._stage.crashed_at  # after that there was no controller to judge
                 self._evaluate_claims(end, completed)
         except PodtruthError as error:
             self.abort("error", str(error))
@@ -80,10 +88,16 @@ class Recording:
         self._stop(None)
         if not self._stage.cluster.failure():
             with suppress(ApiError):  # the verdict stands; what is left goes with the cluster
-                if objects:
+                if objects or self._stage.crashed_at is not None:  # or it would crash again
                     delete_created(self._api, self._stage.replay(), self._stage.created)
                 if namespace:
                     self._namespace.delete()
+            Retrying(  # so that the next scenario does not begin without its controllers
+                retry=retry_if_not_result(bool),
+                wait=wait_fixed(0.2),
+                stop=stop_after_delay(60),
+                retry_error_callback=lambda _: False,
+            )(settled, self._stage)
         self._api.close()
 
     def _hold(self) -> None:

@@ -10,10 +10,11 @@ from podtruth.api.client import Api, Json
 from podtruth.api.resources import RESOURCES, path_of
 from podtruth.clusters.interface import Cluster
 from podtruth.clusters.ledger import Ledger
+from podtruth.clusters.restarts import restarts
 from podtruth.errors import PodtruthError
 from podtruth.history.objects import Object
 from podtruth.history.recorder import Recorder
-from podtruth.history.records import Action, AnyRecord, Subject, Wait
+from podtruth.history.records import Action, AnyRecord, Crash, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.scenario.state import State
 from podtruth.scenario.steering import KubeletSteering, SimulatedSteering, Steering
@@ -46,6 +47,9 @@ class Stage:
         self.header = recorder.writer.history.header
         self.namespace = self.header.namespace
         self.now = recorder.now
+        self.alone = False
+        self.earlier_restarts = len(restarts(cluster))
+        self.crashed_at: float | None = None
         self.created: list[Subject] = []
         self._parents: dict[str, str] = {}
 
@@ -84,6 +88,13 @@ class Stage:
             )
         if failure := self.cluster.failure():
             raise PodtruthError(failure.splitlines()[0])
+        for restart in restarts(self.cluster)[self.earlier_restarts :]:
+            if restart.trace:
+                if self.crashed_at is None:
+                    self.crashed_at = round(restart.t - self.recorder.origin, 6)
+                    trace = self.recorder.secrets.redact(restart.trace)
+                    self.record(Crash(self.crashed_at, self.alone, trace))
+                raise Halt
 
     def watch(self, done: Callable[[], object], give_up: Callable[[], bool]) -> bool:
         """Look again at each change until done, or until it is time to give up."""

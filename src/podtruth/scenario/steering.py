@@ -5,7 +5,7 @@ import time
 from functools import cache
 from typing import Literal, Protocol
 
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception, retry_if_not_result, stop_after_delay, wait_fixed
 
 from podtruth.api.client import STRATEGIC, Api, ApiError, Json
 from podtruth.api.execute import execute
@@ -52,6 +52,7 @@ class KubeletSteering:
         spec = self._api.get(path)["spec"]
         restarts = spec["restartPolicy"]
         if command == "start":
+            self._await_hold(path)
             self._signal(path, marks.HOLD_CONTAINER, EXIT_0)
         elif command == "fail" and restarts != "Never":
             # The kubelet looks at the deadline when the pod changes, so it must be past by then.
@@ -67,6 +68,20 @@ class KubeletSteering:
             raise LackingError(
                 f"{command}() cannot steer {pod.name}: on real nodes it needs podtruth's container"
             )
+
+    def _await_hold(self, path: str) -> None:
+        """An exec into a container that is still being created is accepted, and then lost."""
+
+        def holding() -> bool:
+            statuses = self._api.get(path)["status"].get("initContainerStatuses") or ()
+            return any("running" in status["state"] for status in statuses)
+
+        Retrying(
+            retry=retry_if_not_result(bool),
+            wait=wait_fixed(0.25),
+            stop=stop_after_delay(self.patience),
+            retry_error_callback=lambda _: False,
+        )(holding)
 
     def _signal(self, path: str, container: str, signal: str) -> None:
         Retrying(  # exec is refused until the container runs
@@ -86,7 +101,8 @@ def _announcement(pod: Pod, command: Command) -> Json:
 
 
 def signalling(signal: str) -> list[str]:
-    return ["sh", "-c", f"kill -{signal} 1"]
+    # A shell that has only just started has no handler yet. The loop ends with its container.
+    return ["sh", "-c", f"while kill -{signal} 1; do sleep 1; done"]
 
 
 @cache

@@ -1,16 +1,22 @@
 """The `scenario` fixture."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+from podtruth.api.client import Json
 from podtruth.errors import UsageError
-from podtruth.history.extract import placement
+from podtruth.history import objects
 from podtruth.history.objects import Node
-from podtruth.history.records import Note, Predicate, Subject, Wait
+from podtruth.history.records import Note, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.scrub import scrubbed
+from podtruth.history.selectors import placement
 from podtruth.scenario import blame, manifests
+from podtruth.scenario.claims import Claim, Test
+from podtruth.scenario.controllers import restart_controllers
+from podtruth.scenario.nodes import NodePool
+from podtruth.scenario.pod import Pod
 from podtruth.scenario.pod_patch import patched
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Halt, Stage
@@ -20,28 +26,6 @@ from podtruth.scenario.terms import LackingError
 from podtruth.scenario.workload import Workload
 from podtruth.truth import KINDS
 from podtruth.truth.daemonset import eligible
-
-Test = Callable[[State], object]
-
-
-class Claim(NamedTuple):
-    sort: Literal["never", "sometime"]
-    test: Test
-    what: str
-    since: float
-
-    def evaluate(self, replay: Replay) -> Predicate:
-        spans: list[tuple[float, float]] = []
-        began: float | None = None
-        for state in recorded_states(replay, self.since):
-            if self.test(state):
-                began = state.t if began is None else began
-            elif began is not None:
-                spans.append((began, state.t))
-                began = None
-        if began is not None:
-            spans.append((began, replay.end))
-        return Predicate(replay.end, self.sort, self.what, tuple(spans))
 
 
 class Scenario:
@@ -84,30 +68,55 @@ class Scenario:
         """
         stage = self._stage
         raw = manifests.merged(manifests.load(manifest, self._folder), {"spec": spec})
-        if (kind := raw["kind"]) not in KINDS or "template" not in raw["spec"]:
-            raise UsageError(f"apply() takes a {', '.join(KINDS)} with a template, not {manifest}.")
+        if (kind := raw["kind"]) not in KINDS:
+            raise UsageError(f"apply() takes a {', '.join(KINDS)}, not {manifest}.")
         if kind == "DaemonSet" and not stage.terms.daemon_sets:
             raise LackingError("a DaemonSet puts a pod on every node; allow it with --daemonsets")
         stage.must_read(kind, *KINDS[kind].reads)
         if name:
             raw = manifests.renamed(raw, name)
-        raw["metadata"]["namespace"] = self.namespace
-        template = patched(raw["spec"]["template"], stage.terms.pod_patch)
-        raw["spec"]["template"] = steerable(
-            template, ready=ready, started=started, stop_seconds=stop_seconds
-        )
-
+        if template := raw["spec"].get("template"):
+            template = patched(template, stage.terms.pod_patch)
+            raw["spec"]["template"] = steerable(
+                template, ready=ready, started=started, stop_seconds=stop_seconds
+            )
         stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
-        stage.act("apply", Subject(kind, raw["metadata"].get("name", "")), manifest=scrubbed(raw))
-        return Workload(stage, self._quota, stage.create(raw))
+        return Workload(stage, self._quota, self._create(raw))
 
-    def quota(self, hard: Mapping[str, int | str] | None = None, **more: int | str) -> None:
+    def pod(self, name: str, *, labels: Mapping[str, str], ready: bool = True) -> Pod:
+        """Create a pod that no workload owns, and wait until it runs."""
+        stage = self._stage
+        raw = patched(manifests.load("pod.yaml", self._folder), stage.terms.pod_patch)
+        raw = manifests.merged(raw, {"metadata": {"name": name, "labels": dict(labels)}})
+        uid = self._create(steerable(raw, ready=ready, started=True, stop_seconds=0))["metadata"][
+            "uid"
+        ]
+        pod = Pod(stage, next(p for p in stage.recorder.current(objects.Pod) if p.uid == uid))
+        pod.wait_until_running()
+        return pod
+
+    def _create(self, raw: Json) -> Json:
+        raw["metadata"]["namespace"] = self.namespace
+        subject = Subject(raw["kind"], raw["metadata"].get("name", ""))
+        self._stage.act("apply", subject, manifest=scrubbed(raw))
+        return self._stage.create(raw)
+
+    def node_pool(self) -> NodePool:
+        """An empty pool of simulated nodes that take only this scenario's pods."""
+        return NodePool(self._stage)
+
+    def restart_controllers(self) -> None:
+        """Kill the controller manager, and wait until a new one is at work."""
+        restart_controllers(self._stage)
+
+    def quota(self, hard: Mapping[str, int | str] | None = None, **more: int | str) -> Workload:
         """Set the namespace's quota, as in `quota(pods=2)` or `quota({"requests.cpu": "1"})`.
 
         It replaces any earlier one, and is in force when this returns.
         """
         self._stage.must_read("ResourceQuota", "Event")
-        self._quota.set({key: str(value) for key, value in {**(hard or {}), **more}.items()})
+        limits = {key: str(value) for key, value in {**(hard or {}), **more}.items()}
+        return Workload(self._stage, self._quota, self._quota.set(limits))
 
     def wait_for_refusal(self) -> None:
         """Wait until the quota has refused a controller a pod."""
@@ -129,13 +138,21 @@ class Scenario:
         if not condition:
             raise Halt
 
-    def never(self, predicate: Test, what: str = "", *, since: float = 0) -> None:
+    def never(
+        self, predicate: Test, what: str = "", *, since: float = 0, about: Workload | None = None
+    ) -> None:
         """Claim that the predicate holds in no recorded state, whether past or still to come."""
-        self._claims.append(Claim("never", predicate, what or _describe(predicate), since))
+        self._claims.append(
+            Claim("never", predicate, what or _describe(predicate), since, _subject(about))
+        )
 
-    def sometime(self, predicate: Test, what: str = "", *, since: float = 0) -> None:
+    def sometime(
+        self, predicate: Test, what: str = "", *, since: float = 0, about: Workload | None = None
+    ) -> None:
         """Claim that the predicate holds in at least one recorded state."""
-        self._claims.append(Claim("sometime", predicate, what or _describe(predicate), since))
+        self._claims.append(
+            Claim("sometime", predicate, what or _describe(predicate), since, _subject(about))
+        )
 
     def states(self, *, since: float = 0) -> Iterator[State]:
         """Every state recorded so far, in the order in which the writes were stored."""
@@ -150,3 +167,7 @@ class Scenario:
 def _describe(predicate: Test) -> str:
     name = getattr(predicate, "__name__", "<lambda>")
     return "the predicate" if name == "<lambda>" else name.replace("_", " ")
+
+
+def _subject(workload: Workload | None) -> Subject | None:
+    return Subject(workload.kind, workload.name, workload.uid) if workload else None

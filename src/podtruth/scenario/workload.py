@@ -1,19 +1,22 @@
 """The verbs of one workload."""
 
+import time
 from collections.abc import Callable
 from typing import Any, Literal
 
-from podtruth.api.client import Json
+from podtruth.api.client import STRATEGIC, Json
 from podtruth.api.resources import path_of
+from podtruth.clusters.simulated.timestamps import timestamp
 from podtruth.clusters.steering import UPDATE_LABEL
 from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.records import Expect
 from podtruth.history.scrub import scrubbed_spec
+from podtruth.history.selectors import dig
 from podtruth.judging.patience import patience
 from podtruth.rules.case import Case
 from podtruth.scenario import blame
-from podtruth.scenario.manifests import merged
+from podtruth.scenario.manifests import difference, merged
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Obstacle, Stage
@@ -30,7 +33,8 @@ class Workload:
         self._subject = stage.wrote(raw)
         self.kind, self.name, self.uid = self._subject.kind, self._subject.name, self._subject.uid
         self._path = path_of(self.kind, stage.namespace, self.name)
-        self._updates = 0
+        self._updates = [0]  # the number of each template that it has had
+        self._previous: Json | None = None
 
     def __repr__(self) -> str:
         return f"<{self._subject}>"
@@ -40,10 +44,13 @@ class Workload:
         """Its spec.replicas, status and pods, as last seen."""
         return self._stage.state()[self]
 
-    def pods(self, *, updated: bool | None = None) -> list[Pod]:
-        """Its pods by name; `updated` picks those with, or without, the latest template."""
-        versions = (pod for pod in self.now.pods if updated in (None, self._is_updated(pod)))
-        return [Pod(self._stage, version) for version in versions]
+    def pods(self, *, updated: bool | None = None, active: bool | None = None) -> list[Pod]:
+        """Its pods by name; or those with the latest template, or neither finished nor deleted."""
+        return [
+            Pod(self._stage, pod)
+            for pod in self.now.pods
+            if updated in (None, self._is_updated(pod)) and active in (None, pod.active)
+        ]
 
     def scale(self, replicas: int) -> None:
         self._write("scale", {"replicas": replicas})
@@ -57,11 +64,33 @@ class Workload:
 
         `ready=False` makes the new pods wait for `ready()`; `ready=True` undoes that.
         """
-        self._updates += 1
-        template: Json = {"metadata": {"labels": {UPDATE_LABEL: str(self._updates)}}}
+        self._updates.append(max(self._updates) + 1)
+        self._previous = self._spec["template"]
+        template: Json = {"metadata": {"labels": {UPDATE_LABEL: str(self._updates[-1])}}}
         if ready is not None:
             template["spec"] = {"readinessGates": gates(self._spec["template"], ready=ready)}
         self._write("update", merged({"template": template}, spec))
+
+    def roll_back(self) -> None:
+        """Return to the template from before the last update or roll-back."""
+        if self._previous is None:
+            raise UsageError("roll_back() needs an update() to undo.")
+        target, self._previous = self._previous, self._spec["template"]
+        self._updates.append(self._updates[-2])
+        self._write("update", {"template": difference(self._spec["template"], target)})
+
+    def add_condition(self, condition: str) -> None:
+        """Write a true condition into its status, as another controller might."""
+        stage, now = self._stage, timestamp(time.time())
+        stage.act("add_condition", self._subject, spec={condition: "True"})
+        entry = {
+            "type": condition,
+            "status": "True",
+            "reason": "Podtruth",
+            "lastTransitionTime": now,
+        }
+        patch = {"status": {"conditions": [entry | {"message": ""}]}}
+        stage.wrote(stage.api.patch(f"{self._path}/status", patch, STRATEGIC))
 
     def delete(self, policy: Policy = "Background") -> None:
         stage = self._stage
@@ -81,8 +110,8 @@ class Workload:
     def wait_for_pods(self, **counts: int) -> None:
         """Wait until exactly so many pods are in each state. Status is never consulted.
 
-        The states: total, running, ready, available, terminating, updated and old. A terminating
-        pod counts only in `total` and `terminating`.
+        The states: total, running, ready, available, terminating, succeeded, failed, updated and
+        old. A terminating pod is not running, ready, available, updated or old.
         """
         tests: dict[str, Callable[[objects.Pod], bool]] = {
             "total": lambda pod: True,
@@ -91,6 +120,8 @@ class Workload:
             "ready": lambda pod: pod.active and pod.ready,
             "available": self._is_available,
             "updated": lambda pod: pod.active and self._is_updated(pod),
+            "succeeded": lambda pod: pod.phase == "Succeeded",
+            "failed": lambda pod: pod.phase == "Failed",
             "old": lambda pod: pod.active and not self._is_updated(pod),
         }
         if not counts or not counts.keys() <= tests.keys():
@@ -112,16 +143,20 @@ class Workload:
         stage = self._stage
         case = Case(stage.replay())
         owner = case.workload(self.uid)
-        judged = case.fields(owner) if owner else fields
+        judged = (
+            [n for n, f in case.fields(owner).items() if not f.truth.reported]
+            if owner
+            else [*fields]
+        )
         for field, value in fields.items():
-            if field not in judged or type(value) is not int:
+            if field not in judged or not isinstance(value, int):
                 raise UsageError(
                     f"expect({field}={value!r}): on this version a {self.kind}'s status has the "
-                    f"whole numbers {', '.join(judged)}."
+                    f"counters and conditions {', '.join(judged)}."
                 )
         t = stage.now()
         for field, value in fields.items():
-            stage.record(Expect(t, self._subject, field, value))
+            stage.record(Expect(t, self._subject, field, int(value)))
         unmet = dict(fields)
 
         def met() -> bool:
@@ -141,7 +176,7 @@ class Workload:
         return int(self._spec.get("minReadySeconds", 0))
 
     def _is_updated(self, pod: objects.Pod) -> bool:
-        return pod.labels.get(UPDATE_LABEL, "0") == str(self._updates)
+        return pod.labels.get(UPDATE_LABEL, "0") == str(self._updates[-1])
 
     def _is_available(self, pod: objects.Pod) -> bool:
         if not (pod.active and pod.ready):
@@ -160,7 +195,7 @@ class Workload:
 
         def obstacle() -> Obstacle:
             gated = any(
-                map(is_ready_gate, self._spec["template"]["spec"].get("readinessGates") or ())
+                map(is_ready_gate, dig(self._spec, "template", "spec", "readinessGates") or ())
             )
             replay = self._stage.replay()
             found = blame.obstacle(replay, self._subject, self.now.pods, self._min_ready, gated)

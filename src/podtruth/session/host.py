@@ -18,7 +18,9 @@ from podtruth.errors import PodtruthError
 from podtruth.history.records import ClusterInfo
 from podtruth.history.secrets import Secrets
 from podtruth.report.folder import ResultsFolder
-from podtruth.report.terminal import describe_cluster, plain
+from podtruth.report.terminal import plain
+from podtruth.report.wording import describe_cluster
+from podtruth.scenario.pulse import canary_file
 from podtruth.session.canary import Canary
 from podtruth.session.settings import Briefing, Settings
 
@@ -49,8 +51,7 @@ class Host:
                 controller_version=cluster.controller_version,
                 binaries=cluster.binaries,
             )
-            canary_file = Path(cluster.state_dir) / "canary.jsonl"
-            canary = Canary(api, Ledger(cluster.state_dir), settings.terms, canary_file)
+            canary = Canary(api, Ledger(cluster.state_dir), settings.terms, canary_file(cluster))
             stack.callback(canary.stop, clean_up=settings.cluster.keep or cluster.lasting)
             canaries = canary.start()
             self.folder.clear()
@@ -60,7 +61,6 @@ class Host:
                 info=self.info,
                 out=str(self.folder.path.resolve()),
                 canaries=canaries,
-                canary_file=str(canary_file),
             )
             stack.callback(self._stopped.set)
             self._stack = stack.pop_all()

@@ -18,12 +18,13 @@ from msgspec.structs import replace
 
 from podtruth.api.client import ApiError
 from podtruth.errors import PodtruthError, UsageError
+from podtruth.features import FEATURES, enabled
 from podtruth.history.records import Header
 from podtruth.judging.result import ScenarioResult
 from podtruth.known.catalogue import catalogue
 from podtruth.report.evidence import draw, judged
 from podtruth.report.folder import history_path
-from podtruth.report.wording import one_line, verdict_text
+from podtruth.report.wording import verdict_text
 from podtruth.rules import RULES
 from podtruth.scenario.recording import Recording
 from podtruth.scenario.stage import Halt
@@ -31,6 +32,7 @@ from podtruth.scenario.terms import LackingError
 from podtruth.scenario.verbs import Scenario
 from podtruth.session.allure import ScenarioLogger
 from podtruth.session.settings import Briefing
+from podtruth.text import one_line
 from podtruth.versions import Version
 
 _RECORDING = pytest.StashKey[Recording]()
@@ -54,17 +56,21 @@ class Runner:
     @contextmanager
     def scenario(self, item: pytest.Item) -> Iterator[Scenario]:
         briefing = self.briefing
-        self._skip_if_too_old(item)
+        self._skip_if_lacking(item)
         terms = briefing.settings.terms
-        with self._turn(alone=bool(terms.namespace or item.get_closest_marker("alone"))):
+        alone = bool(terms.namespace or item.get_closest_marker("alone")) or self._may_crash(item)
+        with self._turn(alone=alone):
             path = Path(briefing.out) / history_path(item.nodeid)
             recording = Recording(
                 briefing.cluster, terms, self._header(item), path, item.path.parent
             )
             item.stash[_RECORDING] = recording
             try:
-                recording.start(Path(briefing.canary_file))
+                recording.start(alone=alone)
                 yield recording.scenario
+            except Halt as halt:
+                self._conclude(item, halt)
+                raise PodtruthError("the controller manager crashed") from halt
             except PodtruthError as error:
                 self._conclude(item, error)
                 raise
@@ -148,6 +154,7 @@ class Runner:
 
     def _header(self, item: pytest.Item) -> Header:
         briefing = self.briefing
+        known = briefing.settings.known
         docstring = inspect.getdoc(getattr(item, "function", None)) or ""
         return Header(
             podtruth=version("podtruth"),
@@ -160,15 +167,31 @@ class Runner:
             poll=briefing.settings.poll,
             canaries=briefing.canaries,
             extra_rules=_marked(item, "extra_rules", [n for n, r in RULES.items() if r.opt_in]),
-            reproduces=_marked(item, "reproduces", [bug.id for bug in catalogue()]),
+            reproduces=_marked(
+                item, "reproduces", [bug.id for bug in catalogue()] + [e["id"] for e in known]
+            ),
+            known=known,
         )
 
-    def _skip_if_too_old(self, item: pytest.Item) -> None:
-        running = Version.parse(self.briefing.cluster.version)
+    def _skip_if_lacking(self, item: pytest.Item) -> None:
+        running, gates = self.briefing.info.controllers, self.briefing.info.feature_gates
         for mark in item.iter_markers("min_kubernetes"):
             needed, feature = mark.args
             if running < Version.parse(needed):
                 pytest.skip(f"{feature} needs Kubernetes {needed}, and this is {running}")
+        for gate in _marked(item, "needs_feature", [*FEATURES, *gates]):
+            if not enabled(gate, running, gates):
+                pytest.skip(f"the feature gate {gate} is off, or not yet in {running}")
+
+    def _may_crash(self, item: pytest.Item) -> bool:
+        """One that is known to crash this version's controllers must not spoil the others."""
+        asked = {name for mark in item.iter_markers("reproduces") for name in mark.args}
+        return any(
+            symptom.rule == "crash"
+            for bug in catalogue()
+            if bug.id in asked and bug.affects(self.briefing.info.controllers)
+            for symptom in bug.symptoms
+        )
 
     @contextmanager
     def _turn(self, *, alone: bool) -> Iterator[None]:

@@ -8,6 +8,7 @@ import msgspec
 from podtruth.clusters.interface import Cluster, ClusterRequest
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo
+from podtruth.known.own import read_known
 from podtruth.options import ONLY_FOR, dest
 from podtruth.scenario.pod_patch import patched, read_pod_patch
 from podtruth.scenario.steering import steered_template
@@ -25,6 +26,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     strict: bool
     budget: float
     poll: float
+    known: tuple[dict[str, Any], ...] = ()
 
     @classmethod
     def read(cls, option: Callable[[str], Any]) -> "Settings":
@@ -63,6 +65,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 daemon_sets=ours or option("daemonsets"),
                 pod_patch=pod_patch,
             ),
+            known=read_known(option("known") or ()),
             out=option("out"),
             strict=option("strict"),
             budget=option("budget"),
@@ -80,4 +83,3 @@ class Briefing(msgspec.Struct, frozen=True, kw_only=True):
     info: ClusterInfo
     out: str
     canaries: tuple[str, ...]
-    canary_file: str

@@ -3,22 +3,38 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
-from podtruth.truth import daemonset, deployment, replicaset, statefulset
+from podtruth.truth import daemonset, deployment, disruption, job, quota, replicaset, statefulset
 from podtruth.truth.counting import Between, Truth
+from podtruth.truth.pods import descendants
 
 
 class Kind(NamedTuple):
     truth: Callable[[Life[Any], Replay], dict[str, Truth]]
     # The other kinds that must be readable for the truth to be known.
     reads: tuple[str, ...]
-    # For a controller that counts other statuses rather than pods: what it can derive from them.
+    # For a controller that combines several caches: what it can derive from them between two times.
     derivable: Callable[[Life[Any], Replay, str, float, float], Between | None] | None = None
+    # The lag that its controller is known to need between two times, beyond the budget.
+    allowance: Callable[[Life[Any], Replay, float, float], float] = lambda *_: 0
+    pods: Callable[[Life[Any], Replay], list[Life[Pod]]] = descendants
 
 
 KINDS = {
     "ReplicaSet": Kind(replicaset.truth, ("Pod",)),
+    "ReplicationController": Kind(replicaset.truth, ("Pod",)),
     "Deployment": Kind(deployment.truth, ("Pod", "ReplicaSet"), deployment.derivable),
     "StatefulSet": Kind(statefulset.truth, ("Pod", "ControllerRevision")),
     "DaemonSet": Kind(daemonset.truth, ("Pod", "ControllerRevision", "Node")),
+    "Job": Kind(job.truth, ("Pod",), allowance=job.allowance),
+    "PodDisruptionBudget": Kind(
+        disruption.truth,
+        ("Pod", "ReplicaSet", "Deployment", "StatefulSet"),
+        disruption.derivable,
+        pods=disruption.selected,
+    ),
+    "ResourceQuota": Kind(
+        quota.truth, ("Pod",), pods=lambda life, replay: replay.pods_beside(life)
+    ),
 }

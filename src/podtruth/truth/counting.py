@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from podtruth.history.steps import FOREVER, Steps
+from podtruth.history.steps import FOREVER, Steps, combine
 
 
 class Between(NamedTuple):
@@ -37,14 +37,23 @@ class Span(NamedTuple):
 class Truth:
     """What one field should have said, moment by moment."""
 
-    def __init__(self, steps: Steps[Between], fact: str, spans: Sequence[Span] = ()) -> None:
+    def __init__(
+        self,
+        steps: Steps[Between],
+        fact: str | tuple[str, str],
+        spans: Sequence[Span] = (),
+        reported: Steps[int | None] | None = None,
+    ) -> None:
         self.steps = steps
         self.spans = spans
-        self._fact = fact  # "{} pod{s} {were} ready"
+        self.reported = reported  # for a field that is not a number: what it said, numbered
+        self._fact = fact  # "{} pod{s} {were} ready"; for a condition, why it is false, and true
         self._index: dict[int | None, list[int]] | None = None
 
     def explain(self, t: float, value: int) -> str:
         """The truth in words, as in: 2 pods were ready (web-0, web-1)."""
+        if isinstance(self._fact, tuple):
+            return self._fact[bool(value)]
         one = value == 1
         text = self._fact.format(value, s="" if one else "s", were="was" if one else "were")
         names = sorted({span.name for span in self.spans if span.start <= t < span.end})
@@ -91,3 +100,13 @@ def count(spans: Iterable[Span], fact: str) -> Truth:
 
 def shortfall(wanted: Between, have: Between) -> Between:
     return Between(max(0, wanted.low - have.high), max(0, wanted.high - have.low))
+
+
+def hull(values: Iterable[Between]) -> Between:
+    lows, highs = zip(*values, strict=True)
+    return Between(min(lows), max(highs))
+
+
+def undefined_while(condition: Steps[bool], truths: Iterable[Truth]) -> None:
+    for truth in truths:
+        truth.steps = combine(lambda v, void: UNDEFINED if void else v, truth.steps, condition)

@@ -16,7 +16,7 @@ from podtruth.history.objects import (
 )
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
-from podtruth.truth.counting import UNDEFINED, Span, Truth, count, shortfall
+from podtruth.truth.counting import Span, Truth, count, shortfall, undefined_while
 from podtruth.truth.pods import available, generation, min_ready, owns
 
 _IMPLICIT = (
@@ -83,9 +83,7 @@ def truth(owner: Life[DaemonSet], replay: Replay) -> dict[str, Truth]:
     truths["observedGeneration"] = generation(owner)
 
     # The controller stops writing the status of a DaemonSet that is being deleted.
-    deleting = owner.state.map(lambda ds: bool(ds and ds.deleting))
-    for field in truths.values():
-        field.steps = combine(lambda v, frozen: UNDEFINED if frozen else v, field.steps, deleting)
+    undefined_while(owner.state.map(lambda ds: bool(ds and ds.deleting)), truths.values())
     return truths
 
 

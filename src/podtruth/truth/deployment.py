@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from podtruth.history.objects import Deployment, ReplicaSet, Workload
+from podtruth.history.objects import Deployment, Pod, ReplicaSet, Workload, scaled
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.truth import replicaset
-from podtruth.truth.counting import Between, Span, Truth, count, shortfall
-from podtruth.truth.pods import generation, owns
+from podtruth.truth.counting import Between, Span, Truth, count, hull, shortfall
+from podtruth.truth.pods import generation, owned, owns, terminating, tracks
 
 _SUMMED = {
     "replicas": "{} pod{s} {were} active",
@@ -44,6 +44,17 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
         ),
         "{} wanted pod{s} {were} unavailable",
     )
+    truths["Available"] = Truth(
+        combine(_enough, owner.state, truths["availableReplicas"].steps),
+        ("too few pods were available", "enough pods were available"),
+    )
+    if tracks(owner, replay, *replicaset.TERMINATING):
+        spans = (
+            span
+            for rs in replay.dependents(owner, ReplicaSet)
+            for span in _while(terminating(owned(rs, replay, Pod)).spans, mine[rs.uid], True)
+        )
+        truths["terminatingReplicas"] = count(spans, "{} pod{s} {were} terminating")
     return {"observedGeneration": generation(owner), **truths}
 
 
@@ -64,7 +75,10 @@ def derivable(
         each = [[value(rs) if rs else 0 for rs in view] for view in views]
         return Between(sum(map(min, each)), sum(map(max, each)))
 
-    if field in _SUMMED:
+    if field == "Available":
+        have = total(lambda rs: rs.reported("availableReplicas"))
+        return hull(_enough(spec or owner.first, have) for spec in owner.state.during(start, end))
+    if field in _SUMMED or field == "terminatingReplicas":
         return total(lambda rs: rs.reported(field))
     if field == "unavailableReplicas":
         have = total(lambda rs: rs.reported("availableReplicas"))
@@ -74,6 +88,19 @@ def derivable(
         options = [total(partial(_replicas_of, template)) for template in templates]
         return Between(min(o.low for o in options), max(o.high for o in options))
     return None
+
+
+def max_unavailable(deployment: Workload) -> int:
+    if deployment.strategy != "RollingUpdate":
+        return 0
+    allowed = scaled(deployment.max_unavailable, deployment.replicas, up=False)
+    # With neither room to surge nor leave to remove a pod, a rollout could never start.
+    return allowed or int(not scaled(deployment.max_surge, deployment.replicas, up=True))
+
+
+def _enough(deployment: Workload | None, available: Between) -> Between:
+    needed = deployment.replicas - max_unavailable(deployment) if deployment else 0
+    return Between(int(available.low >= needed), int(available.high >= needed))
 
 
 def _replicas_of(template: str, replica_set: ReplicaSet) -> int:

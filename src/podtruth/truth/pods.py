@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from podtruth.history.objects import Object, Pod, Workload, selects
+from podtruth.history.objects import Object, Pod, ReplicaSet, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps
-from podtruth.truth.counting import UNDEFINED, Between, Span, Truth
+from podtruth.truth.counting import UNDEFINED, Between, Span, Truth, count
 
 K = TypeVar("K", bound=Object)
 
@@ -17,13 +17,19 @@ def owns(owner: Workload, dependent: Object) -> bool:
 
 def owned(owner: Life[Workload], replay: Replay, kind: type[K]) -> list[tuple[float, float, K]]:
     """Each (from, until, version) in which an object belonged to the workload."""
-    workload = owner.first  # its selector is immutable
+    workload = owner.first  # only a ReplicationController's selector can change, and rarely does
     return [
         piece
         for life in replay.dependents(owner, kind)
         for piece in life.versions()
         if owns(workload, piece[2])
     ]
+
+
+def descendants(owner: Life[Object], replay: Replay) -> list[Life[Pod]]:
+    """The pods that ever belonged to a workload, directly or through its ReplicaSets."""
+    parents = [owner, *replay.dependents(owner, ReplicaSet)]
+    return [pod for parent in parents for pod in replay.dependents(parent, Pod)]
 
 
 def min_ready(owner: Life[Workload]) -> Steps[int]:
@@ -39,10 +45,7 @@ def deadline(pod: Pod, seconds: int, replay: Replay) -> tuple[float, float]:
         return -FOREVER, -FOREVER
     if pod.ready_since is None:
         return FOREVER, FOREVER
-    if replay.clock is None:
-        return -FOREVER, FOREVER
-    low, high = replay.clock
-    return pod.ready_since + seconds - high, pod.ready_since + seconds - low
+    return replay.local(pod.ready_since + seconds)
 
 
 def available(
@@ -57,3 +60,18 @@ def available(
 def generation(owner: Life[Workload]) -> Truth:
     steps = owner.state.map(lambda w: Between(w.generation, w.generation) if w else UNDEFINED)
     return Truth(steps, "the spec was at generation {}")
+
+
+def tracks(owner: Life[Workload], replay: Replay, field: str, feature: str) -> bool:
+    """Whether a field that is behind a feature gate is kept. Another's cluster may set any gate."""
+    if any(field in version.status for _, _, version in owner.versions()):
+        return True
+    cluster = replay.header.cluster
+    return replay.has(feature) and (
+        cluster.provider != "existing" or feature in cluster.feature_gates
+    )
+
+
+def terminating(pieces: list[tuple[float, float, Pod]]) -> Truth:
+    spans = (Span(a, b, pod.name) for a, b, pod in pieces if pod.deleting and not pod.terminal)
+    return count(spans, "{} pod{s} {were} terminating")

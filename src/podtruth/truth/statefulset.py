@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from podtruth.history.objects import ControllerRevision, Pod, StatefulSet
 from podtruth.history.replay import Life, Replay
+from podtruth.truth import revisions
 from podtruth.truth.counting import Span, Truth, count
 from podtruth.truth.pods import available, generation, min_ready, owned
 
@@ -49,7 +50,7 @@ def truth(owner: Life[StatefulSet], replay: Replay) -> dict[str, Truth]:
             (span for a, b, pod in ready for span in available(pod, a, b, seconds, replay)),
             "{} pod{s} {were} available",
         )
-    return truths
+    return truths | revisions.truth(owner, replay, members)
 
 
 def running_and_ready(pod: Pod) -> bool:

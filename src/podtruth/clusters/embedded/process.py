@@ -10,9 +10,9 @@ _PR_SET_PDEATHSIG = 1
 
 
 def spawn(command: list[str], log: Path) -> subprocess.Popen[bytes]:
-    """Call this from the main thread, before there are others.
+    """Call this from the main thread: the kernel ties the child to the calling thread.
 
-    The kernel ties the child to the calling thread, and `preexec_fn` is unsafe beside threads.
+    Other threads may hold locks at the fork, so the child takes none before it runs the program.
     """
     prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
 
@@ -28,7 +28,8 @@ def spawn(command: list[str], log: Path) -> subprocess.Popen[bytes]:
             stdout=output,
             stderr=output,
             # ETCD_*, KUBE* and proxy variables would all reconfigure a component.
-            env={},
+            # Collecting garbage a third as often trades spare memory for CPU, which is scarce.
+            env={"GOGC": "300"},
             process_group=0,
             preexec_fn=die_with_parent,
         )

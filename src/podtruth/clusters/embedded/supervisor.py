@@ -15,9 +15,11 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
+from podtruth.clusters import restarts
 from podtruth.clusters.embedded import failure, health
 from podtruth.clusters.embedded.components import Components, Ports
 from podtruth.clusters.embedded.ports import reserved_port
@@ -28,6 +30,9 @@ from podtruth.clusters.state import StateDir
 START_SECONDS = 120
 START_POLL_SECONDS = 0.025
 WATCH_POLL_SECONDS = 0.1
+MANAGER = "kube-controller-manager"
+GO_PANIC = 2  # the exit status
+MAX_PANICS = 50  # a build that cannot stay up is a broken cluster
 
 
 class Dismissed(BaseException):
@@ -44,17 +49,21 @@ class Supervisor:
         self._state = StateDir(Path(launch.state_dir))
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._thread_failure: str | None = None
-        self._dismissed = self._kept = False
+        self._dismissed = self._kept = self._restart_wanted = False
+        self._panics = 0
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_signal)
+        signal.signal(restarts.RESTART_SIGNAL, self._on_restart_request)
         threading.excepthook = self._on_thread_error
         try:
             self._answer(self._try_start())
             while True:
                 self._pause(WATCH_POLL_SECONDS)
-                if broken := self._failure():
+                if self._restart_wanted:
+                    self._restart_manager()
+                if (broken := self._failure()) and not self._survive_panic():
                     with suppress(OSError):  # a full disk may have room by the next round
                         failure.announce(self._state, broken)
         except Dismissed:
@@ -107,6 +116,24 @@ class Supervisor:
                 "download it again, or set PODTRUTH_CACHE to a disk that may hold programs."
             ) from error
 
+    def _survive_panic(self) -> bool:
+        """A panic is a finding about a scenario, and the others still need their controllers."""
+        manager = self._children.get(MANAGER)
+        if not manager or manager.poll() != GO_PANIC or self._panics >= MAX_PANICS:
+            return False
+        if trace := restarts.panic_trace(self._state.log(MANAGER)):
+            self._panics += 1
+            self._restart_manager(trace)
+        return bool(trace)
+
+    def _restart_manager(self, trace: str = "") -> None:
+        self._restart_wanted = False
+        manager = self._children[MANAGER]
+        manager.kill()
+        manager.wait()
+        restarts.note_restart(self._state.path, restarts.Restart(time.monotonic(), trace))
+        self._spawn(cast(list[str], manager.args))
+
     def _await(self, component: str, ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not (broken := self._failure()):
@@ -146,6 +173,9 @@ class Supervisor:
 
     def _on_signal(self, *_: object) -> None:
         self._dismissed = True
+
+    def _on_restart_request(self, *_: object) -> None:
+        self._restart_wanted = True
 
     def _on_thread_error(self, error: threading.ExceptHookArgs) -> None:
         logging.error("a thread of the simulated nodes ended", exc_info=error.exc_value)

@@ -17,19 +17,22 @@ CAPACITY = {"cpu": "256", "memory": "1Ti", "ephemeral-storage": "10Ti", "pods": 
 
 def register_nodes(api: Api, count: int, version: Version) -> None:
     for index in range(count):
-        name = f"node-{index + 1}"
-        labels = {
-            "kubernetes.io/hostname": name,
-            "kubernetes.io/os": "linux",
-            "kubernetes.io/arch": "amd64",
-            # Without these the node controller adds them, and that wakes every DaemonSet.
-            "beta.kubernetes.io/os": "linux",
-            "beta.kubernetes.io/arch": "amd64",
-            "topology.kubernetes.io/zone": ZONES[index % len(ZONES)],
-            SIMULATED: "true",
-        }
-        metadata = {"name": name, "labels": labels}
-        api.create(path_of("Node"), {"metadata": metadata, "status": _status(version)})
+        api.create(path_of("Node"), simulated_node(f"node-{index + 1}", index, version))
+
+
+def simulated_node(name: str, index: int, version: Version) -> Json:
+    labels = {
+        "kubernetes.io/hostname": name,
+        "kubernetes.io/os": "linux",
+        "kubernetes.io/arch": "amd64",
+        # Without these the node controller adds them, and that wakes every DaemonSet.
+        "beta.kubernetes.io/os": "linux",
+        "beta.kubernetes.io/arch": "amd64",
+        "topology.kubernetes.io/zone": ZONES[index % len(ZONES)],
+        SIMULATED: "true",
+    }
+    metadata = {"name": name, "labels": labels}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": _status(version)}
 
 
 def unreported(node: Json) -> bool:

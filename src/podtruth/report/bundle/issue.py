@@ -1,11 +1,12 @@
 """issue.md: a bug report under the headings of Kubernetes' template."""
 
+from podtruth.history.records import Crash
 from podtruth.judging.result import ScenarioResult
 from podtruth.report import markdown, moments
 from podtruth.report.bundle.repro import beyond_kubectl, podtruth_command
 from podtruth.report.wording import describe_cluster, telling
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
+from podtruth.rules.finding import Finding, shown
 from podtruth.text import one_line
 
 MAX_OBJECTS = 5
@@ -16,6 +17,7 @@ _PROMISES = {
     "budget": "A rollout should stay within its `maxUnavailable` and `maxSurge`.",
     "cascade": "A deletion should keep to its propagation policy.",
     "progress": "The controller should take its next step.",
+    "backoff": "The Job should wait longer before each new attempt.",
     "crash": "The controller manager should keep running.",
 }
 
@@ -29,6 +31,7 @@ def render_issue(case: Case, result: ScenarioResult) -> str:
         happened.append(
             f"`timeline.html` has findings about {len(groups) - MAX_OBJECTS} more objects."
         )
+    happened += [markdown.block(crash.trace) for crash in case.replay.records(Crash)]
     happened.append("<!-- Drag timeline.png here, and attach the zip. -->")
 
     expected = [markdown.block(header.promise)] if header.promise else []
@@ -84,4 +87,4 @@ def _expectation(finding: Finding, budget: float) -> str:
     field = markdown.code(f"status.{finding.field}")
     when = f"within {budget:g} s" if finding.rule in ("stale", "claim") else "in that write"
     subject = markdown.code(f"{finding.kind} {finding.name}")
-    return f"{field} of {subject} should say {finding.truth} {when}."
+    return f"{field} of {subject} should say {shown(finding.field or '', finding.truth)} {when}."

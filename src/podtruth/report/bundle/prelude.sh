@@ -58,7 +58,7 @@ gate() {
 }
 
 # The pods' shell exits with 1 on USR1, and with 0 on USR2.
-signal() { k exec "$1" --container="$2" -- sh -c "kill -$3 1" 2>/dev/null || true; }
+signal() { k exec "$1" --container="$2" -- sh -c "while kill -$3 1; do sleep 1; done" 2>/dev/null || true; }
 crash() {
   before=$(field "$1" '.status.containerStatuses[0].restartCount')
   signal "$1" main USR1

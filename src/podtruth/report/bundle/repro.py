@@ -15,11 +15,12 @@ from podtruth.clusters.steering import HOLD_CONTAINER, UPDATE_LABEL
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.records import Action, Header, Subject, Wait
 from podtruth.history.scrub import scrubbed_spec
+from podtruth.history.selectors import dig
 from podtruth.judging.result import ScenarioResult, scenario_of
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.wording import describe_cluster, telling
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, duration
+from podtruth.rules.finding import Finding, duration, shown
 from podtruth.text import one_line
 
 # kubectl takes a moment, and the script keeps time in whole seconds.
@@ -44,6 +45,8 @@ _PATTERNS = {
     "terminating": "Z$",
     "running": "^Running,.*,$",
     "ready": ",True,$",
+    "succeeded": "^Succeeded,",
+    "failed": "^Failed,",
     "updated": "^(Pending|Running),.*,$",
 }
 
@@ -63,7 +66,7 @@ def podtruth_command(header: Header) -> str:
 
 def beyond_kubectl(case: Case, result: ScenarioResult) -> str | None:
     """Why repro.sh cannot show the finding, if it cannot."""
-    finding = _shown(result)
+    finding = _plainest(result)
     actions = [action for action in case.replay.records(Action) if action.t <= finding.at]
     if not any(applied(action) for action in actions):
         return "the steps that led to it were not recorded"
@@ -77,7 +80,7 @@ def beyond_kubectl(case: Case, result: ScenarioResult) -> str | None:
 
 
 def render_repro(case: Case, result: ScenarioResult) -> str:
-    header, finding = case.replay.header, _shown(result)
+    header, finding = case.replay.header, _plainest(result)
     lines = [
         "#!/bin/sh",
         f"# {one_line(finding.message)}",
@@ -97,11 +100,11 @@ def render_repro(case: Case, result: ScenarioResult) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _shown(result: ScenarioResult) -> Finding:
+def _plainest(result: ScenarioResult) -> Finding:
     """The finding that is plainest to see: a number that stays wrong."""
     return min(
         telling(result),
-        key=lambda f: (bool(f.known), f.reported is None, f.end - f.at < VISIBLE_SECONDS, f.kind),
+        key=lambda f: (bool(f.known), f.reported is None, f.end - f.at < VISIBLE_SECONDS),
     )
 
 
@@ -122,7 +125,7 @@ class _Steps:
         self._case, self._replay = case, case.replay
         self._mark = 0.0
         self._pods: dict[str, str] = {}  # UID -> its word in the script
-        self._updates: dict[str, int] = {}
+        self._updates: dict[str, str] = {}
 
     def until(self, finding: Finding) -> Iterator[str]:
         steps: list[Action | Wait] = [*self._replay.records(Action), *self._replay.records(Wait)]
@@ -160,9 +163,9 @@ class _Steps:
             cascade = _CASCADES.get(str(action.detail.get("policy")), "background")
             yield f"k delete {name} --cascade={cascade} --wait=false"
         elif action.verb in ("scale", "patch", "update"):
-            self._updates[subject.uid] = self._updates.get(subject.uid, 0) + (
-                action.verb == "update"
-            )
+            if action.verb == "update":
+                label = dig(action.detail, "spec", "template", "metadata", "labels", UPDATE_LABEL)
+                self._updates[subject.uid] = str(label or "")
             patch = json.dumps({"spec": scrubbed_spec(action.detail.get("spec"))})
             yield f"k patch {name} --type=merge -p {quote(patch)}"
 
@@ -206,13 +209,13 @@ class _Steps:
 def _ending(case: Case, finding: Finding) -> Iterator[str]:
     name = _named(Subject(finding.kind, finding.name))
     yield from ("", "echo", f"k get {name}", "echo", "k get pods -o wide", "echo")
-    if finding.field and finding.truth is not None:
+    if finding.field and finding.truth is not None and not finding.field.endswith("Revision"):
         path = f".status.{finding.field}"
         if finding.field[0].isupper():
             path = f'.status.conditions[?(@.type=="{finding.field}")].status'
         yield f"said=$(field {name} {quote(path)})"
         label = one_line(f"{finding.field} says")
-        right = f"here. It should say {finding.truth}."
+        right = f"here. It should say {shown(finding.field, finding.truth)}."
         yield f"printf '%s %s %s\\n' {quote(label)} \"${{said:-0}}\" {quote(right)}"
     yield _say(f"On {case.replay.header.cluster.version}: {finding.message}")
 

@@ -9,6 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from podtruth.report import wording
 from podtruth.report.pages import findings, text
 
 _PACKAGE = "podtruth.report"
@@ -47,7 +48,7 @@ def _environment() -> Environment:
     environment.filters.update(
         short_address=text.short_address,
         scenario_title=text.scenario_title,
-        gravest_first=findings.gravest_first,
+        gravest_first=wording.gravest_first,
         known_bugs=findings.known_bugs,
         remarks=findings.remarks,
         standing=findings.standing,

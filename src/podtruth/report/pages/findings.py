@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from podtruth.judging.result import ScenarioResult, Verdict
+from podtruth.judging.result import Verdict
 from podtruth.known.catalogue import catalogue
 from podtruth.rules.finding import Finding
 
@@ -13,23 +13,6 @@ MEANINGS: dict[Verdict, str] = {
     "pass": "Status told the truth about the pods.",
     "skipped": "The scenario does not apply here.",
 }
-
-
-def gravest_first(result: ScenarioResult) -> list[Finding]:
-    """New before known before undecided, and among those, the plainest to see."""
-    findings = [*result.findings, *result.undecided]
-    claimed = {(f.uid, f.field) for f in findings if f.rule == "claim"}
-    return sorted(
-        findings,
-        key=lambda f: (
-            f.doubt is not None,
-            f.known is not None,
-            f.rule == "claim",
-            f.reported is None,
-            (f.uid, f.field) not in claimed,  # the scenario is about the fields that it claims
-            -f.size,
-        ),
-    )
 
 
 def standing(finding: Finding) -> str:

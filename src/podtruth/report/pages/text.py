@@ -2,7 +2,7 @@
 
 import re
 
-from podtruth.report.wording import one_line
+from podtruth.text import one_line
 from podtruth.truth import KINDS
 
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f]")

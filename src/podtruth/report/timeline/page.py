@@ -6,9 +6,9 @@ from markupsafe import Markup
 from podtruth.judging.result import ScenarioResult
 from podtruth.report import moments
 from podtruth.report.pages.environment import render_page
-from podtruth.report.pages.findings import gravest_first
 from podtruth.report.timeline.model import STATE_WORDS
 from podtruth.report.timeline.view import build_view
+from podtruth.report.wording import gravest_first
 from podtruth.rules.case import Case
 
 _SCRIPTS = ("data", "scale", "draw", "marks", "fields", "pods", "axis", "layout", "controls")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from podtruth.judging.result import ScenarioResult
-from podtruth.report.pages.findings import MEANINGS, gravest_first
+from podtruth.report.pages.findings import MEANINGS
 from podtruth.report.pages.text import scenario_title, short_address, shown
 from podtruth.report.timeline import picture_rows as rows
 from podtruth.report.timeline.canvas import (
@@ -22,6 +22,7 @@ from podtruth.report.timeline.canvas import (
 from podtruth.report.timeline.focus import CLOSEST
 from podtruth.report.timeline.model import Focus, View
 from podtruth.report.timeline.view import build_view
+from podtruth.report.wording import gravest_first
 from podtruth.rules.case import Case
 
 _TALLEST = 1400  # the canvas is cut to what was drawn

@@ -6,12 +6,12 @@ from podtruth.history.replay import Replay
 from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult
 from podtruth.report.moments import describe_action
-from podtruth.report.pages.findings import gravest_first
 from podtruth.report.pages.text import shown
 from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
 from podtruth.report.timeline.model import Mark, Owner, View, instant
 from podtruth.report.timeline.tracks import track, writes
+from podtruth.report.wording import gravest_first
 from podtruth.rules.case import Case
 from podtruth.rules.finding import duration
 

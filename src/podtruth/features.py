@@ -1,0 +1,26 @@
+"""The feature gates that change what a field means, and the releases that have them on."""
+
+from collections.abc import Mapping
+
+from podtruth.versions import Version
+
+# The releases at which the default changed: on, off, on again and so on.
+_DEFAULTS = {
+    "DaemonSetUpdateSurge": ("1.22.0",),
+    "DeploymentReplicaSetTerminatingReplicas": ("1.35.0",),
+    "IndexedJob": ("1.22.0",),
+    "JobPodReplacementPolicy": ("1.29.0",),
+    "JobReadyPods": ("1.24.0",),
+    "JobTrackingWithFinalizers": ("1.23.0", "1.23.7", "1.25.0"),
+    "MaxUnavailableStatefulSet": ("1.35.0", "1.35.4"),
+    "StatefulSetMinReadySeconds": ("1.23.0",),
+    "StatefulSetStartOrdinal": ("1.27.0",),
+    "SuspendJob": ("1.22.0",),
+}
+FEATURES = tuple(_DEFAULTS)
+
+
+def enabled(feature: str, version: Version, gates: Mapping[str, bool]) -> bool:
+    """A gate that is not listed here counts as on only if it was set."""
+    changes = sum(version >= Version.parse(release) for release in _DEFAULTS.get(feature, ()))
+    return gates.get(feature, changes % 2 == 1)

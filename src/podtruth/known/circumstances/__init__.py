@@ -1,0 +1,40 @@
+"""The situations in which known bugs show, and how much each can account for.
+
+A circumstance reads the history around a finding. It gives None if the bug's cause was absent,
+and otherwise the largest error and the longest lag that this cause can produce, so that a known
+bug cannot absorb a worse one in the same field.
+"""
+
+from collections.abc import Callable
+
+from podtruth.history.objects import Workload
+from podtruth.history.replay import Life
+from podtruth.known.circumstances import jobs, leftovers, refusals, statefulsets, timers
+from podtruth.known.circumstances.caps import Caps
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]] = {
+    "just-created": statefulsets.just_created,
+    "revision-advanced-while-short": statefulsets.revision_advanced_while_short,
+    "revision-advanced-at-zero": statefulsets.revision_advanced_at_zero,
+    "replaced-by-hand": statefulsets.replaced_by_hand,
+    "ready-taken-for-available": statefulsets.ready_taken_for_available,
+    "surplus-not-yet-available": statefulsets.surplus_not_yet_available,
+    "creates-refused": refusals.creates_refused,
+    "surplus-behind-a-refusal": refusals.surplus_behind_a_refusal,
+    "timer-dropped": timers.timer_dropped,
+    "timer-postponed": timers.timer_postponed,
+    "backing-off": jobs.backing_off,
+    "finished-pod-removed": jobs.finished_pod_removed,
+    "suspended-with-nothing-to-do": jobs.suspended_with_nothing_to_do,
+    "failing-repeatedly": jobs.failing_repeatedly,
+    "deadline-after-a-restart": jobs.deadline_after_a_restart,
+    "succeeded-pod-kept": leftovers.succeeded_pod_kept,
+    "failed-pod-held": leftovers.failed_pod_held,
+    "finished-pod-left": leftovers.finished_pod_left,
+    "broken-pod-replaced": leftovers.broken_pod_replaced,
+    "surge-beside-a-stray": leftovers.surge_beside_a_stray,
+    "ownerless-pod-selected": leftovers.ownerless_pod_selected,
+    "status-rewritten": leftovers.status_rewritten,
+}

@@ -1,0 +1,78 @@
+"""Bugs in the Job controller."""
+
+from typing import cast
+
+from podtruth.history.objects import (
+    JOB_TRACKING,
+    Job,
+    Workload,
+)
+from podtruth.history.records import CONTROLLER_MANAGER, Action
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.known.circumstances.caps import Caps
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+from podtruth.truth import job
+
+
+def backing_off(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """While a replacement waits out its back-off, `active` is computed as 0.
+
+    Newer API servers refuse that status, since it has more ready pods than active ones, and then
+    the whole status stands still.
+    """
+    replay = case.replay
+    failures = [t for t in job.failure_times(cast(Life[Job], owner), replay) if t <= finding.at + 1]
+    if not failures or finding.start > failures[-1] + (wait := job.backoff(len(failures))):
+        return None
+    seconds = wait + job.BATCH_SECONDS + 1
+    if finding.field == "active" and finding.reported == 0:
+        return Caps(owner.last.replicas, seconds)
+    spec = owner.state.at(finding.at)
+    still_ready = sum(
+        bool(p and p.ready) for p in (pod.state.at(finding.at) for pod in case.pods(owner))
+    )
+    if spec is None or not still_ready:
+        return None
+    changed = sum(
+        pod.state.last(lambda p: not p or not p.ready, finding.at) >= failures[-1]
+        for pod in case.pods(owner)
+    )
+    return Caps(changed, seconds)
+
+
+def finished_pod_removed(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """Without finalizers the totals are counted afresh from the pods that still exist."""
+    phase = "Succeeded" if finding.field == "succeeded" else "Failed"
+    removed = sum(
+        pod.last.phase == phase
+        and pod.gone <= finding.at
+        and JOB_TRACKING not in pod.first.finalizers
+        for pod in case.pods(owner)
+    )
+    return Caps(removed, FOREVER) if removed else None
+
+
+def suspended_with_nothing_to_do(_: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """The API server refuses a completion with no start time, which a suspended Job lacks."""
+    spec = owner.state.at(finding.at)
+    stuck = isinstance(spec, Job) and spec.suspended and spec.completions == 0
+    return Caps(1, FOREVER) if stuck else None
+
+
+def failing_repeatedly(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """The controller forgets its count of retries at every sync, so the wait never grows."""
+    failures = job.failure_times(cast(Life[Job], owner), case.replay)
+    return Caps(0, FOREVER) if sum(t < finding.start for t in failures) > 1 else None
+
+
+def deadline_after_a_restart(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """The deadline's timer is set only when the Job starts, and lives in the process."""
+    spec = owner.state.at(finding.at)
+    restarted = any(
+        action.subject == CONTROLLER_MANAGER and owner.born < action.t < finding.start
+        for action in case.replay.records(Action)
+    )
+    timed = isinstance(spec, Job) and spec.deadline is not None
+    return Caps(1, FOREVER) if restarted and timed else None

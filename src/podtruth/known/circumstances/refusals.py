@@ -1,0 +1,68 @@
+"""Bugs that a refused create sets off."""
+
+from podtruth.history.objects import (
+    DaemonSet,
+    StatefulSet,
+    Workload,
+)
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.known.circumstances.caps import Caps
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+
+def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """Each sync fails at a refused create, before its status write, while pods are missing."""
+    budget = case.replay.budget
+    if not _refused(case, owner, finding):
+        return None
+    missing = _missing_pods(case, owner)
+    statuses = owner.state.map(lambda w: {k: v for k, v in w.status.items() if v} if w else {})
+    since, until, frozen = max(statuses.pieces(finding.at, finding.end), key=lambda p: p[1] - p[0])
+    if until - since <= budget or not missing.at(since):
+        return None
+
+    written = statuses.last(lambda status: status != frozen, since)
+    pods = case.pods(owner)
+    if written == -FOREVER and isinstance(owner.first, DaemonSet):
+        size = case.fields(owner)["desiredNumberScheduled"].truth.steps.at(finding.at).high
+    else:
+        # The last write knew all that came before the create that it followed.
+        informed = max([written - budget] + [pod.born for pod in pods if pod.born < written])
+        size = sum(pod.state.times[-1] >= informed for pod in pods)
+    if finding.field == "observedGeneration":
+        size = (finding.truth or 0) - frozen.get("observedGeneration", 0)
+    supplied = missing.first(lambda short: not short, since)
+    return Caps(size, supplied - finding.start + budget)
+
+
+def _missing_pods(case: Case, owner: Life[Workload]) -> Steps[bool]:
+    fields = case.fields(owner)
+    if isinstance(owner.first, DaemonSet):
+        wanted = fields["desiredNumberScheduled"].truth.steps.map(lambda truth: truth.low)
+        have = fields["currentNumberScheduled"].truth.steps
+    else:
+        wanted, have = (
+            owner.state.map(lambda w: w.replicas if w else 0),
+            fields["replicas"].truth.steps,
+        )
+    return combine(lambda n, existing: existing.low < n, wanted, have)
+
+
+def surplus_behind_a_refusal(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """A Parallel set stops at a create that is refused, before it gets to its surplus pods."""
+    spec = owner.state.at(finding.at)
+    if not isinstance(spec, StatefulSet) or spec.ordered or not _refused(case, owner, finding):
+        return None
+    ordinals = {spec.ordinal(pod.name) for pod in case.pods(owner) if pod.state.at(finding.at)}
+    wanted = set(range(spec.first_ordinal, spec.first_ordinal + min(spec.replicas, 10_000)))
+    return Caps(0, FOREVER) if wanted - ordinals and ordinals - wanted else None
+
+
+def _refused(case: Case, owner: Life[Workload], finding: Finding) -> bool:
+    # Events are sent one at a time from a queue, so a refusal may be told long after it happened.
+    return any(
+        event.about.uid == owner.uid and event.reason == "FailedCreate" and t < finding.end
+        for t, event in case.replay.events
+    )

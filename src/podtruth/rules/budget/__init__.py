@@ -1,0 +1,17 @@
+"""`budget`: a rollout went past its maxUnavailable or its maxSurge."""
+
+from collections.abc import Iterator
+
+from podtruth.rules.budget import surge, unavailable
+from podtruth.rules.budget.rollout import Rollout
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+
+def check(case: Case) -> Iterator[Finding]:
+    for owner in case.workloads:
+        if owner.first.kind in ("Deployment", "StatefulSet", "DaemonSet"):
+            rollout = Rollout(case, owner)
+            if len({spec.template for spec in rollout.specs(owner.born, owner.gone)}) > 1:
+                yield from unavailable.check(rollout)
+            yield from surge.check(rollout)

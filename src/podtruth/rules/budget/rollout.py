@@ -1,0 +1,46 @@
+"""What both halves of the rule ask about a workload's pods."""
+
+from functools import cached_property
+
+from podtruth.history.objects import ControllerRevision, Node, Pod, ReplicaSet, Workload
+from podtruth.history.replay import Life
+from podtruth.rules.case import Case
+from podtruth.truth.pods import deadline
+
+
+class Rollout:
+    def __init__(self, case: Case, owner: Life[Workload]) -> None:
+        self.case, self.replay, self.owner = case, case.replay, owner
+        self.pods = case.pods(owner)
+        self._templates: dict[str | None, str] = {
+            rs.uid: rs.first.template for rs in self.replay.dependents(owner, ReplicaSet)
+        }
+        for life in self.replay.dependents(owner, ControllerRevision):
+            revision = life.first  # a StatefulSet's pods hold its name, and a DaemonSet's its hash
+            self._templates[revision.name] = revision.template
+            self._templates[revision.labels.get("controller-revision-hash", "-")] = (
+                revision.template
+            )
+
+    def specs(self, start: float, end: float) -> list[Workload]:
+        return [spec for spec in self.owner.state.during(start, end) if spec]
+
+    def template(self, pod: Pod) -> str | None:
+        return self._templates.get(pod.controller) or self._templates.get(pod.revision)
+
+    def available(self, pod: Pod | None, t: float, *, surely: bool) -> bool:
+        """Whether a controller that holds this version of a pod at `t` calls it available."""
+        if pod is None or not (pod.ready and pod.active):
+            return False
+        parent = self.case.workload(pod.controller or "") or self.owner
+        waits = [w.min_ready for w in parent.state.during(t - self.replay.budget, t) if w] or [0]
+        return deadline(pod, max(waits) if surely else min(waits), self.replay)[surely] <= t
+
+    def node_views(self, pod: Pod, t: float) -> list[Node | None]:
+        """The pod's node, as it was at any time within the budget. Empty if nodes are not known."""
+        life = self._nodes.get(pod.node or pod.aimed_at)
+        return list(life.state.during(t - self.replay.budget, t)) if life else []
+
+    @cached_property
+    def _nodes(self) -> dict[str, Life[Node]]:
+        return {life.name: life for life in self.replay.of_kind(Node)}

@@ -1,0 +1,85 @@
+"""A controller added more pods than maxSurge permits, or added one where none belongs."""
+
+from collections.abc import Iterator
+
+from podtruth.history.objects import DaemonSet, Pod, ReplicaSet, scaled
+from podtruth.history.replay import TICK, Life
+from podtruth.rules.budget.rollout import Rollout
+from podtruth.rules.finding import Finding, about
+from podtruth.truth.daemonset import eligible
+
+
+def check(rollout: Rollout) -> Iterator[Finding]:
+    if not isinstance(rollout.owner.first, DaemonSet):
+        yield from _replica_sets(rollout)
+        return
+    for pod in rollout.pods:
+        if rollout.replay.saw_creation(pod) and pod.first.controller == rollout.owner.uid:
+            yield from _misplaced(rollout, pod)
+            yield from _nodes_surging(rollout, pod)
+
+
+def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
+    """A Deployment's surge bounds the specs of its ReplicaSets, and not the pods that linger."""
+    replay, owner = rollout.replay, rollout.owner
+    sizes = {
+        life.uid: life.state.map(lambda rs: rs.replicas if rs and rs.controller == owner.uid else 0)
+        for life in replay.dependents(owner, ReplicaSet)
+    }
+    for uid, steps in sizes.items():
+        for t, _, size in steps.pieces(replay.start + TICK):
+            adopted = (
+                before := replay.lives[uid].state.before(t)
+            ) and before.controller != owner.uid
+            specs = rollout.specs(t - replay.budget, t)
+            if (
+                size <= steps.before(t)
+                or adopted
+                or any(s.strategy != "RollingUpdate" for s in specs)
+            ):
+                continue
+            others = (
+                min(other.during(t - replay.budget, t)) for u, other in sizes.items() if u != uid
+            )
+            total = size + sum(others)
+            limits = [s.replicas + scaled(s.max_surge, s.replicas, up=True) for s in specs]
+            if limits and total > max(limits):
+                text = (
+                    f"its ReplicaSets were scaled to {total} pods where {limits[-1]} was the most"
+                )
+                yield about(owner, "budget", text, field="maxSurge", start=t)
+
+
+def _misplaced(rollout: Rollout, pod: Life[Pod]) -> Iterator[Finding]:
+    template, nodes = rollout.template(pod.first), rollout.node_views(pod.first, pod.born)
+    specs = rollout.specs(rollout.owner.born, pod.born)
+    own = next((s for s in specs if isinstance(s, DaemonSet) and s.template == template), None)
+    if own and nodes and not any(node is None or eligible(node, own.placement) for node in nodes):
+        node = pod.first.node or pod.first.aimed_at
+        text = f"{pod.name} was created for {node}, which its template rules out"
+        yield about(rollout.owner, "budget", text, field="placement", start=pod.born)
+
+
+def _nodes_surging(rollout: Rollout, new: Life[Pod]) -> Iterator[Finding]:
+    """A node surges while a new pod that is not yet available stands beside an available one."""
+    t, budget = new.born, rollout.replay.budget
+    specs = rollout.specs(t - budget, t)
+    if not specs or not all(spec.max_surge for spec in specs):
+        return
+    served, starting = set(), set()
+    for life in rollout.pods:
+        if (pod := life.state.at(t)) is None:
+            continue
+        views = life.state.during(t - budget, t)
+        if rollout.template(pod) != rollout.template(new.first):
+            if all(rollout.available(view, t - budget, surely=True) for view in views):
+                served.add(pod.node)
+        elif pod.active and not any(rollout.available(view, t, surely=False) for view in views):
+            starting.add(pod.node or pod.aimed_at)
+    truth = rollout.case.fields(rollout.owner)["desiredNumberScheduled"].truth
+    desired = max(value.high for value in truth.steps.during(t - budget, t))
+    limit = max(scaled(spec.max_surge, desired, up=True) for spec in specs)
+    surging = served & starting
+    if (new.first.node or new.first.aimed_at) in surging and len(surging) > limit:
+        text = f"{new.name} made {len(surging)} nodes surge where {limit} was the most"
+        yield about(rollout.owner, "budget", text, field="maxSurge", start=t)

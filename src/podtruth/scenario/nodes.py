@@ -1,0 +1,84 @@
+"""Simulated nodes of a scenario's own.
+
+They carry a taint that only this scenario's pods tolerate. So no other scenario's pod lands on
+them, and no other's DaemonSet is woken when they change.
+"""
+
+from podtruth.api.client import Json
+from podtruth.api.resources import path_of
+from podtruth.clusters.simulated.nodes import SIMULATED, simulated_node
+from podtruth.history import objects
+from podtruth.history.records import Subject
+from podtruth.scenario.manifests import merged
+from podtruth.scenario.stage import Obstacle, Stage
+from podtruth.scenario.terms import LackingError
+
+POOL = "podtruth.dev/pool"
+# The node controller's grace period is 40 s, or 50 s from 1.32, and it looks every 5 s.
+LOST_SECONDS = 60.0
+
+
+class Node:
+    def __init__(self, stage: Stage, subject: Subject, taints: list[Json]) -> None:
+        self._stage, self._subject, self._taints = stage, subject, taints
+        self.name = subject.name
+        self._path = path_of("Node", name=self.name)
+
+    def taint(self, key: str, effect: str = "NoSchedule") -> None:
+        self._taints = [*self._taints, {"key": key, "effect": effect}]
+        self._stage.act("taint", self._subject, spec={key: effect})
+        self._stage.api.patch(self._path, {"spec": {"taints": self._taints}})
+        self.await_taints()
+
+    def lose(self) -> None:
+        """Stop its kubelet without a word, and wait for the node controller to notice."""
+        stage = self._stage
+        stage.act("lose", self._subject)
+        stage.api.patch(self._path, {"metadata": {"labels": {SIMULATED: None}}})
+        due = stage.now() + LOST_SECONDS
+        stage.wait(
+            lambda: "node.kubernetes.io/unreachable" in self._keys(),
+            f"{self.name} to be given up",
+            self._subject,
+            lambda: Obstacle(due=due),
+        )
+
+    def await_taints(self) -> None:
+        wanted = {taint["key"] for taint in self._taints}
+        self._stage.wait(lambda: self._keys() == wanted, f"{self.name} to have its taints")
+
+    def _keys(self) -> set[str]:
+        nodes = self._stage.recorder.current(objects.Node)
+        return {taint.key for node in nodes if node.name == self.name for taint in node.taints}
+
+
+class NodePool:
+    def __init__(self, stage: Stage) -> None:
+        if not stage.terms.ours:
+            raise LackingError("podtruth never adds or changes the nodes of an existing cluster")
+        if stage.cluster.nodes != "simulated":
+            raise LackingError("adding, tainting and losing nodes needs simulated ones")
+        self._stage, self._count = stage, 0
+        self.toleration = {"key": POOL, "value": stage.namespace}
+
+    def template(self, *tolerating: str) -> Json:
+        """A patch for a pod template, which puts its pods here, tolerating these taints too."""
+        more = [{"key": key, "operator": "Exists"} for key in tolerating]
+        selector = {POOL: self._stage.namespace}
+        return {"spec": {"nodeSelector": selector, "tolerations": [self.toleration, *more]}}
+
+    def add(self, count: int = 1, *, taint: str | None = None) -> list[Node]:
+        """Have nodes join, and wait until they take pods."""
+        stage, nodes = self._stage, []
+        taints = [self.toleration | {"effect": "NoSchedule"}]
+        taints += [{"key": taint, "effect": "NoSchedule"}] if taint else []
+        for _ in range(count):
+            self._count += 1
+            name = f"{stage.namespace}-{self._count}"
+            raw = simulated_node(name, self._count, stage.header.cluster.controllers)
+            own = {"metadata": {"labels": {POOL: stage.namespace}}, "spec": {"taints": taints}}
+            stage.act("join", Subject("Node", name))
+            nodes.append(Node(stage, stage.wrote(stage.create(merged(raw, own))), taints))
+        for node in nodes:
+            node.await_taints()
+        return nodes

@@ -1,0 +1,106 @@
+"""A Job counts its pods as they run, succeed and fail, and finishes when it should."""
+
+import pytest
+
+
+def test_a_job_completes_when_enough_pods_have_succeeded(scenario):
+    """Three completions, two at a time."""
+    batch = scenario.apply("job.yaml", parallelism=2)
+    batch.wait_for_pods(ready=2)
+    batch.expect(active=2)
+    first, second = batch.pods()
+    first.succeed()
+    second.succeed()
+    batch.wait_for_pods(ready=1, succeeded=2)
+    batch.expect(active=1, succeeded=2, Complete=False)
+
+    batch.pods(active=True)[0].succeed()
+    batch.expect(active=0, succeeded=3, Complete=True)
+
+
+@pytest.mark.needs_feature("IndexedJob")
+def test_an_indexed_job_counts_each_index_once(scenario):
+    """An indexed Job completes when each of its indexes has succeeded, in any order."""
+    batch = scenario.apply("job.yaml", completionMode="Indexed")
+    batch.wait_for_pods(ready=3)
+    for done, pod in enumerate(reversed(batch.pods()), 1):
+        pod.succeed()
+        batch.expect(active=3 - done, succeeded=done)
+    batch.expect(Complete=True)
+
+
+def test_a_job_fails_past_its_backoff_limit(scenario):
+    """With a limit of 0, the first failure fails the Job."""
+    batch = scenario.apply("job.yaml", parallelism=1, backoffLimit=0)
+    batch.wait_for_pods(ready=1)
+    batch.pods()[0].fail()
+    batch.expect(active=0, failed=1, Failed=True)
+
+
+@pytest.mark.needs_feature("SuspendJob")
+def test_suspending_a_job_removes_its_pods_without_failing_them(scenario):
+    """A suspended Job has no active pods, and gets new ones when it is resumed."""
+    batch = scenario.apply("job.yaml", parallelism=2)
+    batch.wait_for_pods(ready=2)
+    batch.patch(suspend=True)
+    batch.wait_for_pods(total=0)
+    batch.expect(active=0)
+    batch.patch(suspend=False)
+    batch.wait_for_pods(ready=2)
+    batch.expect(active=2, failed=0)
+
+
+@pytest.mark.reproduces("job-inactive-during-backoff")
+def test_running_pods_stay_active_while_a_failed_one_backs_off(scenario):
+    """After one of three pods fails, the other two are still active and the failure is counted."""
+    batch = scenario.apply("job.yaml")
+    batch.wait_for_pods(ready=3)
+    batch.expect(active=3)
+    batch.pods()[0].fail()
+    scenario.hold(1.5)  # releases without that back-off have made the replacement by now
+    batch.expect(active=len(batch.pods(active=True)), failed=1)
+    batch.wait_for_pods(ready=3)
+    batch.expect(active=3, failed=1)
+
+
+@pytest.mark.reproduces("job-forgets-deleted-pods")
+def test_a_success_outlives_its_pod(scenario):
+    """Deleting a pod that has succeeded does not lower `succeeded`."""
+    batch = scenario.apply("job.yaml", parallelism=1)
+    batch.wait_for_pods(ready=1)
+    (first,) = batch.pods()
+    first.succeed()
+    batch.wait_for_pods(ready=1, succeeded=1)
+    batch.expect(succeeded=1)
+
+    first.delete()
+    first.wait_until_gone()
+    scenario.hold(2)
+    batch.expect(succeeded=1)
+
+
+@pytest.mark.needs_feature("SuspendJob")
+@pytest.mark.reproduces("job-suspended-never-completes")
+def test_a_suspended_job_with_nothing_to_do_completes(scenario):
+    """A Job that is created suspended, with no completions, is complete."""
+    batch = scenario.apply("job.yaml", suspend=True, completions=0)
+    batch.expect(Complete=True)
+
+
+@pytest.mark.extra_rules("backoff")
+@pytest.mark.reproduces("job-ignores-backoff")
+def test_a_job_backs_off_after_failures(scenario):
+    """When each pod fails 2 s after it is Ready, the third is not made straight away."""
+    batch = scenario.apply("job.yaml", parallelism=1)
+    for failures in range(2):
+        batch.wait_for_pods(ready=1, failed=failures)
+        scenario.hold(2)
+        batch.pods(active=True)[0].fail()
+
+    failed = scenario.now()
+    scenario.hold(4)
+    scenario.never(
+        lambda state: len(state.pods) > 2 and state.t < failed + 4,
+        "a third pod within 4 s of the second failure",
+        about=batch,
+    )

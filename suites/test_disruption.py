@@ -1,0 +1,70 @@
+"""A PodDisruptionBudget says truly how many pods can be spared, and evictions keep to it."""
+
+import pytest
+
+pytestmark = pytest.mark.min_kubernetes("1.21.0", "policy/v1")
+
+
+def test_an_eviction_uses_up_the_budget_until_its_pod_is_replaced(scenario):
+    """With one disruption allowed, a second eviction is refused until the first is made good."""
+    api = scenario.apply("deployment.yaml", ready=False)
+    api.wait_for_pods(running=3)
+    first, second, _ = pods = api.pods()
+    for pod in pods:
+        pod.ready()
+    guard = scenario.apply("poddisruptionbudget.yaml")
+    guard.expect(expectedPods=3, currentHealthy=3, desiredHealthy=2, disruptionsAllowed=1)
+
+    assert first.evict()
+    first.wait_until_gone()
+    api.wait_for_pods(running=3)
+    guard.expect(currentHealthy=2, disruptionsAllowed=0)
+    assert not second.evict()
+
+    for pod in api.pods():
+        pod.ready()
+    guard.expect(currentHealthy=3, disruptionsAllowed=1)
+
+
+def test_a_minimum_is_measured_against_the_pods_that_exist(scenario):
+    """With minAvailable as a number, every selected pod is expected."""
+    api = scenario.apply("deployment.yaml", replicas=2)
+    guard = scenario.apply("poddisruptionbudget.yaml", maxUnavailable=None, minAvailable=2)
+    api.wait_for_pods(ready=2)
+    guard.expect(expectedPods=2, disruptionsAllowed=0)
+    api.scale(4)
+    api.wait_for_pods(ready=4)
+    guard.expect(expectedPods=4, desiredHealthy=2, disruptionsAllowed=2)
+
+
+@pytest.mark.reproduces("budget-gives-up-on-bare-pod")
+def test_a_bare_pod_does_not_zero_the_budget(scenario):
+    """A budget that selects a Deployment of three and one ownerless pod still allows one."""
+    api = scenario.apply("deployment.yaml")
+    api.wait_for_pods(ready=3)
+    scenario.pod("bare", labels={"app": "api"}, ready=False)
+    guard = scenario.apply("poddisruptionbudget.yaml")
+    guard.expect(expectedPods=3, currentHealthy=3, disruptionsAllowed=1)
+
+
+@pytest.mark.reproduces("budget-erases-conditions")
+def test_another_controllers_condition_survives(scenario):
+    """A condition that the disruption controller did not write outlasts its next sync."""
+    api = scenario.apply("deployment.yaml", replicas=1, ready=False)
+    api.wait_for_pods(running=1)
+    (pod,) = api.pods()
+    pod.ready()
+    guard = scenario.apply("poddisruptionbudget.yaml")
+    guard.expect(currentHealthy=1)
+    guard.add_condition("Audited")
+    scenario.hold(1)
+
+    added = scenario.now()
+    pod.unready()
+    guard.expect(currentHealthy=0)
+    scenario.never(
+        lambda state: not state[guard].status["Audited"],
+        "the foreign condition erased",
+        since=added,
+        about=guard,
+    )

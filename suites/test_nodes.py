@@ -1,0 +1,38 @@
+"""Status follows nodes as they join, are tainted and are lost."""
+
+
+def test_daemonset_follows_nodes_that_join_and_are_tainted(scenario):
+    """A new node gets a pod. NoSchedule leaves a pod misscheduled, and NoExecute removes it."""
+    pool = scenario.node_pool()
+    first, second = pool.add(2)
+    agent = scenario.apply("daemonset.yaml", template=pool.template())
+    agent.wait_for_pods(ready=2)
+
+    pool.add()
+    agent.wait_for_pods(ready=3)
+    agent.expect(desiredNumberScheduled=3, numberReady=3)
+
+    first.taint("maintenance")
+    agent.expect(desiredNumberScheduled=2, numberMisscheduled=1)
+
+    second.taint("maintenance", "NoExecute")
+    agent.wait_for_pods(total=2)
+    agent.expect(desiredNumberScheduled=1, numberReady=1, numberMisscheduled=1)
+
+
+def test_pods_on_a_lost_node_stop_counting_as_ready(scenario):
+    """Once the node controller gives a node up, no workload calls its pods ready."""
+    pool = scenario.node_pool()
+    (node,) = pool.add()
+    web = scenario.apply("statefulset.yaml", replicas=1, template=pool.template())
+    api = scenario.apply("deployment.yaml", replicas=1, template=pool.template())
+    agent = scenario.apply("daemonset.yaml", template=pool.template())
+    for workload in (web, api, agent):
+        workload.wait_for_pods(ready=1)
+
+    node.lose()
+    for workload in (web, api, agent):
+        workload.wait_for_pods(ready=0)
+    web.expect(replicas=1, readyReplicas=0)
+    api.expect(replicas=1, readyReplicas=0, Available=False)
+    agent.expect(desiredNumberScheduled=0, numberReady=0)

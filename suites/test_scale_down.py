@@ -1,0 +1,84 @@
+"""Scaling down removes the surplus pods promptly, and status counts those that are left."""
+
+import pytest
+
+
+@pytest.mark.parametrize("kind", ["replicaset", "replicationcontroller", "deployment"])
+def test_a_terminating_pod_no_longer_counts(scenario, kind):
+    """A ReplicaSet stops counting a pod as soon as it is marked for deletion."""
+    workload = scenario.apply(f"{kind}.yaml", replicas=3, stop_seconds=5)
+    workload.wait_for_pods(ready=3)
+    workload.expect(replicas=3, readyReplicas=3, availableReplicas=3)
+    workload.scale(1)
+    workload.wait_for_pods(terminating=2)
+    workload.expect(replicas=1, readyReplicas=1)
+    workload.wait_for_pods(total=1)
+
+
+def test_a_statefulset_counts_a_terminating_pod_until_it_is_gone(scenario):
+    """Unlike a ReplicaSet, a StatefulSet counts a pod for as long as it exists."""
+    web = scenario.apply("statefulset.yaml", podManagementPolicy="Parallel", stop_seconds=5)
+    web.wait_for_pods(ready=3)
+    web.scale(1)
+    web.wait_for_pods(terminating=2)
+    web.expect(replicas=3, currentReplicas=1)
+    web.wait_for_pods(total=1)
+    web.expect(replicas=1)
+
+
+@pytest.mark.needs_feature("DeploymentReplicaSetTerminatingReplicas")
+@pytest.mark.parametrize("kind", ["replicaset", "deployment"])
+def test_terminating_pods_are_counted_apart(scenario, kind):
+    """terminatingReplicas counts the pods that replicas has stopped counting."""
+    workload = scenario.apply(f"{kind}.yaml", replicas=3, stop_seconds=5)
+    workload.wait_for_pods(ready=3)
+    workload.scale(1)
+    workload.wait_for_pods(terminating=2)
+    workload.expect(replicas=1, terminatingReplicas=2)
+    workload.wait_for_pods(total=1)
+    workload.expect(terminatingReplicas=0)
+
+
+@pytest.mark.needs_feature("StatefulSetStartOrdinal")
+def test_moving_the_first_ordinal_moves_the_pods(scenario):
+    """Raising ordinals.start adds a pod at the top and removes the one at the bottom."""
+    web = scenario.apply("statefulset.yaml", replicas=2, ordinals={"start": 5})
+    web.wait_for_pods(ready=2)
+    first = web.pods()[0]
+    web.patch(ordinals={"start": 6})
+    first.wait_until_gone()
+    web.wait_for_pods(ready=2)
+    web.expect(replicas=2, readyReplicas=2)
+    assert [pod.name for pod in web.pods()] == ["web-6", "web-7"]
+
+
+@pytest.mark.needs_feature("StatefulSetMinReadySeconds")
+@pytest.mark.reproduces("statefulset-scale-down-waits", "statefulset-scale-down-crashes")
+def test_a_surplus_pod_need_not_be_available_to_be_removed(scenario):
+    """An ordered StatefulSet that is scaled down removes a pod that has only just turned Ready."""
+    web = scenario.apply("statefulset.yaml", replicas=1)
+    web.wait_for_pods(ready=1)
+    scenario.hold(16)  # so that this pod is available under the new minReadySeconds
+    web.patch(replicas=2, minReadySeconds=15)
+    web.wait_for_pods(ready=2)
+    web.expect(readyReplicas=2)
+
+    web.scale(1)
+    web.wait_for_pods(total=1)
+    web.expect(replicas=1)
+
+
+@pytest.mark.reproduces("statefulset-quota-blocks-scale-down")
+def test_a_refused_pod_does_not_block_a_scale_down(scenario):
+    """A Parallel StatefulSet that is over its quota gets back under it by scaling down."""
+    web = scenario.apply("statefulset.yaml", replicas=4, podManagementPolicy="Parallel")
+    web.wait_for_pods(ready=4)
+    scenario.quota(pods=3)
+    first = web.pods()[0]
+    first.delete()
+    first.wait_until_gone()
+    scenario.wait_for_refusal()
+
+    web.scale(2)
+    web.wait_for_pods(total=2, ready=2)
+    web.expect(replicas=2)

@@ -1,0 +1,48 @@
+import pytest
+
+from podtruth.errors import UsageError
+from podtruth.known.own import read_known
+from tests.story import Story, healthy_replica_set
+
+ENTRY = """
+- id: ours
+  title: Our fork is slow
+  url: https://tracker.example.com/7
+  introduced: [1.34.0]
+  symptoms:
+    - {rule: stale, kind: ReplicaSet, field: fullyLabeledReplicas, direction: high,
+       max_size: 1, max_seconds: 8}
+"""
+
+
+def read(tmp_path, text):
+    (tmp_path / "known.yaml").write_text(text)
+    return read_known([str(tmp_path / "known.yaml")])
+
+
+@pytest.mark.parametrize(
+    ("version", "end", "verdict"),
+    [("1.34.3", 12, "known"), ("1.34.3", 30, "fail"), ("1.33.4", 12, "fail")],
+)
+def test_a_teams_entry_holds_within_its_caps_and_versions(tmp_path, version, end, verdict):
+    story = healthy_replica_set(Story(version, known=read(tmp_path, ENTRY)))
+    story.at(5).change("p0", ready=False, deleting=True)
+    story.status("rs", replicas=1, readyReplicas=1, availableReplicas=1)
+    assert story.judge(end).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("max_size: 1, ", "", "needs a `circumstance`"),
+        ("ReplicaSet", "Replicaset", "`kind` is one of"),
+        ("[1.34.0]", "[soon]", "not a Kubernetes version"),
+        ("[1.34.0]", "[1.34]", "introduced"),
+        ("https:", "javascript:", "url"),
+        ("id: ours", "id: job-deadline-lost", "is taken"),
+        ("title", "titel", "titel"),
+    ],
+)
+def test_a_bad_entry_is_refused(tmp_path, old, new, complaint):
+    with pytest.raises(UsageError, match=f"known.yaml, line 2.*{complaint}"):
+        read(tmp_path, ENTRY.replace(old, new))

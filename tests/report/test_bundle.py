@@ -1,0 +1,186 @@
+"""Bundles: what they hold, and what happens to a stranger's."""
+
+import json
+import os
+import subprocess
+import zipfile
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
+
+from podtruth.history.file import encode_history
+from podtruth.history.records import Action, Subject, Wait
+from podtruth.history.scrub import scrubbed
+from podtruth.judging.result import VERDICTS, Results, ScenarioResult
+from podtruth.report.bundle import writer
+from podtruth.report.bundle.issue import render_issue
+from podtruth.report.bundle.repro import render_repro
+from podtruth.report.evidence import judged
+from podtruth.report.junit import render_junit
+from podtruth.report.summary import render_summary
+from podtruth.scenario import manifests
+from podtruth.shipped import shipped
+from tests.commands import podtruth, scenarios
+from tests.story import Story, healthy_replica_set
+
+HOSTILE = "x'; touch pwned; '$(touch pwned)`touch pwned`\n```\n@all <img src=x>|"
+
+
+def lying(name="rs", until=None):
+    story = Story()
+    story.header = replace(story.header, scenario=f"suites/test_x.py::test_{name}")
+    raw = manifests.load("replicaset.yaml", shipped("manifests"))
+    raw = manifests.merged(raw, {"metadata": {"name": name}})
+    story.add(Action(0.9, "apply", Subject("ReplicaSet", name), {"manifest": scrubbed(raw)}))
+    healthy_replica_set(story)
+    story.add(Wait(1.5, 1, name, True, story.subject("rs"), {"ready": 2}))
+    story.at(2).status("rs", readyReplicas=7)
+    if until:
+        story.at(until).status("rs", readyReplicas=2)
+    story.records = [
+        replace(r, object=replace(r.object, name=name))
+        if getattr(r, "object", None) and r.object.name == "rs"
+        else r
+        for r in story.records
+    ]
+    return story.history(6)
+
+
+@pytest.fixture(scope="module")
+def bundle(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bundle")
+    (folder / "history.jsonl").write_bytes(encode_history(lying()))
+    assert podtruth("check", "history.jsonl", "--out", "out", cwd=folder).returncode == 1
+    return folder / "out" / scenarios(folder / "out")["test_rs"]["bundle"]
+
+
+def rezipped(bundle, target, prefix="", **changes):
+    with zipfile.ZipFile(bundle) as old, zipfile.ZipFile(target, "w") as new:
+        for name, content in ({n: old.read(n) for n in old.namelist()} | changes).items():
+            new.writestr(prefix + name, content)
+    return target
+
+
+def test_a_bundle_holds_what_a_bug_report_needs(bundle):
+    with zipfile.ZipFile(bundle) as archive:
+        assert set(archive.namelist()) == {
+            "bundle.json",
+            "issue.md",
+            "timeline.png",
+            "timeline.html",
+            "repro.sh",
+            "manifests.yaml",
+            "history.jsonl",
+        }
+        assert yaml.safe_load(archive.read("manifests.yaml"))["kind"] == "ReplicaSet"
+        assert b"### What did you expect to happen?" in archive.read("issue.md")
+
+
+@pytest.mark.parametrize("prefix", ["", "unpacked/"])
+def test_a_bundle_is_judged_and_drawn_again(bundle, tmp_path, prefix):
+    copy = rezipped(bundle, tmp_path / "b.zip", prefix)
+    assert podtruth("check", copy, "--out", "out", cwd=tmp_path).returncode == 1
+    again, first = scenarios(tmp_path / "out")["test_rs"], scenarios(bundle.parents[1])["test_rs"]
+    assert again == first
+    assert (tmp_path / "out" / again["timeline"]).is_file()
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"../escape": "x"}, "leads out"),
+        ({"/etc/escape": "x"}, "leads out"),
+        ({"bundle.json": '{"format": 2}'}, "Upgrade podtruth"),
+        ({"bundle.json": "["}, "damaged"),
+        ({"history.jsonl": "nonsense"}, "not a podtruth history"),
+        ({f"f{n}": "" for n in range(1001)}, "over the limit"),
+        (None, "truncated"),
+    ],
+    ids=["parent", "absolute", "newer", "index", "history", "many", "truncated"],
+)
+def test_a_bad_bundle_is_refused(bundle, tmp_path, changes, complaint):
+    bad = rezipped(bundle, tmp_path / "b.zip", **changes or {})
+    if changes is None:
+        bad.write_bytes(bad.read_bytes()[:5000])
+    done = podtruth("check", bad, cwd=tmp_path)
+    assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
+    assert list(tmp_path.iterdir()) == [bad]
+
+
+def test_an_oversized_bundle_sheds_its_page_first(monkeypatch, tmp_path):
+    history = lying()
+    monkeypatch.setattr(writer, "MAX_BYTES", 500_000)
+    noise = os.urandom(1_000_000)
+    (tmp_path / "b.zip").write_bytes(writer.make_bundle(history, *judged(history), noise, ""))
+    with zipfile.ZipFile(tmp_path / "b.zip") as archive:
+        assert json.loads(archive.read("bundle.json"))["too_large"] == ["timeline.html"]
+        assert "history.jsonl" in archive.namelist()
+
+
+def run_script(folder, history, *arguments):
+    """Only the script's quoting is under test here, so kubectl is a stand-in that logs."""
+    (folder / "repro.sh").write_text(render_repro(*judged(history)))
+    (folder / "kubectl").write_text(
+        '#!/bin/sh\necho "$@" >> calls\nprintf "Running,True,\\nRunning,True,\\n"\n'
+    )
+    (folder / "sleep").write_text("#!/bin/sh\n")
+    for name in ("kubectl", "sleep"):
+        (folder / name).chmod(0o755)
+    env = {"PATH": f"{folder}:/usr/bin:/bin"}
+    command = ["sh", "repro.sh", *arguments]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=30)
+
+
+def test_hostile_names_stay_text_in_the_script(tmp_path):
+    done = run_script(tmp_path, lying(HOSTILE), "some-context")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "touch pwned" in (tmp_path / "calls").read_text()
+    assert not (tmp_path / "pwned").exists()
+
+
+def test_the_script_picks_no_cluster_by_itself(tmp_path):
+    assert run_script(tmp_path, lying()).returncode == 2
+    assert not (tmp_path / "calls").exists()
+
+
+def test_the_script_says_so_where_kubectl_is_too_slow(tmp_path):
+    done = run_script(tmp_path, lying(until=2.011))
+    assert "kubectl cannot show this finding" in done.stdout
+    assert "podtruth run --kubernetes=1.34.3 suites/test_x.py::test_rs" in done.stdout
+
+
+def test_hostile_names_stay_text_in_markdown():
+    history = lying(HOSTILE)
+    case, result = judged(history)
+    summary = render_summary(Results(cluster=history.header.cluster, scenarios=(result,)))
+    for text in (render_issue(case, result), summary):
+        html = MarkdownIt().enable("table").render(text)
+        outside_code = "".join(part.rpartition("</code>")[2] for part in html.split("<code"))
+        assert "@all" in html
+        assert "@all" not in outside_code
+        assert "<img" not in html
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_junit_tells_the_five_verdicts_apart(strict):
+    each = tuple(ScenarioResult(id=f"a.py::{v}", verdict=v, reasons=("\x00<&",)) for v in VERDICTS)
+    results = Results(cluster=Story().header.cluster, strict=strict, scenarios=each)
+    cases = ElementTree.fromstring(render_junit(results)).iter("testcase")
+    assert [[(e.tag, e.get("type")) for e in case[1:]] for case in cases] == [
+        [("failure", "fail")],
+        [("error", "inconclusive")],
+        [("failure" if strict else "skipped", "known")],
+        [],
+        [("skipped", "skipped")],
+    ]
+
+
+def test_report_refuses_a_path_that_leaves_the_folder(bundle, tmp_path):
+    results = json.loads((bundle.parents[1] / "results.json").read_text())
+    results["scenarios"][0]["bundle"] = "../../secret"
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    done = podtruth("report", tmp_path, cwd=tmp_path)
+    assert (done.returncode, "leads out" in done.stderr) == (2, True), done.stderr

@@ -1,0 +1,78 @@
+import pytest
+
+from podtruth.history import objects as o
+from podtruth.history.records import Action, Crash
+from tests.story import Story, healthy_replica_set
+
+
+def rolling_deployment(**limits):
+    story = Story()
+    story.workload(o.Deployment, "d", replicas=3, strategy="RollingUpdate", **limits)
+    story.workload(o.ReplicaSet, "old", owner="d", replicas=3)
+    for name in "abc":
+        story.pod(name, "old", ready=True)
+    story.at(10).spec("d", template="t2")
+    story.workload(o.ReplicaSet, "new", owner="d", template="t2")
+    return story
+
+
+def fields(story):
+    return [finding.field for finding in story.findings(20, "budget")]
+
+
+@pytest.mark.parametrize(("deleted", "found"), [("a", []), ("ab", ["maxUnavailable"])])
+def test_a_controller_knows_of_its_own_deletions_however_quick(deleted, found):
+    story = rolling_deployment(max_unavailable=1)
+    for name in deleted:
+        story.terminate(name)
+    assert fields(story) == found
+
+
+def test_the_scenarios_own_deletion_and_that_of_an_unready_pod_are_free():
+    story = rolling_deployment(max_unavailable=0, max_surge=1)
+    story.add(Action(story.t, "evict", story.subject("a")))
+    story.terminate("a")
+    story.unready("b")
+    story.terminate("b")
+    assert fields(story) == []
+
+
+@pytest.mark.parametrize(("broke_at", "found"), [(13, []), (11, ["maxUnavailable"])])
+def test_a_pod_that_broke_within_the_budget_may_be_unknown_to_it(broke_at, found):
+    story = rolling_deployment(max_unavailable=1)
+    story.at(broke_at).unready("c")
+    story.at(15).terminate("a")
+    assert fields(story) == found
+
+
+@pytest.mark.parametrize(("size", "found"), [(1, []), (2, ["maxSurge"])])
+def test_a_deployments_surge_bounds_the_specs_of_its_replica_sets(size, found):
+    story = rolling_deployment(max_surge="25%")
+    story.spec("new", replicas=size)
+    assert fields(story) == found
+
+
+@pytest.mark.parametrize(
+    ("nodes", "found"), [(["n1"], []), (["n1", "n2"], ["maxSurge"]), (["tainted"], ["placement"])]
+)
+def test_a_daemonset_surges_on_so_many_eligible_nodes(nodes, found):
+    story = Story()
+    for name in ("n1", "n2"):
+        story.new(o.Node, name)
+    story.new(o.Node, "tainted", taints=(o.Taint("dedicated", "NoSchedule"),))
+    story.workload(o.DaemonSet, "ds", strategy="RollingUpdate", max_surge=1, max_unavailable=0)
+    story.new(o.ControllerRevision, "r1", "ds", template="t1")
+    for name in ("n1", "n2"):
+        story.pod(f"old-{name}", "ds", ready=True, revision="r1", node=name)
+    story.at(10).spec("ds", template="t2")
+    story.new(o.ControllerRevision, "r2", "ds", template="t2")
+    for name in nodes:
+        story.pod(f"new-{name}", "ds", revision="r2", aimed_at=name)
+    assert fields(story) == found
+
+
+@pytest.mark.parametrize(("alone", "verdict"), [(True, "fail"), (False, "inconclusive")])
+def test_a_crash_is_put_down_only_to_a_scenario_that_ran_alone(alone, verdict):
+    story = healthy_replica_set(Story())
+    story.add(Crash(5, alone, "panic: oops"))
+    assert story.judge(5).verdict == verdict

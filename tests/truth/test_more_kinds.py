@@ -1,0 +1,146 @@
+"""Jobs, disruption budgets, quotas and revisions."""
+
+import pytest
+
+from podtruth.history import objects as o
+from tests.story import EPOCH, Story, counted, healthy_replica_set, stateful_set
+
+TRACKED = {"finalizers": (o.JOB_TRACKING,)}
+
+
+def job(pods=3, version="1.34.3", **fields):
+    story = Story(version)
+    story.workload(o.Job, "job", **{"replicas": pods, "completions": pods, "status": {}} | fields)
+    for index in range(pods):
+        story.pod(f"p{index}", "job", ready=True, index=index, **TRACKED)
+    story.status("job", active=pods, ready=pods)
+    return story
+
+
+def end(story, name, phase):
+    story.change(name, phase=phase, ready=False)
+
+
+def test_a_jobs_totals_outlive_their_pods():
+    story = job()
+    end(story, "p0", "Succeeded")
+    end(story, "p1", "Failed")
+    story.remove("p0")
+    story.remove("p1")
+    assert story.truth("job", 2) == {
+        "active": 1,
+        "ready": 1,
+        "terminating": 0,
+        "succeeded": 1,
+        "failed": 1,
+        "Complete": 0,
+        "Failed": 0,
+    }
+
+
+@pytest.mark.parametrize(
+    ("finalizers", "exit_phase", "succeeded", "failed"),
+    [
+        ((o.JOB_TRACKING,), "Failed", 0, 1),
+        ((o.JOB_TRACKING,), "Succeeded", (0, 1), (0, 1)),
+        ((), "Succeeded", 0, 0),
+    ],
+    ids=["deleted", "deleted and exits with 0", "let go by the controller"],
+)
+def test_a_job_pod_that_is_deleted_while_it_runs(finalizers, exit_phase, succeeded, failed):
+    story = job()
+    story.terminate("p0", finalizers=finalizers)
+    end(story, "p0", exit_phase)
+    truth = story.truth("job", 2)
+    assert (truth["succeeded"], truth["failed"]) == (succeeded, failed)
+
+
+def test_an_index_counts_once():
+    story = job(indexed=True)
+    story.pod("again", "job", index=0, **TRACKED)
+    end(story, "p0", "Succeeded")
+    end(story, "again", "Succeeded")
+    assert story.truth("job", 2)["succeeded"] == 1
+
+
+def test_a_job_must_fail_at_its_deadline():
+    story = job(deadline=EPOCH + 5)
+    assert [story.truth("job", t)["Failed"] for t in (4.9, 5.1)] == [0, 1]
+    assert [(f.rule, f.field) for f in story.judge(20).findings] == [("stale", "Failed")]
+
+
+@pytest.mark.parametrize(("version", "wrong"), [("1.30.3", []), ("1.31.4", ["ready"])])
+def test_the_write_that_finishes_a_job_is_judged_for_good(version, wrong):
+    story = job(1, version)
+    end(story.at(5), "p0", "Succeeded")
+    story.status("job", active=0, succeeded=1, Complete=1)
+    assert [finding.field for finding in story.judge(20).findings] == wrong
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected", "desired", "allowed"),
+    [
+        ({"max_unavailable": 1}, 3, 2, 1),
+        ({"max_unavailable": "50%"}, 3, 1, 2),
+        ({"min_available": "50%"}, 3, 2, 1),
+        ({"min_available": 3}, 4, 3, 0),
+    ],
+)
+def test_a_disruption_budget_expects_scales_or_pods(spec, expected, desired, allowed):
+    story = healthy_replica_set(Story(), 3)
+    story.new(o.Pod, "bare")
+    story.workload(o.PodDisruptionBudget, "guard", **spec)
+    assert story.truth("guard", 2) == {
+        "observedGeneration": 1,
+        "currentHealthy": 3,
+        "expectedPods": expected,
+        "desiredHealthy": desired,
+        "disruptionsAllowed": allowed,
+    }
+
+
+def test_a_disruption_budget_over_pods_with_no_scale_is_not_judged():
+    story = job()
+    story.workload(o.PodDisruptionBudget, "guard", max_unavailable=1)
+    assert story.judge(20).verdict == "pass"
+
+
+@pytest.mark.parametrize(("said", "rules"), [(3, []), (4, ["invented", "stale"]), (2, ["stale"])])
+def test_a_quota_may_lead_its_pods_but_not_stay_wrong(said, rules):
+    story = healthy_replica_set(Story())
+    story.new(o.ResourceQuota, "cap", status={"used.pods": 2})
+    story.at(10).status("cap", **{"used.pods": said})
+    story.pod("p2", "rs")
+    story.status("rs", **counted(3, ready=2))
+    assert sorted(finding.rule for finding in story.judge(20).findings) == rules
+
+
+def test_a_quota_keeps_a_charge_for_a_statefulsets_second_try_until_a_pod_goes():
+    story = stateful_set(Story(), 1)
+    story.new(o.ResourceQuota, "cap", status={"used.pods": 1})
+    story.status("cap", **{"used.pods": 2})
+    assert story.truth("cap", 20)["used.pods"] == (1, 2)
+    story.at(30).remove("web-0")
+    assert story.truth("cap", 31)["used.pods"] == 0
+
+
+def test_the_current_revision_moves_only_once_every_pod_has():
+    story = stateful_set(Story(), 2)
+    story.at(5).spec("web", template="t2")
+    story.new(o.ControllerRevision, "r2", "web", template="t2")
+    for t, name in ((6, "web-1"), (8, "web-0")):
+        story.at(t).remove(name)
+        story.pod(name, "web", ready=True, revision="r2")
+    revisions = [story.truth("web", t) for t in (4, 7, 9)]
+    assert [(r["updateRevision"], r["currentRevision"]) for r in revisions] == [
+        (1, 1),
+        (2, 1),
+        (2, 2),
+    ]
+
+
+def test_a_gated_field_is_judged_only_where_it_is_kept():
+    assert "terminatingReplicas" not in healthy_replica_set(Story("1.34.3")).truth("rs", 2)
+    story = healthy_replica_set(Story("1.35.0"))
+    story.terminate("p0")
+    assert story.truth("rs", 2)["terminatingReplicas"] == 1
