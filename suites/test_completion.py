@@ -55,6 +55,7 @@ def test_running_pods_stay_active_while_a_failed_one_backs_off(scenario):
     """After one of three pods fails, the other two are still active and the failure is counted."""
     batch = scenario.apply("job.yaml")
     batch.wait_for_pods(ready=3)
+    scenario.hold(1.5)  # until the controller's batch has taken in that they are ready
     batch.expect(active=3)
     batch.pods()[0].fail()
     scenario.hold(1.5)  # releases without that back-off have made the replacement by now

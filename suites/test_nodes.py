@@ -1,6 +1,9 @@
 """Status follows nodes as they join, are tainted and are lost."""
 
+import pytest
 
+
+@pytest.mark.reproduces("daemonset-ignores-taint")
 def test_daemonset_follows_nodes_that_join_and_are_tainted(scenario):
     """A new node gets a pod. NoSchedule leaves a pod misscheduled, and NoExecute removes it."""
     pool = scenario.node_pool()
@@ -12,6 +15,7 @@ def test_daemonset_follows_nodes_that_join_and_are_tainted(scenario):
     agent.wait_for_pods(ready=3)
     agent.expect(desiredNumberScheduled=3, numberReady=3)
 
+    scenario.hold(1)  # a sync that is still under way would see the taint by chance
     first.taint("maintenance")
     agent.expect(desiredNumberScheduled=2, numberMisscheduled=1)
 
@@ -26,7 +30,9 @@ def test_pods_on_a_lost_node_stop_counting_as_ready(scenario):
     (node,) = pool.add()
     web = scenario.apply("statefulset.yaml", replicas=1, template=pool.template())
     api = scenario.apply("deployment.yaml", replicas=1, template=pool.template())
-    agent = scenario.apply("daemonset.yaml", template=pool.template())
+    agent = scenario.apply(
+        "daemonset.yaml", template=pool.template("node.kubernetes.io/unreachable")
+    )
     for workload in (web, api, agent):
         workload.wait_for_pods(ready=1)
 
@@ -35,4 +41,4 @@ def test_pods_on_a_lost_node_stop_counting_as_ready(scenario):
         workload.wait_for_pods(ready=0)
     web.expect(replicas=1, readyReplicas=0)
     api.expect(replicas=1, readyReplicas=0, Available=False)
-    agent.expect(desiredNumberScheduled=0, numberReady=0)
+    agent.expect(desiredNumberScheduled=1, numberReady=0)

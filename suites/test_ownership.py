@@ -31,6 +31,9 @@ def test_a_new_statefulset_adopts_the_pods_of_an_orphaned_one(scenario):
     scenario.hold(scenario.budget + 1)  # until the garbage collector knows the pods
     web.delete("Orphan")
     web.wait_until_gone()
+    # A sync that is still under way can write the old set's status onto the new one. That race is
+    # in docs/known-bugs.md, and is not what this scenario is about.
+    scenario.hold(scenario.budget)
 
     again = scenario.apply("statefulset.yaml")
     again.wait_for_pods(ready=3)

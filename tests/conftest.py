@@ -7,6 +7,10 @@ from rich.console import Console
 from podtruth.clusters.interface import Cluster, ClusterRequest
 from podtruth.clusters.providers import provider_for
 
+# No test, and no podtruth that a test starts, may ask the real release hosts.
+os.environ["PODTRUTH_KUBERNETES_MIRROR"] = "http://127.0.0.1:1"
+os.environ["PODTRUTH_ETCD_MIRROR"] = "http://127.0.0.1:1"
+
 
 @pytest.fixture(scope="session")
 def kubernetes_version() -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 import yaml
 
 from podtruth.clusters.binaries.cache import cache_dir, cache_errors
+from podtruth.clusters.binaries.control_plane import architecture
 from podtruth.clusters.binaries.packages import cached_versions
 from podtruth.clusters.kind.provider import require_pytest_kind
 from podtruth.clusters.local.engine import NoEngineError, find_engine
@@ -55,11 +56,7 @@ def _outcomes(checks: list[Check]) -> Iterator[tuple[bool, str]]:
 
 
 def _platform() -> None:
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise PodtruthError(
-            f"It needs x86-64 Linux, and this is {platform.system()} on {platform.machine()}. "
-            "Use --provider kind."
-        )
+    architecture()
 
 
 def _cache() -> None:

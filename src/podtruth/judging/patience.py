@@ -8,8 +8,8 @@ from podtruth.rules import find
 from podtruth.rules.case import Case
 
 _HORIZON = 86_400.0
-# A deadline further off than this, such as a Job's of an hour, is not what a scenario is about.
-MAX_WAIT_SECONDS = 300.0
+# A deadline further off than this, such as a quota's next recount, is not what a scenario is about.
+MAX_WAIT_SECONDS = 120.0
 
 
 def patience(budget: float, min_ready: int, field: str | None) -> float:

@@ -88,6 +88,7 @@
     - {rule: invented, kind: Job, field: active, direction: low, circumstance: backing-off}
     - {rule: stale, kind: Job, field: active, direction: high, circumstance: backing-off}
     - {rule: stale, kind: Job, field: ready, direction: high, circumstance: backing-off}
+    - {rule: stale, kind: Job, field: ready, direction: low, circumstance: backing-off}
     - {rule: stale, kind: Job, field: failed, direction: low, circumstance: backing-off}
 
 - id: job-forgets-deleted-pods
@@ -219,7 +220,9 @@
 - id: deployment-recreate-waits
   title: A failed pod stalls a Recreate rollout until its progress deadline
   url: https://github.com/kubernetes/kubernetes/issues/128798
-  # A fix is merged. We do not know its release.
+  # A fix is merged. We do not know its release. With this gate on, the pod's end changes its
+  # ReplicaSet's status, which wakes the Deployment.
+  gates: {DeploymentReplicaSetTerminatingReplicas: false}
   symptoms:
     - {rule: progress, kind: Deployment, circumstance: finished-pod-left}
 
@@ -241,3 +244,18 @@
   fixed: [1.30.0, 1.29.4]
   symptoms:
     - {rule: claim, kind: PodDisruptionBudget, field: the foreign condition erased, circumstance: status-rewritten}
+
+- id: daemonset-ignores-taint
+  title: A DaemonSet's status ignores a NoSchedule taint on a node that has its pod
+  # We found no report about adding a taint. This one is about removing it, and has the same cause:
+  # a node's change wakes a DaemonSet only if a pod must be created or deleted there.
+  url: https://github.com/kubernetes/kubernetes/issues/132459
+  introduced: [1.33.0]
+  symptoms:
+    - {rule: stale, kind: DaemonSet, field: desiredNumberScheduled, direction: high, circumstance: node-tainted}
+    - {rule: stale, kind: DaemonSet, field: currentNumberScheduled, direction: high, circumstance: node-tainted}
+    - {rule: stale, kind: DaemonSet, field: updatedNumberScheduled, direction: high, circumstance: node-tainted}
+    - {rule: stale, kind: DaemonSet, field: numberReady, direction: high, circumstance: node-tainted}
+    - {rule: stale, kind: DaemonSet, field: numberAvailable, direction: high, circumstance: node-tainted}
+    - {rule: stale, kind: DaemonSet, field: numberUnavailable, direction: high, circumstance: node-tainted}
+    - {rule: stale, kind: DaemonSet, field: numberMisscheduled, direction: low, circumstance: node-tainted}

@@ -20,7 +20,10 @@ def totals(scenarios: Iterable[ScenarioResult]) -> str:
 
 
 def describe_cluster(cluster: ClusterInfo) -> str:
-    return f"Kubernetes {cluster.version}, {cluster.provider}, with {cluster.nodes} nodes"
+    own = (
+        f" (controller manager {cluster.controller_version})" if cluster.controller_version else ""
+    )
+    return f"Kubernetes {cluster.version}{own}, {cluster.provider}, with {cluster.nodes} nodes"
 
 
 def gravest_first(result: ScenarioResult) -> list[Finding]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
-from podtruth.known.circumstances import jobs, leftovers, refusals, statefulsets, timers
+from podtruth.known.circumstances import daemonsets, jobs, leftovers, refusals, statefulsets, timers
 from podtruth.known.circumstances.caps import Caps
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
@@ -33,8 +33,9 @@ CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]]
     "succeeded-pod-kept": leftovers.succeeded_pod_kept,
     "failed-pod-held": leftovers.failed_pod_held,
     "finished-pod-left": leftovers.finished_pod_left,
-    "broken-pod-replaced": leftovers.broken_pod_replaced,
-    "surge-beside-a-stray": leftovers.surge_beside_a_stray,
+    "broken-pod-replaced": daemonsets.broken_pod_replaced,
+    "surge-beside-a-stray": daemonsets.surge_beside_a_stray,
+    "node-tainted": daemonsets.node_tainted,
     "ownerless-pod-selected": leftovers.ownerless_pod_selected,
     "status-rewritten": leftovers.status_rewritten,
 }

@@ -29,16 +29,11 @@ def backing_off(case: Case, owner: Life[Workload], finding: Finding) -> Caps | N
     seconds = wait + job.BATCH_SECONDS + 1
     if finding.field == "active" and finding.reported == 0:
         return Caps(owner.last.replicas, seconds)
-    spec = owner.state.at(finding.at)
-    still_ready = sum(
-        bool(p and p.ready) for p in (pod.state.at(finding.at) for pod in case.pods(owner))
-    )
-    if spec is None or not still_ready:
+    pods = case.pods(owner)
+    if not any((pod := life.state.at(finding.at)) and pod.ready for life in pods):
         return None
-    changed = sum(
-        pod.state.last(lambda p: not p or not p.ready, finding.at) >= failures[-1]
-        for pod in case.pods(owner)
-    )
+    unreported = failures[-1] - job.BATCH_SECONDS - 1  # the last batch never got its write
+    changed = sum(any(unreported < t <= finding.at for t in life.state.times) for life in pods)
     return Caps(changed, seconds)
 
 

@@ -1,4 +1,4 @@
-"""Bugs in which a finished, broken or ownerless pod misleads a controller."""
+"""Bugs in which a finished or ownerless pod misleads a controller."""
 
 from podtruth.history.objects import (
     Pod,
@@ -13,47 +13,26 @@ from podtruth.rules.finding import Finding
 
 def succeeded_pod_kept(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """Only a Failed pod is taken for finished, so one that Succeeded keeps its place."""
-    kept = any(p.phase == "Succeeded" and not p.deleting for p in _pods_at(case, owner, finding.at))
+    kept = any(p.phase == "Succeeded" and not p.deleting for p in pods_at(case, owner, finding.at))
     return Caps(0, FOREVER) if kept else None
 
 
 def failed_pod_held(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """A deleted pod keeps its node's place until it is gone, even once it has finished."""
-    held = any(pod.terminal and pod.deleting for pod in _pods_at(case, owner, finding.at))
+    held = any(pod.terminal and pod.deleting for pod in pods_at(case, owner, finding.at))
     return Caps(0, FOREVER) if held else None
 
 
 def finished_pod_left(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """Recreate looks again when the last old pod goes, which a finished one never does."""
-    pods = _pods_at(case, owner, finding.at)
+    pods = pods_at(case, owner, finding.at)
     waiting = owner.last.strategy == "Recreate" and pods and all(pod.terminal for pod in pods)
     return Caps(0, FOREVER) if waiting else None
 
 
-def broken_pod_replaced(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
-    """An outdated pod that is already unavailable is replaced without being counted as such."""
-    budget = case.replay.budget
-    uncounted = any(
-        abs(life.deleted - finding.start) < budget
-        and (pod := life.state.before(life.deleted))
-        and not pod.ready
-        for life in case.pods(owner)
-    )
-    return Caps(0, FOREVER) if uncounted else None
-
-
-def surge_beside_a_stray(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
-    """Every node with an old pod gets a surge pod, without asking whether it is still eligible."""
-    pods = _pods_at(case, owner, finding.start)
-    places = [pod.node or pod.aimed_at for pod in pods]
-    doubled = owner.last.max_surge and len(set(places)) < len(places)
-    strays = case.fields(owner)["numberMisscheduled"].truth.steps.at(finding.start).low
-    return Caps(0, FOREVER) if doubled and strays else None
-
-
 def ownerless_pod_selected(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """A budget that is measured against scales gives up at a pod that has no controller."""
-    pods = _pods_at(case, owner, finding.at)
+    pods = pods_at(case, owner, finding.at)
     by_scale = not isinstance(getattr(owner.last, "min_available", 0), int)
     if by_scale and any(pod.controller is None for pod in pods):
         return Caps(len(pods), FOREVER)
@@ -68,5 +47,5 @@ def status_rewritten(case: Case, owner: Life[Workload], finding: Finding) -> Cap
     return Caps(0, FOREVER) if changed else None
 
 
-def _pods_at(case: Case, owner: Life[Workload], t: float) -> list[Pod]:
+def pods_at(case: Case, owner: Life[Workload], t: float) -> list[Pod]:
     return [pod for life in case.pods(owner) if (pod := life.state.at(t))]

@@ -59,11 +59,11 @@ class SpecProbe(Probe):
 
 
 class JobProbe(Probe):
-    """A Job acknowledges no spec, so this makes an idle one and waits for it to start."""
+    """A Job acknowledges no spec, so this makes an empty one and waits for it to end."""
 
     def __init__(self, site: Site) -> None:
         super().__init__(site, "Job", "Job")
-        self._raw = _manifest(site, "Job", parallelism=0, completions=1)
+        self._raw = _manifest(site, "Job", parallelism=0, completions=0)
         self._uid = ""
 
     def prod(self, count: int) -> Json:
@@ -75,7 +75,7 @@ class JobProbe(Probe):
         return written
 
     def reacted(self, sent: Json, seen: Json, gone: bool) -> bool:
-        return seen["metadata"]["uid"] == sent["metadata"]["uid"] and "startTime" in seen["status"]
+        return seen["metadata"]["uid"] == sent["metadata"]["uid"] and "conditions" in seen["status"]
 
 
 class CollectorProbe(Probe):

@@ -1,0 +1,51 @@
+"""Bugs in how a DaemonSet updates its pods and follows its nodes."""
+
+from podtruth.history.objects import (
+    Node,
+    Workload,
+)
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.leftovers import pods_at
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+
+def broken_pod_replaced(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """An outdated pod that is already unavailable is replaced without being counted as such."""
+    budget = case.replay.budget
+    uncounted = any(
+        abs(life.deleted - finding.start) < budget
+        and (pod := life.state.before(life.deleted))
+        and not pod.ready
+        for life in case.pods(owner)
+    )
+    return Caps(0, FOREVER) if uncounted else None
+
+
+def surge_beside_a_stray(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """Every node with an old pod gets a surge pod, without asking whether it is still eligible."""
+    pods = pods_at(case, owner, finding.start)
+    places = [pod.node or pod.aimed_at for pod in pods]
+    doubled = owner.last.max_surge and len(set(places)) < len(places)
+    strays = case.fields(owner)["numberMisscheduled"].truth.steps.at(finding.start).low
+    return Caps(0, FOREVER) if doubled and strays else None
+
+
+def node_tainted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """A NoSchedule taint adds and removes no pod, so nothing wakes the controller."""
+    served = {pod.node for pod in pods_at(case, owner, finding.at)}
+
+    def barriers(node: Node | None) -> int:
+        return sum(taint.effect == "NoSchedule" for taint in node.taints) if node else 0
+
+    tainted = sum(
+        life.name in served
+        and barriers(life.state.at(finding.at)) > barriers(life.state.before(finding.start))
+        for life in case.replay.of_kind(Node)
+    )
+    # The next change to any of its pods does wake it.
+    changes = (t for pod in case.pods(owner) for t in pod.state.times if t > finding.start)
+    woken = min(changes, default=FOREVER)
+    return Caps(tainted, woken - finding.start + case.replay.budget) if tainted else None
