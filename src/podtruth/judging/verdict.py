@@ -107,6 +107,8 @@ def _doubts(case: Case, health: Health) -> list[str]:
 
 
 def _absent_bugs(replay: Replay, findings: tuple[Finding, ...]) -> tuple[str, ...]:
+    if replay.records(Crash):  # it cut the scenario short
+        return ()
     shown = {finding.bug for finding in findings}
     return tuple(
         f'"{bug.title}" is catalogued for {replay.version} and did not show: '

@@ -38,16 +38,18 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
 
 
 def _missing_pods(case: Case, owner: Life[Workload]) -> Steps[bool]:
-    fields = case.fields(owner)
     if isinstance(owner.first, DaemonSet):
-        wanted = fields["desiredNumberScheduled"].truth.steps.map(lambda truth: truth.low)
-        have = fields["currentNumberScheduled"].truth.steps
-    else:
-        wanted, have = (
-            owner.state.map(lambda w: w.replicas if w else 0),
-            fields["replicas"].truth.steps,
-        )
-    return combine(lambda n, existing: existing.low < n, wanted, have)
+        fields = case.fields(owner)
+        wanted, have = (fields[f"{n}NumberScheduled"].truth.steps for n in ("desired", "current"))
+        return combine(lambda nodes, served: served.low < nodes.low, wanted, have)
+
+    def short(spec: StatefulSet | None, *pods: Pod | None) -> bool:
+        if not isinstance(spec, StatefulSet):
+            return False
+        ordinals = range(spec.first_ordinal, spec.first_ordinal + spec.replicas)
+        return sum((spec.ordinal(pod.name) or 0) in ordinals for pod in pods if pod) < spec.replicas
+
+    return combine(short, owner.state, *(pod.state for pod in case.pods(owner)))
 
 
 def surplus_behind_a_refusal(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
