@@ -27,7 +27,17 @@ def pytest_configure(config):
         config.addinivalue_line("markers", f"{kind.lower()}: the scenarios that create a {kind}")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """With --manifest its scenarios take the place of the built-in ones."""
+    own = bool(config.option.podtruth_manifest)
+    if collection_path == HERE / "manifest":
+        return not own or None
+    return (own and collection_path.parent == HERE) or None
+
+
 def pytest_itemcollected(item):
+    if item.path.parent != HERE:
+        return
     item.add_marker(behaviour(item.path))
     for kind in KINDS.keys() & (found.kinds if (found := measured(item)) else ()):
         item.add_marker(kind.lower())

@@ -72,63 +72,63 @@ suites/test_cascading_delete.py::test_statefulset_scales_down_from_the_highest_o
 suites/test_completion.py::test_a_job_backs_off_after_failures:
   actions: [apply Job, fail Pod]
   objects: [Job batch]
-  pods: 2
+  pods: 3
   seconds: 21
 suites/test_completion.py::test_a_job_completes_when_enough_pods_have_succeeded:
   actions: [apply Job, succeed Pod]
   objects: [Job batch]
   pods: 3
-  seconds: 5
+  seconds: 8
 suites/test_completion.py::test_a_job_fails_past_its_backoff_limit:
   actions: [apply Job, fail Pod]
   objects: [Job batch]
   pods: 1
-  seconds: 3
+  seconds: 8
 suites/test_completion.py::test_a_success_outlives_its_pod:
   actions: [apply Job, delete Pod, succeed Pod]
   objects: [Job batch]
   pods: 2
-  seconds: 6
+  seconds: 7
 suites/test_completion.py::test_a_suspended_job_with_nothing_to_do_completes:
   actions: [apply Job]
   objects: [Job batch]
   pods: 0
-  seconds: 2
+  seconds: 7
 suites/test_completion.py::test_an_indexed_job_counts_each_index_once:
   actions: [apply Job, succeed Pod]
   objects: [Job batch]
   pods: 3
-  seconds: 7
+  seconds: 10
 suites/test_completion.py::test_running_pods_stay_active_while_a_failed_one_backs_off:
   actions: [apply Job, fail Pod]
   objects: [Job batch]
   pods: 4
-  seconds: 13
+  seconds: 17
 suites/test_completion.py::test_suspending_a_job_removes_its_pods_without_failing_them:
   actions: [apply Job, patch Job]
   objects: [Job batch]
   pods: 2
-  seconds: 6
+  seconds: 7
 suites/test_disruption.py::test_a_bare_pod_does_not_zero_the_budget:
   actions: [apply Deployment, apply Pod, apply PodDisruptionBudget]
   objects: [Deployment api, Pod bare, PodDisruptionBudget guard]
   pods: 4
-  seconds: 3
+  seconds: 7
 suites/test_disruption.py::test_a_minimum_is_measured_against_the_pods_that_exist:
   actions: [apply Deployment, apply PodDisruptionBudget, scale Deployment]
   objects: [Deployment api, PodDisruptionBudget guard]
   pods: 4
-  seconds: 5
+  seconds: 8
 suites/test_disruption.py::test_an_eviction_uses_up_the_budget_until_its_pod_is_replaced:
   actions: [apply Deployment, apply PodDisruptionBudget, evict Pod, ready Pod]
   objects: [Deployment api, PodDisruptionBudget guard]
   pods: 4
-  seconds: 5
+  seconds: 9
 suites/test_disruption.py::test_another_controllers_condition_survives:
   actions: [add_condition PodDisruptionBudget, apply Deployment, apply PodDisruptionBudget, ready Pod, unready Pod]
   objects: [Deployment api, PodDisruptionBudget guard]
   pods: 1
-  seconds: 5
+  seconds: 6
 suites/test_min_ready.py::test_daemonset_counts_pods_that_turn_ready_apart_on_time:
   actions: [apply DaemonSet, ready Pod]
   objects: [DaemonSet agent]
@@ -198,12 +198,12 @@ suites/test_ownership.py::test_a_matching_pod_is_adopted_and_a_relabelled_one_re
   actions: [apply Pod, apply ReplicaSet, relabel Pod]
   objects: [Pod bare, ReplicaSet worker]
   pods: 3
-  seconds: 5
+  seconds: 6
 suites/test_ownership.py::test_a_matching_pod_is_adopted_and_a_relabelled_one_released[replicationcontroller]:
   actions: [apply Pod, apply ReplicationController, relabel Pod]
   objects: [Pod bare, ReplicationController legacy]
   pods: 3
-  seconds: 3
+  seconds: 9
 suites/test_ownership.py::test_a_new_statefulset_adopts_the_pods_of_an_orphaned_one:
   actions: [apply StatefulSet, delete StatefulSet]
   objects: [StatefulSet web]
@@ -249,11 +249,26 @@ suites/test_quota_usage.py::test_used_pods_follows_the_pods:
   objects: [ReplicaSet worker, ResourceQuota cap]
   pods: 4
   seconds: 5
+suites/test_readers.py::test_readers_of_a_stuck_availability:
+  actions: [ready Pod]
+  objects: [Deployment api]
+  pods: 3
+  seconds: 29
+suites/test_readers.py::test_readers_under_a_quota[deployment]:
+  actions: [quota ResourceQuota]
+  objects: [Deployment api, ResourceQuota cap]
+  pods: 3
+  seconds: 8
+suites/test_readers.py::test_readers_under_a_quota[statefulset]:
+  actions: [quota ResourceQuota]
+  objects: [ResourceQuota cap, StatefulSet web]
+  pods: 3
+  seconds: 11
 suites/test_replacement.py::test_a_deleted_or_failed_pod_is_replaced[daemonset]:
   actions: [apply DaemonSet, delete Pod, fail Pod]
   objects: [DaemonSet agent]
   pods: 4
-  seconds: 4
+  seconds: 5
 suites/test_replacement.py::test_a_deleted_or_failed_pod_is_replaced[deployment]:
   actions: [apply Deployment, delete Pod, fail Pod]
   objects: [Deployment api]
@@ -273,27 +288,27 @@ suites/test_replacement.py::test_a_pod_that_succeeded_is_replaced[daemonset]:
   actions: [apply DaemonSet, succeed Pod]
   objects: [DaemonSet agent]
   pods: 3
-  seconds: 3
+  seconds: 10
 suites/test_replacement.py::test_a_pod_that_succeeded_is_replaced[replicaset]:
   actions: [apply ReplicaSet, succeed Pod]
   objects: [ReplicaSet worker]
   pods: 4
-  seconds: 3
+  seconds: 6
 suites/test_replacement.py::test_a_pod_that_succeeded_is_replaced[statefulset]:
   actions: [apply StatefulSet, succeed Pod]
   objects: [StatefulSet web]
   pods: 3
-  seconds: 6
+  seconds: 12
 suites/test_replacement.py::test_daemonset_replaces_a_failed_pod_that_a_finalizer_holds:
   actions: [apply DaemonSet, fail Pod, pin Pod]
   objects: [DaemonSet agent]
   pods: 4
-  seconds: 6
+  seconds: 12
 suites/test_restart.py::test_a_job_keeps_its_deadline_across_a_restart:
   actions: [apply Job, restart Process]
   objects: [Job batch]
   pods: 1
-  seconds: 10
+  seconds: 17
 suites/test_restart.py::test_rollouts_go_on_after_a_restart:
   actions: [apply Deployment, apply StatefulSet, ready Pod, restart Process, update Deployment, update StatefulSet]
   objects: [Deployment api, StatefulSet web]
@@ -308,12 +323,12 @@ suites/test_revisions.py::test_a_refused_pod_below_the_partition_keeps_its_revis
   actions: [apply StatefulSet, delete Pod, quota ResourceQuota, update StatefulSet]
   objects: [ResourceQuota cap, StatefulSet web]
   pods: 3
-  seconds: 9
+  seconds: 13
 suites/test_revisions.py::test_replacing_every_pod_by_hand_completes_the_update:
   actions: [apply StatefulSet, delete Pod, update StatefulSet]
   objects: [StatefulSet web]
   pods: 2
-  seconds: 13
+  seconds: 15
 suites/test_rolling_update.py::test_a_partition_releases_ordinals_as_it_is_lowered:
   actions: [apply StatefulSet, patch StatefulSet, update StatefulSet]
   objects: [StatefulSet web]
@@ -323,12 +338,12 @@ suites/test_rolling_update.py::test_an_update_and_its_rollback_replace_every_pod
   actions: [apply DaemonSet, update DaemonSet]
   objects: [DaemonSet agent]
   pods: 4
-  seconds: 10
+  seconds: 17
 suites/test_rolling_update.py::test_an_update_and_its_rollback_replace_every_pod[deployment]:
   actions: [apply Deployment, update Deployment]
   objects: [Deployment api]
   pods: 5
-  seconds: 10
+  seconds: 13
 suites/test_rolling_update.py::test_an_update_and_its_rollback_replace_every_pod[statefulset]:
   actions: [apply StatefulSet, update StatefulSet]
   objects: [StatefulSet web]
@@ -342,18 +357,18 @@ suites/test_rolling_update.py::test_broken_updates_in_a_row_take_down_one_node_o
 suites/test_rolling_update.py::test_daemonset_surges_only_where_its_new_template_fits:
   actions: [apply DaemonSet, join Node, update DaemonSet]
   objects: [DaemonSet agent]
-  pods: 7
-  seconds: 10
+  pods: 8
+  seconds: 14
 suites/test_rolling_update.py::test_daemonset_surges_without_losing_a_node:
   actions: [apply DaemonSet, update DaemonSet]
   objects: [DaemonSet agent]
   pods: 5
-  seconds: 7
+  seconds: 8
 suites/test_rolling_update.py::test_deployment_surges_without_losing_a_pod:
   actions: [apply Deployment, ready Pod, update Deployment]
   objects: [Deployment api]
   pods: 4
-  seconds: 10
+  seconds: 15
 suites/test_rolling_update.py::test_parallel_statefulset_waits_for_each_pod_to_be_available:
   actions: [apply StatefulSet, delete StatefulSet, update StatefulSet]
   objects: [StatefulSet web]
@@ -363,12 +378,12 @@ suites/test_rolling_update.py::test_recreate_is_not_held_up_by_a_failed_pod:
   actions: [apply Deployment, fail Pod, update Deployment]
   objects: [Deployment api]
   pods: 2
-  seconds: 12
+  seconds: 19
 suites/test_rolling_update.py::test_recreate_stops_every_old_pod_first:
   actions: [apply Deployment, update Deployment]
   objects: [Deployment api]
   pods: 3
-  seconds: 8
+  seconds: 13
 suites/test_rollout_gate.py::test_gates_differ_while_a_surplus_pod_terminates:
   actions: [apply StatefulSet, ready Pod, scale StatefulSet]
   objects: [StatefulSet web]
@@ -393,37 +408,37 @@ suites/test_scale_down.py::test_a_refused_pod_does_not_block_a_scale_down:
   actions: [apply StatefulSet, delete Pod, quota ResourceQuota, scale StatefulSet]
   objects: [ResourceQuota cap, StatefulSet web]
   pods: 4
-  seconds: 13
+  seconds: 21
 suites/test_scale_down.py::test_a_statefulset_counts_a_terminating_pod_until_it_is_gone:
   actions: [apply StatefulSet, scale StatefulSet]
   objects: [StatefulSet web]
   pods: 3
-  seconds: 9
+  seconds: 13
 suites/test_scale_down.py::test_a_surplus_pod_need_not_be_available_to_be_removed:
   actions: [apply StatefulSet, patch StatefulSet, scale StatefulSet]
   objects: [StatefulSet web]
   pods: 2
-  seconds: 22
+  seconds: 55
 suites/test_scale_down.py::test_a_terminating_pod_no_longer_counts[deployment]:
   actions: [apply Deployment, scale Deployment]
   objects: [Deployment api]
   pods: 3
-  seconds: 9
+  seconds: 13
 suites/test_scale_down.py::test_a_terminating_pod_no_longer_counts[replicaset]:
   actions: [apply ReplicaSet, scale ReplicaSet]
   objects: [ReplicaSet worker]
   pods: 3
-  seconds: 9
+  seconds: 14
 suites/test_scale_down.py::test_a_terminating_pod_no_longer_counts[replicationcontroller]:
   actions: [apply ReplicationController, scale ReplicationController]
   objects: [ReplicationController legacy]
   pods: 3
-  seconds: 9
+  seconds: 13
 suites/test_scale_down.py::test_moving_the_first_ordinal_moves_the_pods:
   actions: [apply StatefulSet, patch StatefulSet]
   objects: [StatefulSet web]
   pods: 3
-  seconds: 4
+  seconds: 5
 suites/test_scale_down.py::test_terminating_pods_are_counted_apart[deployment]:
   actions: [apply Deployment, scale Deployment]
   objects: [Deployment api]

@@ -7,9 +7,11 @@ import sys
 PODTRUTH = [sys.executable, "-m", "podtruth"]
 
 
-def podtruth(*arguments, cwd=None, env=None):
+def podtruth(*arguments, cwd=None, env=None, input=None):
     command = [*PODTRUTH, *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(
+        command, cwd=cwd, env=env, input=input, capture_output=True, text=True, timeout=900
+    )
     assert "Traceback" not in done.stderr + done.stdout, done.stderr + done.stdout
     return done
 

@@ -1,6 +1,8 @@
 """Reading a user's YAML or JSON file, within limits, with errors that name the line."""
 
 import io
+import json
+import re
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +14,8 @@ from podtruth.errors import UsageError
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 64
 MAX_VALUES = 1_000_000  # counted with aliases expanded
+
+_JSON_START = re.compile(r"\s*(?=[{[])")
 
 
 class Document(NamedTuple):
@@ -63,6 +67,11 @@ def read_documents(path: Path | str) -> list[Document]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = f", line {mark.line + 1}" if mark else ""
+        if b"{{" in data:
+            raise UsageError(
+                f"{name}{line}: {error.problem}. If it is a template, render it first, as "
+                "`helm template` does. Otherwise correct the YAML."
+            ) from error
         raise UsageError(f"{name}{line}: {error.problem}. Correct the YAML.") from error
     except (yaml.YAMLError, ValueError) as error:
         cause = str(error).splitlines()[0]
@@ -87,8 +96,34 @@ def _decode(data: bytes, name: str) -> str:
     return text.replace("\t", " ") if text.lstrip()[:1] in ("{", "[") else text
 
 
+def _parse_json(text: str, name: str) -> list[Document]:
+    """JSON values one after another, as jq prints them. YAML misreads some of JSON's escapes."""
+    documents, position, line = [], 0, 1
+    while start := _JSON_START.match(text, position):
+        line += text.count("\n", position, start.end())
+        try:
+            content, position = json.JSONDecoder().raw_decode(text, start.end())
+        except (ValueError, RecursionError):
+            return []  # it may be YAML, which also has the better messages
+        if _depth(content) > MAX_DEPTH:
+            return []
+        documents.append(Document(content, f"{name}, line {line}"))
+        line += text.count("\n", start.end(), position)
+    return [] if text[position:].strip() else documents
+
+
+def _depth(content: Any) -> int:
+    depth, level = 0, [content]
+    while level := [v for v in level if isinstance(v, dict | list)]:
+        depth += 1
+        level = [item for v in level for item in (v.values() if isinstance(v, dict) else v)]
+    return depth
+
+
 def _parse(text: str, name: str) -> list[Document]:
-    loader, documents = _Loader(io.StringIO(text)), []
+    if documents := _parse_json(text, name):
+        return documents
+    loader = _Loader(io.StringIO(text))
     while loader.check_node():
         node = loader.get_node()
         assert node is not None

@@ -22,6 +22,17 @@ def number(convert: Callable[[str], float], low: float, high: float) -> Callable
     return parse
 
 
+def duration(text: str) -> float:
+    units = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
+    part = r"(\d{1,7}(?:\.\d{1,3})?)([dhms]|$)"
+    seconds = sum(float(amount) * units[unit] for amount, unit in re.findall(part, text))
+    if not re.fullmatch(f"(?:{part}){{1,4}}", text) or not 0 < seconds <= 365 * units["d"]:
+        raise argparse.ArgumentTypeError(
+            f"give up to a year, as in 90s or 1h30m, not {text[:40]!r}"
+        )
+    return seconds
+
+
 def feature_gates(text: str) -> dict[str, bool]:
     gates = {}
     for entry in filter(None, map(str.strip, text.split(","))):
@@ -75,6 +86,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "binaries": {
         "metavar": "DIR",
         "help": "embedded: a local build, whose programs replace those of the release",
+    },
+    "manifest": {
+        "metavar": "FILE",
+        "action": "append",
+        "help": "put your own workloads through the core scenarios; a file, a folder, or -",
     },
     "pod-patch": {"metavar": "FILE", "help": "YAML to merge into every pod template"},
     "node-image": {"metavar": "IMAGE", "help": "kind, minikube: the image of the nodes"},

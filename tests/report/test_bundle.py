@@ -22,7 +22,6 @@ from podtruth.report.evidence import judged
 from podtruth.report.junit import render_junit
 from podtruth.report.summary import render_summary
 from podtruth.scenario import manifests
-from podtruth.shipped import shipped
 from tests.commands import podtruth, scenarios
 from tests.story import Story, healthy_replica_set
 
@@ -32,7 +31,7 @@ HOSTILE = "x'; touch pwned; '$(touch pwned)`touch pwned`\n```\n@all <img src=x>|
 def lying(name="rs", until=None):
     story = Story()
     story.header = replace(story.header, scenario=f"suites/test_x.py::test_{name}")
-    raw = manifests.load("replicaset.yaml", shipped("manifests"))
+    raw = manifests.load("replicaset.yaml")
     raw = manifests.merged(raw, {"metadata": {"name": name}})
     story.add(Action(0.9, "apply", Subject("ReplicaSet", name), {"manifest": scrubbed(raw)}))
     healthy_replica_set(story)

@@ -1,7 +1,7 @@
 import pytest
 
 from podtruth.history import objects as o
-from podtruth.history.records import Action, Crash
+from podtruth.history.records import Action, Crash, Subject
 from tests.story import Story, healthy_replica_set
 
 
@@ -76,3 +76,11 @@ def test_a_crash_is_put_down_only_to_a_scenario_that_ran_alone(alone, verdict):
     story = healthy_replica_set(Story())
     story.add(Crash(5, alone, "panic: oops"))
     assert story.judge(5).verdict == verdict
+
+
+def test_once_an_outside_process_is_at_work_no_deletion_is_put_down_to_the_controller():
+    story = rolling_deployment(max_unavailable=1)
+    story.add(Action(story.t, "share", Subject("Namespace", "ns")))
+    for name in "abc":
+        story.terminate(name)
+    assert fields(story) == []

@@ -6,9 +6,10 @@ are bypassed because they cost ten times the CPU an object.
 
 import logging
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -46,6 +47,10 @@ class ApiError(PodtruthError):
         return self.status in (0, 429) or self.status >= 500
 
     @property
+    def timed_out(self) -> bool:
+        return isinstance(self.__cause__, urllib3.exceptions.ReadTimeoutError | TimeoutError)
+
+    @property
     def missing_permission(self) -> str | None:
         """What the account may not do, if it was authorisation that refused, and not admission."""
         found = _UNAUTHORISED.search(str(self)) if self.status == 403 else None
@@ -61,8 +66,11 @@ class Api:
     """A thread-safe connection to the cluster of one explicit kubeconfig."""
 
     def __init__(self, kubeconfig: Path | str, context: str | None = None) -> None:
-        self.configuration = _load(Path(kubeconfig), context)
+        self._kubeconfig, self._context = Path(kubeconfig), context
+        self.configuration = _load(self._kubeconfig, context)
         self._pool: urllib3.PoolManager = RESTClientObject(self.configuration).pool_manager
+        self._logged_in = time.monotonic()
+        self._login = threading.Lock()
         # Called with each response's Date header, and our monotonic clock before and after.
         self.on_date: Callable[[str, float, float], None] | None = None
 
@@ -82,6 +90,16 @@ class Api:
         """The headers that authenticate us. A credential plugin runs again once they expire."""
         bearer = self.configuration.auth_settings().get("BearerToken")
         return {"Authorization": str(bearer["value"])} if bearer else {}
+
+    def _log_in_again(self) -> None:
+        """The kubeconfig, its token file or its plugin may have new credentials by now."""
+        with self._login, suppress(UsageError):
+            if time.monotonic() - self._logged_in > 1:
+                self._logged_in = time.monotonic()
+                fresh = _load(self._kubeconfig, self._context)
+                if fresh.host == self.configuration.host:  # never follow it to another cluster
+                    self.close()  # only idle connections: those of watches go on
+                    self.configuration, self._pool = fresh, RESTClientObject(fresh).pool_manager
 
     def get(self, path: str, **query: str) -> Json:
         return self.request("GET", path, query=query)
@@ -127,9 +145,9 @@ class Api:
             return decoded
 
         def worth_repeating(error: BaseException) -> bool:
-            # Only a 429 says for sure that a write was not carried out.
+            # Only these two say for sure that a write was not carried out.
             return isinstance(error, ApiError) and (
-                error.status == 429 or (method == "GET" and error.status >= 500)
+                error.status in (401, 429) or (method == "GET" and error.status >= 500)
             )
 
         try:
@@ -172,6 +190,8 @@ class Api:
             )
             if self.on_date and (date := response.headers.get("Date")):
                 self.on_date(date, sent, time.monotonic())
+            if response.status == 401:
+                self._log_in_again()
             if response.status >= 300:
                 raise ApiError(response.status, refusal(response.status, response.data))
         return response

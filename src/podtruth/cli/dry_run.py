@@ -1,9 +1,12 @@
 """`podtruth run --dry-run`: what a run would ask of a cluster. It contacts none."""
 
+import re
+
 from rich.console import Console
 from rich.table import Table
 
 from podtruth.judging.result import scenario_of
+from podtruth.manifest.plan import Plan
 from podtruth.report import footprint
 from podtruth.report.terminal import plain
 from podtruth.session.canary.probe import NAME
@@ -20,7 +23,7 @@ def describe(console: Console, settings: Settings, scenarios: list[str], workers
         elif "DaemonSet" in found.kinds and not terms.daemon_sets:
             text = "skipped without --daemonsets"
         elif not terms.ours and any(a.startswith(footprint.ONLY_ON_OURS) for a in found.actions):
-            text = "skipped: it changes nodes, restarts a controller or sets a finalizer"
+            text = "skipped: it needs a cluster that podtruth made"
         else:
             running.append(found)
             text = f"{', '.join(found.objects)}; at most {found.pods} pods"
@@ -45,3 +48,29 @@ def describe(console: Console, settings: Settings, scenarios: list[str], workers
         optional = " (only for DaemonSets)" if resource == "nodes" else ""
         table.add_row(resource, ", ".join(sorted(verbs)) + optional)
     console.print("", table, "\nNothing was created.", sep="\n")
+
+
+def describe_plan(console: Console, plan: Plan, scenarios: list[str]) -> None:
+    places = {str(found): found.place for found in plan.used}
+    for subject in plan.subjects:
+        name = f"{subject.kind} {subject.workload['metadata']['name']}"
+        containers = subject.workload["spec"]["template"]["spec"]["containers"]
+        chosen = [
+            s.rpartition("::")[2]
+            for s in scenarios
+            if re.search(
+                rf"\[{re.escape(subject.id)}(\]|-(Foreground|Background|Orphan|repeat))", s
+            )
+        ]
+        lines = {
+            "from": places[name],
+            "containers": ", ".join(f"{c['name']} ({c['image']})" for c in containers),
+            "beside it": ", ".join(f"{o['kind']} {o['metadata']['name']}" for o in subject.beside),
+            "scenarios": ", ".join(dict.fromkeys(s.partition("[")[0] for s in chosen)),
+        }
+        console.print(plain(name, "bold"))
+        for label, text in lines.items():
+            console.print(plain(f"  {label}: {text or 'none'}"))
+    for found, reason in plan.left_out:
+        console.print(plain(f"Left out: {found} ({found.place}), because {reason}."))
+    console.print(plain(f"\n{len(scenarios)} scenarios. Nothing was created."))

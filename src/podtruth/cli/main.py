@@ -1,13 +1,14 @@
 """Arguments, and turning errors into one message and an exit code."""
 
 import argparse
+import math
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
 from podtruth.errors import PodtruthError
-from podtruth.options import OPTIONS, number
+from podtruth.options import OPTIONS, duration, number
 
 _EXIT_CODES = (
     "exit codes: 0 pass or known; 1 fail (or known, with --strict); 2 bad usage; 3 inconclusive"
@@ -45,6 +46,25 @@ def parser() -> argparse.ArgumentParser:
         "--kubernetes", metavar="A,B,C", help="required: versions such as 1.24.3,1.33,latest"
     )
     _add_selection(matrix)
+
+    watch = command(
+        "watch",
+        "judge a cluster's workloads as they are, without writing",
+        *("out", "strict", "budget", "known", "feature-gates"),
+    )
+    watch.add_argument("--kubeconfig", metavar="FILE", help="default: as for kubectl")
+    watch.add_argument("--context", metavar="NAME", help="default: the current one")
+    scope = watch.add_mutually_exclusive_group(required=True)
+    scope.add_argument("-n", "--namespace", metavar="NAME", help="watch this namespace")
+    scope.add_argument("-A", "--all-namespaces", action="store_true", help="watch them all")
+    watch.add_argument(
+        "--for",
+        dest="duration",
+        type=duration,
+        default=math.inf,
+        metavar="TIME",
+        help="as in 90s, 10m or 1h30m (default: until Ctrl-C)",
+    )
 
     check = command(
         "check", "judge a history or a bundle again, with no cluster", "out", "strict", "known"

@@ -9,15 +9,19 @@ import threading
 import pytest
 from rich.console import Console
 
-from podtruth.cli.dry_run import describe
+from podtruth.cli.dry_run import describe, describe_plan
+from podtruth.cli.manifests import handed_over
 from podtruth.cli.progress import LiveProgress
 from podtruth.cli.selection import select
 from podtruth.judging.result import exit_code
+from podtruth.manifest.plan import Plan
 from podtruth.report.grid.terminal import print_rates
+from podtruth.report.terminal import plain
 from podtruth.session.host import Host
 from podtruth.session.runner import result_of
 from podtruth.session.settings import Settings
 from podtruth.session.tally import Tally
+from podtruth.text import one_line
 
 # Plugins are imported before pytest starts here, which it would warn of at the end of every run.
 _PYTEST_FLAGS = ("--maxschedchunk=1", "-Wignore::pytest.PytestAssertRewriteWarning")
@@ -28,15 +32,29 @@ def main(options: argparse.Namespace) -> int:
     if in_matrix:
         threading.Thread(target=_stop_when_closed, args=(options.lifeline,), daemon=True).start()
     settings = Settings.read(lambda name: getattr(options, name))
+    with handed_over(options) as plan:
+        return _run(options, settings, plan, in_matrix)
+
+
+def _run(
+    options: argparse.Namespace, settings: Settings, plan: Plan | None, in_matrix: bool
+) -> int:
     selection = select(options)
     wanted = 1 if settings.terms.namespace else options.workers or settings.workers
     workers = min(wanted, len(selection.scenarios))
     if options.dry_run:
-        describe(Console(highlight=False, soft_wrap=True), settings, selection.scenarios, workers)
+        console = Console(highlight=False, soft_wrap=True)
+        if plan:
+            describe_plan(console, plan, selection.scenarios)
+        else:
+            describe(console, settings, selection.scenarios, workers)
         return 0
     # A descriptor of our own, because pytest captures standard output while tests run.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w", errors="replace") as terminal:
         console = Console(file=terminal, highlight=False, soft_wrap=True)
+        if plan and plan.left_out:
+            left = one_line(", ".join(str(found) for found, _ in plan.left_out))
+            console.print(plain(f"Left out of the manifest (--dry-run says why): {left}"))
         tally = Tally(Host(settings, console), selection.scenarios)
         progress = (_BriefProgress if in_matrix else LiveProgress)(console, selection.scenarios)
         try:

@@ -37,6 +37,7 @@ def select(options: argparse.Namespace) -> Selection:
     for flag, expression in (("-k", options.k), ("-m", options.m)):
         if expression:
             arguments += [flag, expression]
+    arguments += [f"--podtruth-manifest={path}" for path in options.manifest or ()]
     arguments += [f"--podtruth-repeat={options.repeat}", *options.pytest_arguments]
 
     collector, output = _Collector(), io.StringIO()

@@ -1,6 +1,7 @@
 """The history file: JSON Lines, a header and then one record a line."""
 
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -37,6 +38,13 @@ class HistoryWriter:
         with self._lock:
             return History(self.history.header, list(self.history.records))
 
+    def take(self) -> list[AnyRecord]:
+        """The records since the last call, which from then on are only in the file."""
+        with self._lock:
+            taken = list(self.history.records)
+            self.history.records.clear()
+        return taken
+
     def close(self) -> None:
         with self._lock:
             self._file.close()
@@ -69,16 +77,19 @@ def read_history(path: Path) -> History:
 
 
 def parse_history(file: IO[bytes], name: str) -> History:
-    """Read a history. A last line that a kill cut short is dropped; other damage is refused."""
-    header = _parse_header(file.readline(MAX_LINE_BYTES), name)
-    records: list[AnyRecord] = []
+    header = parse_header(file.readline(MAX_LINE_BYTES), name)
+    return History(header, list(parse_records(file, name, MAX_FILE_BYTES)))
+
+
+def parse_records(file: IO[bytes], name: str, limit: float) -> Iterator[AnyRecord]:
+    """What follows the header. Only a last line that a kill cut short may be damaged."""
     size, number = 0, 1
     while line := file.readline(MAX_LINE_BYTES):
         size, number = size + len(line), number + 1
-        if size > MAX_FILE_BYTES:
+        if size > limit:
             raise _too_large(name)
         try:
-            records.append(_decode_record(line))
+            yield _decode_record(line)
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
             too_long = len(line) == MAX_LINE_BYTES
             if not too_long and (not line.endswith(b"\n") or line.isspace()):
@@ -88,7 +99,6 @@ def parse_history(file: IO[bytes], name: str) -> History:
                 f"{name}, line {number}, is not a history record: {cause}. "
                 "Use the file as podtruth wrote it."
             ) from error
-    return History(header, records)
 
 
 class _AnyHeader(msgspec.Struct):
@@ -98,7 +108,7 @@ class _AnyHeader(msgspec.Struct):
     format: int
 
 
-def _parse_header(line: bytes, name: str) -> Header:
+def parse_header(line: bytes, name: str) -> Header:
     line = line.removeprefix(b"\xef\xbb\xbf")
     try:
         if (found := msgspec.json.decode(line, type=_AnyHeader).format) > FORMAT:

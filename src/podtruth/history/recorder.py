@@ -24,6 +24,7 @@ K = TypeVar("K", bound=Object)
 
 DRAIN_SECONDS = 10.0
 FALLBACK_POLL_SECONDS = 0.5
+DEPARTED_SECONDS = 120.0
 # The canary may share the namespace, and is no part of the scenario.
 CANARY_LABEL = "podtruth.dev/canary"
 _QUERIES = {kind: {"labelSelector": f"!{CANARY_LABEL}"} for kind in RECORDED_KINDS} | {
@@ -41,11 +42,12 @@ class Recorder:
         self._extract = Extractor(secrets)
         self._lock = threading.Lock()
         self._current: dict[str, AnyObject] = {}
-        self._departed: set[str] = set()
+        self._departed: dict[str, float] = {}  # a slower witness may still report these alive
         self._watches: list[Watch] = []
         self._watched: dict[str, Source] = {}
         self._polled: dict[str, Source] = {}
         self._last_heard: dict[str, float] = {}
+        self._broken: set[str] = set()
         self._list_versions: list[int] = []
         self._stopped = threading.Event()
         self._poller = threading.Thread(target=self._poll_until_stopped, name="poll", daemon=True)
@@ -129,11 +131,14 @@ class Recorder:
         t = self.now()
         if via == "watch":
             self._last_heard[version.kind] = t
+            self._broken.discard(version.kind)
         self.writer.append(Seen(t, via, version, gone))
         with self._lock:
             known = self._current.get(version.uid)
             if gone:
-                self._departed.add(version.uid)
+                self._departed.setdefault(version.uid, t)
+                while t - next(iter(self._departed.values())) > DEPARTED_SECONDS:
+                    del self._departed[next(iter(self._departed))]
                 self._current.pop(version.uid, None)
             elif version.uid not in self._departed and (
                 known is None or known.version < version.version
@@ -162,9 +167,11 @@ class Recorder:
 
     def _listed(self, kind: str, source: Source, listing: Listing) -> None:
         since = self._last_heard.get(kind)
-        if since is not None or kind != "Event":  # earlier warnings are not about this recording
+        # Earlier warnings are not about a scenario, but may explain what a watch finds.
+        if since is not None or kind != "Event" or self._header.passive:
             source.listed(listing, "list")
         self._last_heard[kind] = self.now()
+        self._broken.discard(kind)
         if kind == "Event":  # no rule needs every Event, and they often have an etcd of their own
             return
         if since is None:
@@ -174,6 +181,9 @@ class Recorder:
 
     def _watch_failed(self, kind: str, error: ApiError) -> bool:
         if error.status not in (403, 405):
+            if error.status != 410 and not error.timed_out and kind not in self._broken:
+                self._last_heard[kind] = self.now()  # a stream that is cut had delivered all before
+            self._broken.add(kind)
             return True
         self._polled.setdefault(kind, self._watched.pop(kind))
         self.writer.append(Unwatched(self.now(), kind, polled=True, reason=str(error)))

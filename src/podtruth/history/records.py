@@ -45,6 +45,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag=
     extra_rules: tuple[str, ...] = ()  # opt-in rules that the scenario asked for
     reproduces: tuple[str, ...] = ()  # catalogue entries whose trigger the scenario pulls
     known: tuple[dict[str, Any], ...] = ()  # the user's own catalogue entries
+    passive: bool = False  # from `podtruth watch`: no scenario acted, and anyone else may have
 
 
 class Subject(Value, frozen=True):
@@ -101,6 +102,12 @@ class Clock(Record, frozen=True):
 
     low: Epoch
     high: Epoch
+
+
+class Upgrade(Record, frozen=True):
+    """The API server began to report another version."""
+
+    version: Annotated[str, msgspec.Meta(pattern=r"^\d{1,4}\.\d{1,4}\.\d{1,4}([-+][\w.+-]*)?$")]
 
 
 class Stall(Record, frozen=True):
@@ -188,6 +195,7 @@ AnyRecord = (
     | Sample
     | Gap
     | Clock
+    | Upgrade
     | Stall
     | Probe
     | Action

@@ -17,13 +17,25 @@ _SPEC = """replicas selector serviceName podManagementPolicy updateStrategy stra
 _POD = """restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds securityContext affinity
     nodeSelector nodeName tolerations topologySpreadConstraints readinessGates schedulingGates
     automountServiceAccountToken"""
+# Of any other kind only the name is kept, since nobody can say what its fields hold.
+_UNDERSTOOD = (
+    "Pod",
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "ReplicaSet",
+    "ReplicationController",
+    "Job",
+    "PodDisruptionBudget",
+    "ResourceQuota",
+)
 _CONTAINER = "name image imagePullPolicy resources securityContext restartPolicy"
 
 
 def scrubbed(manifest: Json) -> Json:
     kept = _pick(manifest, "apiVersion kind")
     kept["metadata"] = _metadata(manifest.get("metadata"))
-    if "spec" in manifest:
+    if "spec" in manifest and manifest.get("kind") in _UNDERSTOOD:
         kept["spec"] = (_pod if manifest.get("kind") == "Pod" else scrubbed_spec)(manifest["spec"])
     return kept
 

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import msgspec
 REDACTED = "[redacted]"
 # Shorter values are words such as "true" and "sh", which a message holds by chance.
 MIN_LENGTH = 6
+MAX_KNOWN = 200_000  # annotations with timestamps would otherwise grow it for as long as a watch
 
 _PRIVATE = ("args", "command", "data", "stringData", "binaryData", "annotations", "httpHeaders")
 _OWN_ANNOTATIONS = ("podtruth.dev/", "deployment.kubernetes.io/", "deprecated.daemonset.")
@@ -24,7 +26,7 @@ class Secrets:
     def __init__(self, shared: Path | None = None) -> None:
         """`shared` is a private file through which the processes of a run pool what they learn."""
         self._shared = shared
-        self._known: set[str] = set()
+        self._known: dict[str, None] = {}  # the most recently seen come last
         self._lock = threading.Lock()
 
     @classmethod
@@ -32,14 +34,16 @@ class Secrets:
         secrets = cls()
         with suppress(FileNotFoundError):
             lines = shared.read_bytes().split(b"\n")[:-1]
-            secrets._known = {msgspec.json.decode(line, type=str) for line in lines}
+            secrets._known = dict.fromkeys(msgspec.json.decode(line, type=str) for line in lines)
         return secrets
 
     def learn(self, raw: Any) -> None:
         found = {piece for value in _private_values(raw, False) for piece in _pieces(value)}
         with self._lock:
-            new = found - self._known
-            self._known |= new
+            new = {piece for piece in found if self._known.pop(piece, True)}
+            self._known |= dict.fromkeys(found)
+            for oldest in list(islice(self._known, max(0, len(self._known) - MAX_KNOWN))):
+                del self._known[oldest]
         if new and self._shared:
             with self._shared.open("ab") as file:
                 file.write(b"".join(msgspec.json.encode(text) + b"\n" for text in new))

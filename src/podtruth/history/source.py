@@ -1,6 +1,6 @@
 """What one witness, a watch or the poller, knows of one kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, Literal
 
 import msgspec
@@ -42,7 +42,7 @@ class Source:
         else:
             self._known[version.uid] = version
 
-    def behind(self, listing: Listing, departed: set[str]) -> bool:
+    def behind(self, listing: Listing, departed: Container[str]) -> bool:
         """Whether a change from before this listing has yet to arrive."""
         known = dict(self._known)
         for raw in listing.items:

@@ -50,7 +50,13 @@ class Health:
 
     def blind_during(self, finding: Finding) -> str | None:
         start, end = self._window(finding)
-        return next((b.reason for b in self.blindness if b.start <= end and b.end >= start), None)
+        spots = [b for b in self.blindness if b.start <= end and b.end >= start]
+        if finding.rule == "stale" and finding.excess is not None and self._replay.header.passive:
+            # A value that stays wrong for hours is not excused by a minute in which we were blind.
+            unseen = sum(min(b.end, end) - max(b.start, start) for b in _merged(spots))
+            if finding.excess > unseen + self._replay.budget * len(spots):
+                return None
+        return spots[0].reason if spots else None
 
     def inexact(self) -> str | None:
         """Why the history does not hold every write in one order, if it does not."""
@@ -92,3 +98,13 @@ class Health:
             )
             spots.insert(0, Blindness(replay.end - replay.budget, replay.end, reason))
         return spots
+
+
+def _merged(spots: list[Blindness]) -> list[Blindness]:
+    merged: list[Blindness] = []
+    for spot in sorted(spots):
+        if merged and spot.start <= merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(spot.end, merged[-1].end))
+        else:
+            merged.append(spot)
+    return merged

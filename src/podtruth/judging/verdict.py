@@ -4,10 +4,21 @@ from bisect import bisect_left
 
 from msgspec.structs import replace
 
-from podtruth.history.records import Abort, Crash, History, Note, Sample, Seen, Wait
-from podtruth.history.replay import Replay
+from podtruth.history.records import (
+    Abort,
+    Crash,
+    History,
+    Note,
+    Sample,
+    Seen,
+    Unwatched,
+    Upgrade,
+    Wait,
+)
+from podtruth.history.replay import TICK, Replay
 from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult, Verdict
+from podtruth.judging.upgrades import across_versions
 from podtruth.known.catalogue import applicable, explanation
 from podtruth.rules import RULES, find
 from podtruth.rules.case import Case
@@ -21,8 +32,10 @@ def judge(history: History) -> ScenarioResult:
 def judge_case(case: Case) -> ScenarioResult:
     replay, health = case.replay, Health(case.replay)
     polling = _Polling(replay)
-    weighed = [replace(_weigh(case, health, f), polled=polling.saw(f)) for f in find(case)]
-    weighed = [_restated(finding, weighed) for finding in weighed]
+    weighed = across_versions(case, lambda one: _weigh_all(one, health))
+    weighed = [replace(_restated(f, weighed), polled=polling.saw(f)) for f in weighed]
+    if not replay.header.namespace:  # it covers them all
+        weighed = [replace(f, message=f"{f.namespace}: {f.message}") for f in weighed]
     findings = tuple(_rounded(f) for f in weighed if not f.doubt)
     undecided = tuple(_rounded(f) for f in weighed if f.doubt)
 
@@ -46,8 +59,16 @@ def judge_case(case: Case) -> ScenarioResult:
         undecided=undecided,
         reasons=tuple(dict.fromkeys(reasons + skips)),
         warnings=_absent_bugs(replay, findings) if not reasons and not skips else (),
-        notes=tuple(note.text for note in replay.records(Note)),
+        notes=tuple(_notes(case)),
     )
+
+
+def _weigh_all(case: Case, health: Health) -> list[Finding]:
+    weighed = [_weigh(case, health, finding) for finding in find(case)]
+    # Once a bug is established, it decides nothing whether a lesser sign of it was that or delay.
+    established = {(f.uid, f.bug) for f in weighed if f.bug and not f.doubt}
+    weighed = [replace(f, doubt=None) if (f.uid, f.bug) in established else f for f in weighed]
+    return [replace(f, known=None, bug=None) if f.doubt else f for f in weighed]
 
 
 def _weigh(case: Case, health: Health, finding: Finding) -> Finding:
@@ -55,13 +76,11 @@ def _weigh(case: Case, health: Health, finding: Finding) -> Finding:
     exact = RULES[finding.rule].exact or (finding.rule == "claim" and finding.truth is None)
     if doubt := (exact and health.inexact()) or health.blind_during(finding):
         return replace(finding, doubt=doubt)
-    if finding.excess is not None and finding.excess <= delay:
-        return replace(
-            finding,
-            doubt=f"the machine or the cluster was slow: {duration(delay)} of delay was measured",
-        )
     if bug := explanation(case, finding, delay):
-        return replace(finding, known=bug.url, bug=bug.id)
+        finding = replace(finding, known=bug.url, bug=bug.id)
+    if finding.excess is not None and finding.excess <= delay:
+        slow = f"the machine or the cluster was slow: {duration(delay)} of delay was measured"
+        return replace(finding, doubt=slow)
     return finding
 
 
@@ -75,7 +94,7 @@ def _restated(claim: Finding, findings: list[Finding]) -> Finding:
                 == (claim.uid, claim.field, claim.direction)
                 and claim.size <= other.size
                 and other.start <= claim.at
-                and claim.end <= other.end
+                and claim.end <= other.end + TICK
             ):
                 doubt = other.doubt or (None if other.known else claim.doubt)
                 return replace(claim, known=other.known, bug=other.bug, doubt=doubt)
@@ -97,13 +116,29 @@ def _doubts(case: Case, health: Health) -> list[str]:
         if not crash.alone
     ]
     doubts += [blind.reason for blind in health.blindness]
-    doubts += [
-        f"{kind}s could not be judged without reading {', '.join(sorted(missing))}"
-        for kind, missing in case.unjudged.items()
-    ]
+    if not replay.header.passive:
+        doubts += _unjudged(case)
     if inexact := health.inexact():
         doubts.append(f"the rules that need every write could not be applied: {inexact}")
     return doubts
+
+
+def _unjudged(case: Case) -> list[str]:
+    return [
+        f"{kind}s could not be judged without reading {', '.join(sorted(missing))}"
+        for kind, missing in case.unjudged.items()
+    ]
+
+
+def _notes(case: Case) -> list[str]:
+    replay = case.replay
+    notes = [note.text for note in replay.records(Note)]
+    notes += [f"the server became {u.version} at {u.t:.0f} s" for u in replay.records(Upgrade)]
+    if replay.header.passive:
+        unread = [record.kind for record in replay.records(Unwatched) if not record.polled]
+        notes += [f"{kind}s may not be read, and were left out" for kind in unread]
+        notes += _unjudged(case)
+    return notes
 
 
 def _absent_bugs(replay: Replay, findings: tuple[Finding, ...]) -> tuple[str, ...]:

@@ -185,6 +185,7 @@
   gates: {StatefulSetMinReadySeconds: true}
   symptoms:
     - {rule: progress, kind: StatefulSet, circumstance: surplus-not-yet-available}
+    - {rule: stale, kind: StatefulSet, field: availableReplicas, direction: low, circumstance: surplus-never-rechecked}
 
 - id: statefulset-scale-down-crashes
   title: A StatefulSet's scale-down under minReadySeconds crashes the controller manager

@@ -11,14 +11,14 @@ import msgspec
 
 from podtruth.api.resources import RESOURCES
 from podtruth.history.extract import RECORDED_KINDS
-from podtruth.history.objects import Pod
+from podtruth.history.objects import Pod, Workload
 from podtruth.history.records import Action
 from podtruth.history.replay import Replay
 from podtruth.shipped import shipped
 
 FILE = shipped("suites") / "footprints.yaml"
 
-ONLY_ON_OURS = ("join", "taint", "lose", "restart", "pin")
+ONLY_ON_OURS = ("join", "taint", "lose", "restart", "pin", "share")
 
 # What each verb on a pod needs, on real nodes. Any other verb patches its subject.
 _POD_VERBS = {
@@ -53,15 +53,19 @@ class Footprint(msgspec.Struct, frozen=True, kw_only=True):
 
 def measure(replay: Replay) -> Footprint:
     # A recount depends on a race, and needs nothing that setting the quota does not.
-    actions = [action for action in replay.records(Action) if action.verb != "recount"]
+    actions = [
+        action for action in replay.records(Action) if action.verb not in ("recount", "share")
+    ]
     present: set[str] = set()
     most = 0
     for _, version, gone in replay.changes:
         if isinstance(version, Pod):
             (present.discard if gone else present.add)(version.uid)
             most = max(most, len(present))
+    objects = {str(action.subject) for action in actions if action.verb == "apply"}
+    objects |= {f"{w.first.kind} {w.name}" for w in replay.of_kind(Workload) if not w.first.owners}
     return Footprint(
-        objects=tuple(sorted({str(a.subject) for a in actions if a.verb in ("apply", "quota")})),
+        objects=tuple(sorted(objects)),
         pods=most,
         seconds=round(replay.end),
         actions=tuple(sorted({f"{a.verb} {a.subject.kind}" for a in actions})),

@@ -24,28 +24,31 @@ class Rule(NamedTuple):
     # Needs every write, in one order across kinds: polling alone or separate etcds will not do.
     exact: bool = False
     opt_in: bool = False
+    # Needs to know who deleted a pod, or what was waited for, which only a scenario does.
+    needs_scenario: bool = False
 
 
 RULES = {
     "stale": Rule(stale.check),
     "invented": Rule(invented.check, exact=True),
     "own-creates": Rule(own_creates.check, exact=True, opt_in=True),
-    "order": Rule(order.check, exact=True),
-    "budget": Rule(budget.check, exact=True),
+    "order": Rule(order.check, exact=True, needs_scenario=True),
+    "budget": Rule(budget.check, exact=True, needs_scenario=True),
     "backoff": Rule(backoff.check, exact=True, opt_in=True),
     "crash": Rule(crash.check),
     "cascade": Rule(cascade.check, exact=True),
-    "progress": Rule(progress.check),
+    "progress": Rule(progress.check, needs_scenario=True),
     "claim": Rule(claims.check),
 }
 
 
 def find(case: Case) -> list[Finding]:
-    asked = case.replay.header.extra_rules
+    header = case.replay.header
     findings = [
         finding
         for name, rule in RULES.items()
-        if not rule.opt_in or name in asked
+        if (not rule.opt_in or name in header.extra_rules)
+        and not (rule.needs_scenario and header.passive)
         for finding in rule.check(case)
     ]
     return sorted(findings, key=lambda f: (f.start, f.kind, f.name, f.field or "", f.rule))

@@ -115,7 +115,7 @@ def _deleted_by_collector(case: Case, owner: Life[Object], dependent: Life[Objec
     before = dependent.state.before(dependent.deleted)
     if not owner.deleted < dependent.deleted < min(owner.gone + replay.budget, FOREVER):
         return False
-    if case.deleted_by_scenario(dependent) or before is None:
+    if case.deleted_by_others(dependent) or before is None:
         return False
     if before.controller not in (None, owner.uid):  # adopted, and deleted by its new owner
         return False

@@ -7,7 +7,7 @@ from functools import cached_property
 from podtruth.history.objects import Object, Pod, Workload
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Unwatched, Wait
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import Steps, combine
+from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.truth import KINDS
 from podtruth.truth.counting import Truth
 
@@ -87,8 +87,15 @@ class Case:
             + sum(max(0, min(b, end) - max(a, start)) for a, b in self._restarts)
         )
 
-    def deleted_by_scenario(self, life: Life[Object]) -> bool:
-        return life.uid in self._scenario_deletes
+    def deleted_by_others(self, life: Life[Object]) -> bool:
+        """Whether the scenario deleted it, or someone else was at work who may have."""
+        return life.uid in self._scenario_deletes or life.deleted > self._shared_since
+
+    @cached_property
+    def _shared_since(self) -> float:
+        if self.replay.header.passive:
+            return -FOREVER
+        return min((a.t for a in self.replay.records(Action) if a.verb == "share"), default=FOREVER)
 
     @cached_property
     def _workloads_by_uid(self) -> dict[str, Life[Workload]]:

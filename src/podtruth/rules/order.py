@@ -52,7 +52,7 @@ class _Set:
             and before is not None
             and owns(self.owner.first, before)
             and not before.terminal
-            and not self.case.deleted_by_scenario(pod)
+            and not self.case.deleted_by_others(pod)
         )
 
     def _judge(self, t: float, earliest: float, objection: _Objection) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """Deleting what a scenario created, by UID, and nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from contextlib import suppress
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
@@ -13,9 +13,12 @@ from podtruth.history.objects import Object
 from podtruth.history.records import Action, Subject
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
+from podtruth.scenario.applying import CLAIM_LABEL
+
+_CLAIM = "PersistentVolumeClaim"
 
 
-def delete_created(api: Api, replay: Replay, created: Iterable[Subject]) -> None:
+def delete_created(api: Api, replay: Replay, created: Mapping[Subject, str]) -> None:
     """The garbage collector takes their dependents, except those that were orphaned."""
     namespace = replay.header.namespace
     for action in replay.records(Action):
@@ -39,8 +42,14 @@ def delete_created(api: Api, replay: Replay, created: Iterable[Subject]) -> None
     for subject in doomed:
         life = replay.lives.get(subject.uid)
         if life is None or life.gone == FOREVER:
-            path = path_of(subject.kind, namespace, subject.name)
+            path = created.get(subject) or path_of(subject.kind, namespace, subject.name)
             api.delete(path, subject.uid, propagationPolicy="Background")
+
+
+def delete_claims(api: Api, namespace: str, token: str) -> None:
+    """The claims that the scenario's StatefulSets made, which outlive them."""
+    for claim in api.list(path_of(_CLAIM, namespace), labelSelector=f"{CLAIM_LABEL}={token}").items:
+        api.delete(path_of(_CLAIM, namespace, claim["metadata"]["name"]), claim["metadata"]["uid"])
 
 
 def wait_until_empty(api: Api, namespace: str, seconds: float) -> None:
@@ -48,6 +57,8 @@ def wait_until_empty(api: Api, namespace: str, seconds: float) -> None:
 
     def occupant() -> str | None:
         items = api.get(path_of("Pod", namespace), limit="1")["items"]
+        with suppress(ApiError):  # an account that may not list claims has made none
+            items += api.get(path_of(_CLAIM, namespace), limit="1")["items"]
         return str(items[0]["metadata"]["name"]) if items else None
 
     if name := Retrying(
@@ -56,4 +67,4 @@ def wait_until_empty(api: Api, namespace: str, seconds: float) -> None:
         stop=stop_after_delay(seconds),
         retry_error_callback=lambda _: occupant(),
     )(occupant):
-        raise PodtruthError(f"the namespace {namespace} is not empty: it holds the pod {name}")
+        raise PodtruthError(f"the namespace {namespace} is not empty: it holds {name}")

@@ -1,5 +1,7 @@
 """Finding and reading the manifests that scenarios apply."""
 
+import copy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +14,24 @@ Json = dict[str, Any]
 WORKLOAD_LABEL = "podtruth.dev/workload"
 
 
-def load(name: str | Path, beside: Path) -> Json:
-    """Read a manifest from the test's folder, the manifests/ in or beside that, or podtruth's."""
+def locate(name: str | Path, beside: Path) -> Path:
+    """Find a manifest in the test's folder, the manifests/ in or beside that, or podtruth's."""
     folders = (beside, beside / "manifests", beside.parent / "manifests", shipped("manifests"))
-    path = next((f / name for f in folders if (f / name).is_file()), None)
+    path = next((f / name for f in folders if (f / name).exists()), None)
     if path is None:
         places = ", ".join(str(folder) for folder in dict.fromkeys(folders))
         raise UsageError(f"There is no manifest {name}. Put it in one of: {places}.")
-    documents = read_documents(path)
-    manifest = documents[0].content if len(documents) == 1 else None
-    if not isinstance(manifest, dict) or not {"kind", "metadata"} <= manifest.keys():
-        raise UsageError(f"{path} is not one Kubernetes object, with a `kind` and `metadata`.")
+    return path
+
+
+def load(name: str) -> Json:
+    """One of podtruth's own manifests."""
+    return copy.deepcopy(_shipped(name))
+
+
+@cache
+def _shipped(name: str) -> Json:
+    manifest: Json = read_documents(shipped("manifests") / name)[0].content
     return manifest
 
 

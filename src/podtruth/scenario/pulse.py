@@ -1,5 +1,6 @@
 """Health samples for one history: the observer's own stalls, and the canaries' answers."""
 
+import io
 import threading
 from pathlib import Path
 
@@ -33,9 +34,10 @@ def answered_since(cluster: Cluster, moment: float) -> set[str]:
 
 
 class Pulse:
-    def __init__(self, recorder: Recorder, cluster: Cluster) -> None:
+    def __init__(self, recorder: Recorder, cluster: Cluster | None) -> None:
+        """With no cluster there is no canary."""
         self._recorder = recorder
-        self._answers = canary_file(cluster).open("rb")
+        self._answers = canary_file(cluster).open("rb") if cluster else io.BytesIO()
         self._answers.seek(0, 2)
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="pulse", daemon=True)

@@ -1,7 +1,5 @@
 """The one ResourceQuota of a scenario's namespace."""
 
-from pathlib import Path
-
 from podtruth.api.client import Json
 from podtruth.api.resources import path_of
 from podtruth.history.objects import ResourceQuota
@@ -13,8 +11,8 @@ NAME = "cap"
 
 
 class Quota:
-    def __init__(self, stage: Stage, folder: Path) -> None:
-        self._stage, self._folder = stage, folder
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
         self._subject: Subject | None = None
         self._limits: dict[str, str] = {}
         self._recounts = 0
@@ -47,7 +45,7 @@ class Quota:
             self._write({"count/podtemplates": str(1000 + self._recounts)} | self._limits)
 
     def _write(self, limits: dict[str, str]) -> Json:
-        stage, raw = self._stage, manifests.load("quota.yaml", self._folder)
+        stage, raw = self._stage, manifests.load("quota.yaml")
         raw["metadata"]["name"], raw["spec"]["hard"] = NAME, limits
         if self._subject:
             path = path_of("ResourceQuota", stage.namespace, self._subject.name)

@@ -17,7 +17,7 @@ from podtruth.history.replay import Replay
 from podtruth.history.secrets import Secrets
 from podtruth.judging.patience import decided_at
 from podtruth.scenario.claims import Claim
-from podtruth.scenario.cleanup import delete_created, wait_until_empty
+from podtruth.scenario.cleanup import delete_claims, delete_created, wait_until_empty
 from podtruth.scenario.controllers import settled
 from podtruth.scenario.namespaces import Namespace
 from podtruth.scenario.pulse import Pulse
@@ -90,6 +90,8 @@ class Recording:
             with suppress(ApiError):  # the verdict stands; what is left goes with the cluster
                 if objects or self._stage.crashed_at is not None:  # or it would crash again
                     delete_created(self._api, self._stage.replay(), self._stage.created)
+                if self._stage.terms.namespace:
+                    delete_claims(self._api, self._namespace.name, self._stage.token)
                 if namespace:
                     self._namespace.delete()
             Retrying(  # so that the next scenario does not begin without its controllers

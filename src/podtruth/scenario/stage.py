@@ -1,5 +1,6 @@
 """What every verb stands on: the API, the recorder, and waiting with a record of the outcome."""
 
+import secrets
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 from tenacity import Retrying, retry_if_not_result, wait_fixed
 
 from podtruth.api.client import Api, Json
-from podtruth.api.resources import RESOURCES, path_of
+from podtruth.api.resources import RESOURCES, Resource
 from podtruth.clusters.interface import Cluster
 from podtruth.clusters.ledger import Ledger
 from podtruth.clusters.restarts import restarts
@@ -50,7 +51,8 @@ class Stage:
         self.alone = False
         self.earlier_restarts = len(restarts(cluster))
         self.crashed_at: float | None = None
-        self.created: list[Subject] = []
+        self.token = secrets.token_hex(4)
+        self.created: dict[Subject, str] = {}  # and where
         self._parents: dict[str, str] = {}
 
     def record(self, record: AnyRecord) -> None:
@@ -65,15 +67,17 @@ class Stage:
             if kind in self.recorder.unreadable:
                 raise LackingError(f"the account may not list {RESOURCES[kind].plural}")
 
-    def create(self, raw: Json) -> Json:
+    def create(self, raw: Json, resource: Resource | None = None) -> Json:
         self.recorder.secrets.learn(raw)  # before a refusal can quote it
-        stored = self.ledger.create(self.api, path_of(raw["kind"], self.namespace), raw)
-        self.created.append(self.wrote(stored))
+        resource = resource or RESOURCES[raw["kind"]]
+        stored = self.ledger.create(self.api, resource.path(self.namespace), raw)
+        subject = self.wrote(stored) if resource == RESOURCES.get(raw["kind"]) else _subject(stored)
+        self.created[subject] = resource.path(self.namespace, subject.name)
         return stored
 
     def wrote(self, raw: Json) -> Subject:
         self.recorder.wrote(raw["kind"], raw)
-        return Subject(raw["kind"], raw["metadata"]["name"], raw["metadata"]["uid"])
+        return _subject(raw)
 
     def state(self) -> State:
         return State(self.now(), self.recorder.current(Object), self._parents)
@@ -156,3 +160,7 @@ class Stage:
             )
         )
         raise Halt
+
+
+def _subject(raw: Json) -> Subject:
+    return Subject(raw["kind"], raw["metadata"]["name"], raw["metadata"]["uid"])

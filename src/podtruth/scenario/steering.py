@@ -14,7 +14,6 @@ from podtruth.clusters import steering as marks
 from podtruth.history.objects import Pod
 from podtruth.scenario import manifests
 from podtruth.scenario.terms import LackingError
-from podtruth.shipped import shipped
 
 Command = Literal["start", "crash", "fail", "succeed"]
 
@@ -108,7 +107,7 @@ def signalling(signal: str) -> list[str]:
 @cache
 def steered_template() -> Json:
     """The pod template that the shipped manifests share."""
-    template: Json = manifests.load("replicaset.yaml", shipped("manifests"))["spec"]["template"]
+    template: Json = manifests.load("replicaset.yaml")["spec"]["template"]
     return template
 
 

@@ -1,20 +1,23 @@
 """The `scenario` fixture."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from podtruth.api.client import Json
+from podtruth.api.resources import path_of
 from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.objects import Node
 from podtruth.history.records import Note, Subject, Wait
 from podtruth.history.replay import Replay
-from podtruth.history.scrub import scrubbed
 from podtruth.history.selectors import placement
 from podtruth.scenario import blame, manifests
+from podtruth.scenario.applying import Manifest, Steer, create, is_judged, prepared
 from podtruth.scenario.claims import Claim, Test
 from podtruth.scenario.controllers import restart_controllers
+from podtruth.scenario.kubeconfig import write_kubeconfig
 from podtruth.scenario.nodes import NodePool
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.pod_patch import patched
@@ -33,7 +36,7 @@ class Scenario:
 
     def __init__(self, stage: Stage, folder: Path, claims: list[Claim]) -> None:
         self._stage, self._folder, self._claims = stage, folder, claims
-        self._quota = Quota(stage, folder)
+        self._quota = Quota(stage)
         self.namespace = stage.namespace
         self.budget = stage.header.budget
 
@@ -51,55 +54,81 @@ class Scenario:
             raise LackingError(f"needs {at_least} schedulable nodes, and the cluster has {count}")
         return count
 
+    @cached_property
+    def kubeconfig(self) -> str:
+        """The path of a kubeconfig for an outside process, whose default namespace is this one.
+
+        From now on, a deleted pod may be that process's doing, and no controller is blamed for it.
+        """
+        stage = self._stage
+        stage.act("share", Subject("Namespace", self.namespace))
+        return str(write_kubeconfig(stage.cluster, self.namespace, stage.token))
+
     def apply(
         self,
-        manifest: str | Path,
+        manifest: Manifest,
         *,
         name: str | None = None,
         ready: bool = True,
         started: bool = True,
         stop_seconds: int = 0,
         **spec: Any,
-    ) -> Workload:
-        """Create a workload, with these fields merged into its spec.
+    ) -> Workload | Any:
+        """Create a manifest's objects, with these fields merged into the spec of its workloads.
 
+        Return its workload or, if it has not exactly one, a list of them in the manifest's order.
         With `ready=False` each pod waits for its `ready()`, and with `started=False` for its
         `start()`. Once deleted, it takes `stop_seconds` to stop.
         """
+        workloads = self._apply(manifest, name, Steer(ready, started, stop_seconds), spec)
+        return workloads[0] if len(workloads) == 1 else workloads
+
+    def apply_all(self, manifest: Manifest, *, ready: bool = True, **spec: Any) -> list[Workload]:
+        """As `apply`, but it returns a list however many workloads there are."""
+        return self._apply(manifest, None, Steer(ready), spec)
+
+    def _apply(
+        self, manifest: Manifest, name: str | None, steer: Steer, spec: Json
+    ) -> list[Workload]:
         stage = self._stage
-        raw = manifests.merged(manifests.load(manifest, self._folder), {"spec": spec})
-        if (kind := raw["kind"]) not in KINDS:
-            raise UsageError(f"apply() takes a {', '.join(KINDS)}, not {manifest}.")
-        if kind == "DaemonSet" and not stage.terms.daemon_sets:
-            raise LackingError("a DaemonSet puts a pod on every node; allow it with --daemonsets")
-        stage.must_read(kind, *KINDS[kind].reads)
-        if name:
-            raw = manifests.renamed(raw, name)
-        if template := raw["spec"].get("template"):
-            template = patched(template, stage.terms.pod_patch)
-            raw["spec"]["template"] = steerable(
-                template, ready=ready, started=started, stop_seconds=stop_seconds
+        stored = [
+            create(stage, raw) for raw in prepared(stage, self._folder, manifest, name, steer, spec)
+        ]
+        return [Workload(stage, self._quota, raw) for raw in stored if is_judged(raw)]
+
+    def render(self, manifest: Manifest, *, ready: bool = True, **spec: Any) -> list[Json]:
+        """The objects that `apply` would create, for an outside process to create instead."""
+        if not self._stage.terms.ours:
+            raise LackingError(
+                "on an existing cluster, podtruth removes only what it created itself"
             )
-        stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
-        return Workload(stage, self._quota, self._create(raw))
+        return prepared(self._stage, self._folder, manifest, None, Steer(ready), spec)
+
+    def workload(self, kind: str, name: str) -> Workload:
+        """Wait for a workload that an outside process creates, and return it."""
+        stage = self._stage
+        if kind not in KINDS:
+            raise UsageError(f"workload() takes one of {', '.join(KINDS)}; not {kind!r}.")
+        stage.wait(
+            lambda: any(
+                (w.kind, w.name) == (kind, name) for w in stage.recorder.current(objects.Workload)
+            ),
+            f"{kind} {name} to be created",
+        )
+        stage.recorder.poll(kind)
+        return Workload(stage, self._quota, stage.api.get(path_of(kind, self.namespace, name)))
 
     def pod(self, name: str, *, labels: Mapping[str, str], ready: bool = True) -> Pod:
         """Create a pod that no workload owns, and wait until it runs."""
         stage = self._stage
-        raw = patched(manifests.load("pod.yaml", self._folder), stage.terms.pod_patch)
+        raw = patched(manifests.load("pod.yaml"), stage.terms.pod_patch)
         raw = manifests.merged(raw, {"metadata": {"name": name, "labels": dict(labels)}})
-        uid = self._create(steerable(raw, ready=ready, started=True, stop_seconds=0))["metadata"][
+        uid = create(stage, steerable(raw, ready=ready, started=True, stop_seconds=0))["metadata"][
             "uid"
         ]
         pod = Pod(stage, next(p for p in stage.recorder.current(objects.Pod) if p.uid == uid))
         pod.wait_until_running()
         return pod
-
-    def _create(self, raw: Json) -> Json:
-        raw["metadata"]["namespace"] = self.namespace
-        subject = Subject(raw["kind"], raw["metadata"].get("name", ""))
-        self._stage.act("apply", subject, manifest=scrubbed(raw))
-        return self._stage.create(raw)
 
     def node_pool(self) -> NodePool:
         """An empty pool of simulated nodes that take only this scenario's pods."""
@@ -131,6 +160,13 @@ class Scenario:
         """Watch without writing for so long, or until a test passes; return whether it did."""
         stage = self._stage
         return stage.watch_until(stage.now() + seconds, lambda: until and until(stage.state()))
+
+    def wait_until(self, test: Test, what: str = "", *, seconds: float = 60) -> None:
+        """Wait for an outside process to bring a state about. Giving up is inconclusive."""
+        began, met = self.now(), self.hold(seconds, until=test)
+        self._stage.record(Wait(self.now(), began, what or _describe(test), met))
+        if not met:
+            raise Halt
 
     def require(self, condition: object, what: str) -> None:
         """State that the trigger was pulled. If it was not, the scenario is inconclusive."""

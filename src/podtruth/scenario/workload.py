@@ -12,7 +12,7 @@ from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.records import Expect
 from podtruth.history.scrub import scrubbed_spec
-from podtruth.history.selectors import dig
+from podtruth.history.selectors import dig, placement
 from podtruth.judging.patience import patience
 from podtruth.rules.case import Case
 from podtruth.scenario import blame
@@ -22,6 +22,7 @@ from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Obstacle, Stage
 from podtruth.scenario.state import WorkloadState
 from podtruth.scenario.steering import gates, is_ready_gate
+from podtruth.truth.daemonset import eligible
 from podtruth.truth.pods import deadline
 
 Policy = Literal["Foreground", "Background", "Orphan"]
@@ -43,6 +44,14 @@ class Workload:
     def now(self) -> WorkloadState:
         """Its spec.replicas, status and pods, as last seen."""
         return self._stage.state()[self]
+
+    @property
+    def size(self) -> int:
+        """How many pods it should have: its replicas, or a DaemonSet's eligible nodes."""
+        if self.kind != "DaemonSet":
+            return self.now.replicas
+        where = placement(self._spec["template"]["spec"])
+        return sum(eligible(node, where) for node in self._stage.recorder.current(objects.Node))
 
     def pods(self, *, updated: bool | None = None, active: bool | None = None) -> list[Pod]:
         """Its pods by name; or those with the latest template, or neither finished nor deleted."""

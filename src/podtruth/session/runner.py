@@ -22,6 +22,7 @@ from podtruth.features import FEATURES, enabled
 from podtruth.history.records import Header
 from podtruth.judging.result import ScenarioResult
 from podtruth.known.catalogue import catalogue
+from podtruth.plugin import uses
 from podtruth.report.evidence import draw, judged
 from podtruth.report.folder import history_path
 from podtruth.report.wording import verdict_text
@@ -67,6 +68,8 @@ class Runner:
             item.stash[_RECORDING] = recording
             try:
                 recording.start(alone=alone)
+                if uses(item, "cluster"):  # which hands out the keys just as well
+                    _ = recording.scenario.kubeconfig
                 yield recording.scenario
             except Halt as halt:
                 self._conclude(item, halt)

@@ -92,6 +92,7 @@ class Supervisor:
         from podtruth.api.client import Api
         from podtruth.clusters.simulated.kubelet import Kubelet
         from podtruth.clusters.simulated.nodes import register_nodes
+        from podtruth.clusters.simulated.volumes import Provisioner
 
         api = Api(self._state.kubeconfig)
         self._await("kube-apiserver", lambda: health.serves(api, "/healthz"))
@@ -103,6 +104,7 @@ class Supervisor:
         self._spawn(components.scheduler())
         register_nodes(api, self._launch.nodes, self._launch.version)
         Kubelet(api, self._launch.version).start()
+        Provisioner(api).start()
         self._await("kube-controller-manager", lambda: health.controllers_act(api))
         return str(api.get("/version")["gitVersion"]).removeprefix("v")
 

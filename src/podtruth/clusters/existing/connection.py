@@ -1,6 +1,7 @@
 """Finding a user's cluster, and learning what it is."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -45,3 +46,13 @@ def sort_of_nodes(api: Api) -> Literal["simulated", "real"]:
             for certificate in x509.load_pem_x509_certificates(Path(authority).read_bytes())
         )
     return "simulated" if found else "real"
+
+
+def check_namespace(api: Api, namespace: str) -> None:
+    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", namespace):
+        raise UsageError(f"{namespace[:70]!r} is not a namespace's name. Check -n.")
+    try:
+        api.get(path_of("Namespace", name=namespace))
+    except ApiError as error:
+        if error.status == 404:
+            raise UsageError(f"There is no namespace {namespace}. Check -n.") from error

@@ -1,6 +1,5 @@
 """The existing provider: checks that the cluster may be used, and removes our objects after."""
 
-import re
 from pathlib import Path
 
 from rich.console import Console
@@ -9,15 +8,30 @@ from podtruth.api.client import Api, ApiError
 from podtruth.api.resources import RESOURCES, path_of
 from podtruth.clusters.binaries.cache import cache_errors
 from podtruth.clusters.existing import leftovers
-from podtruth.clusters.existing.connection import named_kubeconfig, server_version, sort_of_nodes
+from podtruth.clusters.existing.connection import (
+    check_namespace,
+    named_kubeconfig,
+    server_version,
+    sort_of_nodes,
+)
 from podtruth.clusters.interface import Cluster, ClusterRequest
 from podtruth.clusters.state import StateDir
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.versions import Version, newest_matching
 
 _REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
-# What a scenario's workload could adopt, or lose its pods to.
-_OCCUPANTS = ("Pod", "StatefulSet", "DaemonSet", "Deployment", "ReplicaSet")
+# What a scenario's workload could adopt, mount, or lose its pods to.
+_OCCUPANTS = (
+    "Pod",
+    "StatefulSet",
+    "DaemonSet",
+    "Deployment",
+    "ReplicaSet",
+    "ReplicationController",
+    "Job",
+    "PodDisruptionBudget",
+    "PersistentVolumeClaim",
+)
 
 
 class ExistingProvider:
@@ -38,7 +52,7 @@ class ExistingProvider:
                     "Leave out --kubernetes, or give another --context."
                 )
             try:
-                if request.namespace:
+                if request.namespace is not None:
                     _check_empty(api, request.namespace)
                 else:
                     _check_may_create_namespaces(api, context)
@@ -90,11 +104,8 @@ def _target(request: ClusterRequest) -> tuple[str, str]:
             "--provider existing never writes through a kubeconfig that you did not name. "
             "Add --kubeconfig ~/.kube/config, or set KUBECONFIG."
         )
-    if request.namespace is not None:
-        if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", request.namespace):
-            raise UsageError(f"{request.namespace[:70]!r} is not a namespace's name. Check -n.")
-        if request.keep:
-            raise UsageError("With -n, each scenario must leave it empty. Leave out --keep.")
+    if request.namespace is not None and request.keep:
+        raise UsageError("With -n, each scenario must leave it empty. Leave out --keep.")
     return kubeconfig, request.context
 
 
@@ -107,21 +118,17 @@ def _check_may_create_namespaces(api: Api, context: str) -> None:
 
 
 def _check_empty(api: Api, namespace: str) -> None:
+    check_namespace(api, namespace)
     for kind in _OCCUPANTS:
         try:
             items = api.get(path_of(kind, namespace), limit="1")["items"]
         except ApiError as error:
-            if error.status != 403 or kind == "Pod":
+            if error.status not in (403, 404) or kind == "Pod":
                 raise
             continue
         if items:
             raise UsageError(
                 f"The namespace {namespace} is not empty: it holds the {kind} "
-                f"{items[0]['metadata']['name']}. Give one with no pods and no workloads; "
+                f"{items[0]['metadata']['name']}. Give one with no workloads or claims; "
                 "`podtruth clean` removes what a crashed run left."
             )
-    try:
-        api.get(path_of("Namespace", name=namespace))
-    except ApiError as error:
-        if error.status == 404:
-            raise UsageError(f"There is no namespace {namespace}. Create it first.") from error

@@ -1,4 +1,4 @@
-"""Finding kind, minikube and kubectl: on PATH, or else in our cache."""
+"""Finding kind, minikube, kubectl and helm: on PATH, or else in our cache."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,12 @@ from rich.console import Console
 from podtruth.clusters.binaries.packages import install
 from podtruth.errors import PodtruthError
 
-PACKAGES = {"kind": "kubernetes-kind", "kubectl": "kubernetes-client", "minikube": "minikube"}
+PACKAGES = {
+    "helm": "kubernetes-helm",
+    "kind": "kubernetes-kind",
+    "kubectl": "kubernetes-client",
+    "minikube": "minikube",
+}
 
 
 def program(name: str, console: Console) -> Path:

@@ -2,6 +2,7 @@
 
 from podtruth.history.objects import (
     DaemonSet,
+    Pod,
     StatefulSet,
     Workload,
 )

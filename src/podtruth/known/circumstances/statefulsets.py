@@ -96,3 +96,14 @@ def surplus_not_yet_available(case: Case, owner: Life[Workload], finding: Findin
         ):
             return Caps(0, FOREVER)
     return None
+
+
+def surplus_never_rechecked(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """No timer is set once as many pods are available as are wanted, so that wait never ends."""
+    spec = owner.state.at(finding.at)
+    if not isinstance(spec, StatefulSet) or not spec.ordered or not spec.min_ready:
+        return None
+    end = spec.first_ordinal + spec.replicas
+    pods = (life.state.at(finding.at) for life in case.pods(owner))
+    surplus = sum(pod.ready and (spec.ordinal(pod.name) or 0) >= end for pod in pods if pod)
+    return Caps(surplus, FOREVER) if surplus and finding.reported == spec.replicas else None

@@ -38,7 +38,7 @@ def timer_dropped(case: Case, owner: Life[Workload], finding: Finding) -> Caps |
         pods = case.pods(replica_set)
         turns = [t for pod in pods for t in _turned_ready(pod)]
         turns += [t for t in replica_set.state.times if _all_ready(replica_set.state.at(t))]
-        if dropped := _ready_behind_a_timer(pods, turns, spec.min_ready, finding.at):
+        if dropped := _ready_behind_a_timer(case, pods, turns, spec.min_ready, finding.at):
             size += dropped
             seconds = max(seconds, spec.min_ready + 1 if _all_ready(spec) else FOREVER)
     return Caps(size, seconds) if size else None
@@ -55,7 +55,7 @@ def timer_postponed(case: Case, owner: Life[Workload], finding: Finding) -> Caps
         turns = [t for pod in pods for t in _turned_ready(pod)]
         # A timer that finds a pod not yet old enough sets the next one.
         turns += [t + spec.min_ready for t in turns]
-        size = _ready_behind_a_timer(pods, turns, spec.min_ready, finding.at)
+        size = _ready_behind_a_timer(case, pods, turns, spec.min_ready, finding.at)
     return Caps(size, spec.min_ready + 1) if size else None
 
 
@@ -73,10 +73,16 @@ def _turned_ready(pod: Life[Pod]) -> list[float]:
 
 
 def _ready_behind_a_timer(
-    pods: list[Life[Pod]], set_at: list[float], seconds: int, t: float
+    case: Case, pods: list[Life[Pod]], set_at: list[float], seconds: int, t: float
 ) -> int:
-    """How many of the pods that are Ready at `t` turned Ready while a timer was pending."""
+    """How many of the pods that are Ready at `t` turned Ready while a timer was pending.
+
+    One that was Ready before the history began may have.
+    """
     if not seconds:
         return 0
     turns = (max(x for x in _turned_ready(pod) if x <= t) for pod in pods if _ready_at(pod, t))
-    return sum(any(0 < turn - earlier <= seconds + 1 for earlier in set_at) for turn in turns)
+    return sum(
+        turn <= case.replay.start or any(0 < turn - earlier <= seconds + 1 for earlier in set_at)
+        for turn in turns
+    )

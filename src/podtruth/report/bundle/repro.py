@@ -17,6 +17,7 @@ from podtruth.history.records import Action, Header, Subject, Wait
 from podtruth.history.scrub import scrubbed_spec
 from podtruth.history.selectors import dig
 from podtruth.judging.result import ScenarioResult, scenario_of
+from podtruth.manifest.plan import BESIDE
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.wording import describe_cluster, telling
 from podtruth.rules.case import Case
@@ -61,6 +62,8 @@ def podtruth_command(header: Header) -> str:
         words.append(one_line(f"--feature-gates={settings}"))
     if "::" not in header.scenario:
         return "podtruth check BUNDLE.zip"
+    if header.scenario.startswith("suites/manifest/"):
+        words.append("--manifest=YOUR_MANIFEST")
     return join([*words, one_line(scenario_of(header.scenario)).lstrip("-")])
 
 
@@ -109,6 +112,8 @@ def _plainest(result: ScenarioResult) -> Finding:
 
 
 def _can_replay(case: Case, action: Action) -> bool:
+    if action.verb == "apply" and action.subject.kind in BESIDE:
+        return True
     if action.subject.kind != "Pod" or action.verb == "apply":
         return (
             action.verb in _ON_OTHERS
@@ -148,6 +153,8 @@ class _Steps:
     def _action(self, action: Action) -> Iterator[str]:
         subject, name = action.subject, _named(action.subject)
         if manifest := applied(action):
+            if "spec" not in manifest:  # scrubbing left only its name
+                return
             yield f"printf '%s' {quote(as_yaml(manifest))} | k apply -f -"
             if action.verb == "quota":
                 yield f"await quota_counted {name}"

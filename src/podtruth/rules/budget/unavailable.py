@@ -36,7 +36,7 @@ def check(rollout: Rollout) -> Iterator[Finding]:
 
 def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
     t, replay = life.deleted, rollout.replay
-    if not replay.start < t < rollout.owner.deleted or rollout.case.deleted_by_scenario(life):
+    if not replay.start < t < rollout.owner.deleted or rollout.case.deleted_by_others(life):
         return False
     pod, specs = life.state.before(t), rollout.specs(t - replay.budget, t)
     if pod is None or not specs or life.last.disrupted or not pod.controller:

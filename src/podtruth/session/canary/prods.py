@@ -9,14 +9,13 @@ from podtruth.judging.health import COLLECTOR
 from podtruth.scenario import manifests
 from podtruth.scenario.pod_patch import patched
 from podtruth.session.canary.probe import NAME, Probe, Site
-from podtruth.shipped import shipped
 
 _LABEL = {CANARY_LABEL: "true"}  # which no node has
 
 
 def _manifest(site: Site, kind: str, **spec: object) -> Json:
     file = "quota" if kind == "ResourceQuota" else kind.lower()
-    raw = manifests.renamed(manifests.load(f"{file}.yaml", shipped("manifests")), NAME)
+    raw = manifests.renamed(manifests.load(f"{file}.yaml"), NAME)
     if template := raw["spec"].get("template"):
         nowhere = {"metadata": {"labels": _LABEL}, "spec": {"nodeSelector": _LABEL}}
         raw["spec"]["template"] = patched(patched(template, site.pod_patch), nowhere)

@@ -1,0 +1,37 @@
+# An account that can do all that `podtruth watch -A` needs, and nothing else.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: podtruth-watch
+  namespace: default
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podtruth-watch
+rules:
+  - apiGroups: [""]
+    resources: [pods, replicationcontrollers, resourcequotas, events, nodes]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets, controllerrevisions]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: podtruth-watch
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: podtruth-watch
+subjects:
+  - kind: ServiceAccount
+    name: podtruth-watch
+    namespace: default

@@ -1,0 +1,24 @@
+"""Reading `--manifest` once, since standard input cannot be read again by each worker."""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from podtruth.manifest.plan import Plan, read_plan
+
+
+@contextmanager
+def handed_over(options: argparse.Namespace) -> Iterator[Plan | None]:
+    """While this is open, `options.manifest` names one private file that holds what is used."""
+    if not options.manifest:
+        yield None
+        return
+    plan = read_plan(options.manifest)
+    with tempfile.NamedTemporaryFile(prefix="podtruth-manifest-", suffix=".json") as file:
+        file.write(msgspec.json.encode([found.raw for found in plan.used]))
+        file.flush()
+        options.manifest = [file.name]
+        yield plan

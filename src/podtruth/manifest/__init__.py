@@ -1,0 +1,1 @@
+"""A user's manifests: reading them as people have them, and making them fit to apply."""

@@ -1,0 +1,95 @@
+"""`--manifest`: which of a user's objects are tested, which go beside them, and which are left."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from podtruth.api.resources import RESOURCES
+from podtruth.errors import UsageError
+from podtruth.manifest.cleaning import WITH_PODS, cleaned
+from podtruth.manifest.reading import Found, read_objects
+
+Json = dict[str, Any]
+
+# What a pod needs in order to start. None of these grants anything or reaches another namespace.
+BESIDE = ("ServiceAccount", "ConfigMap", "Secret", "Service", "PersistentVolumeClaim")
+_IN_EVERY_NAMESPACE = ("ServiceAccount default", "ConfigMap kube-root-ca.crt")
+MAX_WORKLOADS = 100
+
+
+class Subject(NamedTuple):
+    """One workload, with the objects that were meant for the same namespace."""
+
+    id: str
+    workload: Json
+    beside: list[Json]
+
+    @property
+    def kind(self) -> str:
+        return str(self.workload["kind"])
+
+
+class Plan(NamedTuple):
+    subjects: list[Subject]
+    left_out: list[tuple[Found, str]]
+    used: list[Found]
+
+
+def read_plan(sources: Iterable[str]) -> Plan:
+    sources = list(sources)
+    found = [one for source in dict.fromkeys(sources) for one in read_objects(source)]
+    uids = {uid for one in found if isinstance(uid := one.raw["metadata"].get("uid"), str)}
+    left_out, used = [], dict[tuple[str, str], Found]()
+    for one in found:
+        key = (_namespace(one), str(one))
+        if reason := _reason_to_leave(one, uids):
+            left_out.append((one, reason))
+        elif key in used and cleaned(used[key]) != cleaned(one):
+            raise UsageError(
+                f"{one.place}: {one} is also at {used[key].place}, and differs. Keep one."
+            )
+        else:
+            used[key] = one
+
+    workloads = [one for one in used.values() if one.raw["kind"] in WITH_PODS]
+    if not 0 < len(workloads) <= MAX_WORKLOADS:
+        names = " and ".join("standard input" if source == "-" else source for source in sources)
+        raise UsageError(
+            f"{names} holds {len(workloads)} workloads, and --manifest takes 1 to {MAX_WORKLOADS}. "
+            f"A workload is a {', '.join(WITH_PODS)}."
+        )
+    others = [
+        (_namespace(one), one, cleaned(one)) for one in used.values() if one.raw["kind"] in BESIDE
+    ]
+    subjects = []
+    for one in workloads:
+        home, twins = _namespace(one), sum(str(other) == str(one) for other in workloads) > 1
+        # One with no namespace goes wherever the others do.
+        near = {str(o): raw for ns, o, raw in others if ns == home or "" in (ns, home)}
+        name = "-".join([one.raw["kind"], *[home] * twins, one.raw["metadata"]["name"]])
+        subjects.append(Subject(name, cleaned(one), list(near.values())))
+    return Plan(subjects, left_out, list(used.values()))
+
+
+def _namespace(found: Found) -> str:
+    return str(found.raw["metadata"].get("namespace") or "")
+
+
+def _reason_to_leave(found: Found, uids: set[str]) -> str | None:
+    kind, metadata = found.raw["kind"], found.raw["metadata"]
+    owners = metadata.get("ownerReferences")
+    if isinstance(owners, list) and any(
+        isinstance(o, dict) and str(o.get("uid")) in uids for o in owners
+    ):
+        return "its owner makes it"
+    annotations = metadata.get("annotations")
+    if isinstance(annotations, dict) and "helm.sh/hook" in annotations and kind in WITH_PODS:
+        return "it is a Helm hook"
+    if (
+        str(found) in _IN_EVERY_NAMESPACE
+        or found.raw.get("type") == "kubernetes.io/service-account-token"
+    ):
+        return "the cluster makes it"
+    group = found.raw["apiVersion"].rpartition("/")[0]
+    if kind not in (*WITH_PODS, *BESIDE) or group not in (RESOURCES[kind].group, "extensions"):
+        return "it is no workload that podtruth judges, and no pod needs it to start"
+    return None

@@ -1,0 +1,105 @@
+"""Creating a manifest's objects in a scenario's namespace, and nowhere else."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from podtruth.api.client import ApiError, Json
+from podtruth.api.discovery import resource_of
+from podtruth.api.resources import RESOURCES
+from podtruth.errors import UsageError
+from podtruth.history.objects import Node
+from podtruth.history.records import Note, Subject
+from podtruth.history.scrub import scrubbed
+from podtruth.manifest.cleaning import WITH_PODS, cleaned
+from podtruth.manifest.reading import Found, objects_in, read_objects
+from podtruth.manifest.simulation import fitted
+from podtruth.scenario import manifests
+from podtruth.scenario.nodes import POOL
+from podtruth.scenario.pod_patch import patched
+from podtruth.scenario.stage import Stage
+from podtruth.scenario.steering import steerable
+from podtruth.scenario.terms import LackingError
+from podtruth.truth import KINDS
+
+Manifest = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+# On the claims that a StatefulSet makes, which nothing else ties to the scenario.
+CLAIM_LABEL = "podtruth.dev/claim-of"
+
+
+class Steer(NamedTuple):
+    ready: bool = True
+    started: bool = True
+    stop_seconds: int = 0
+
+
+def is_judged(raw: Json) -> bool:
+    return raw["kind"] in KINDS and raw["apiVersion"] == RESOURCES[raw["kind"]].api_version
+
+
+def prepared(
+    stage: Stage, folder: Path, manifest: Manifest, name: str | None, steer: Steer, spec: Json
+) -> list[Json]:
+    """The objects to create, workloads last. The name and the spec are for its workloads."""
+    if isinstance(manifest, str | Path):
+        found = read_objects(manifests.locate(manifest, folder))
+    else:
+        content = dict(manifest) if isinstance(manifest, Mapping) else list(manifest)
+        found = list(objects_in(content, "the manifest"))
+    found = [one for one in found if one.raw["kind"] != "Namespace"]
+    judged = [one for one in found if is_judged(one.raw)]
+    if (name and len(judged) != 1) or (spec and not judged):
+        raise UsageError(
+            f"The manifest holds {len(judged)} workloads, so whose name or spec is it?"
+        )
+    # One with pods takes the spec, and a disruption budget only if it is by itself.
+    takers = [one for one in judged if one.raw["kind"] in WITH_PODS] or judged
+    workloads = [
+        _workload(stage, one, name, steer, spec if one in takers else {}) for one in judged
+    ]
+    return [cleaned(one) for one in found if one not in judged] + workloads
+
+
+def _workload(stage: Stage, found: Found, name: str | None, steer: Steer, spec: Json) -> Json:
+    raw = cleaned(found)
+    kind = raw["kind"]
+    if kind == "DaemonSet" and not stage.terms.daemon_sets:
+        raise LackingError("a DaemonSet puts a pod on every node; allow it with --daemonsets")
+    stage.must_read(kind, *KINDS[kind].reads)
+    if kind in WITH_PODS and stage.cluster.nodes == "simulated":
+        shared = [node for node in stage.recorder.current(Node) if POOL not in node.labels]
+        raw, dropped = fitted(raw, shared)
+        if dropped:
+            text = f"{found} ran without {', '.join(dropped)}, which simulated nodes cannot meet"
+            stage.record(Note(stage.now(), text))
+    raw = manifests.merged(raw, {"spec": spec})
+    if name:
+        raw = manifests.renamed(raw, name)
+    if kind in WITH_PODS:
+        template = patched(raw["spec"]["template"], stage.terms.pod_patch)
+        raw["spec"]["template"] = steerable(template, **steer._asdict())
+    for claim in raw["spec"].get("volumeClaimTemplates") or ():
+        claim["metadata"].setdefault("labels", {})[CLAIM_LABEL] = stage.token
+    return raw
+
+
+def create(stage: Stage, raw: Json) -> Json:
+    kind, name = raw["kind"], raw["metadata"]["name"]
+    resource = resource_of(stage.api, raw["apiVersion"], kind)
+    if not resource.namespaced and not stage.terms.ours:
+        raise LackingError(
+            f"{kind} {name} belongs to no namespace, and this cluster is not podtruth's"
+        )
+    if is_judged(raw):
+        stage.recorder.poll(kind, *(["ReplicaSet"] if kind == "Deployment" else []))
+    stage.act("apply", Subject(kind, name), manifest=scrubbed(raw))
+    if resource.namespaced:
+        return stage.create(raw, resource)
+    try:  # scenarios that run side by side share it, so it stays until the cluster goes
+        stage.recorder.secrets.learn(raw)
+        return stage.api.create(resource.path(), raw)
+    except ApiError as error:
+        if error.status != 409:
+            raise
+        return raw

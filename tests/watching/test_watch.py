@@ -1,0 +1,111 @@
+"""`podtruth watch` on a real cluster, with the account of the example."""
+
+import signal
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+from rich.console import Console
+
+from podtruth.api.client import Api
+from podtruth.api.resources import path_of
+from podtruth.clusters.interface import ClusterRequest
+from podtruth.clusters.providers import provider_for
+from podtruth.clusters.state import StateDir
+from podtruth.scenario import manifests
+from podtruth.shipped import ROOT
+from tests.accounts import account, rule
+from tests.commands import PODTRUTH, podtruth, scenarios
+
+READ_ONLY = list(yaml.safe_load_all((ROOT / "examples/watch/read-only.yaml").read_text()))[1][
+    "rules"
+]
+
+
+def test_a_lie_is_shown_live_and_leaves_its_evidence(embedded, tmp_path):
+    with Api(embedded.kubeconfig) as api:
+        api.create(path_of("Namespace"), {"metadata": {"name": "watched"}})
+        kubeconfig = account(api, embedded, "watched", READ_ONLY, tmp_path, everywhere=True)
+        raw = manifests.merged(manifests.load("replicaset.yaml"), {"spec": {"replicas": 0}})
+        api.create(path_of("ReplicaSet", "watched"), raw)
+        command = [*PODTRUTH, "watch", "-A", "--kubeconfig", kubeconfig, "--out=out", "--for=30s"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command, cwd=tmp_path, **pipes) as watch:
+            assert watch.stderr.readline() == "watching\n"
+            api.patch(
+                path_of("ReplicaSet", "watched", "worker", "status"), {"status": {"replicas": 7}}
+            )
+            assert "watched: ReplicaSet worker: replicas was set to 7" in watch.stdout.readline()
+            assert "RECOVERED" in watch.stdout.readline()
+            watch.send_signal(signal.SIGTERM)
+            watch.communicate(timeout=60)
+
+    (entry,) = scenarios(tmp_path / "out").values()
+    assert (watch.returncode, [f["rule"] for f in entry["findings"]]) == (1, ["invented"])
+    assert podtruth("check", tmp_path / "out" / entry["bundle"], cwd=tmp_path).returncode == 1
+
+
+def test_kinds_that_it_may_not_read_are_named(embedded, tmp_path):
+    with Api(embedded.kubeconfig) as api:
+        api.create(path_of("Namespace"), {"metadata": {"name": "narrow"}})
+        kubeconfig = account(
+            api, embedded, "narrow", [rule("pods replicasets", "list watch")], tmp_path
+        )
+    done = podtruth("watch", "-n", "narrow", "--kubeconfig", kubeconfig, "--for=1s", cwd=tmp_path)
+    assert (done.returncode, "StatefulSet" in done.stderr) == (0, True), done.stderr
+    done = podtruth("watch", "-A", "--kubeconfig", kubeconfig, cwd=tmp_path)
+    assert (done.returncode, "Cannot list pods" in done.stderr) == (3, True), done.stderr
+
+
+@pytest.mark.parametrize("arguments", [[], ["-A", "--for=soon"], ["-A", "--kubeconfig=absent"]])
+def test_bad_usage(tmp_path, arguments):
+    assert podtruth("watch", *arguments, cwd=tmp_path).returncode == 2
+
+
+def test_new_credentials_are_picked_up_when_the_old_are_refused(embedded, tmp_path):
+    with Api(embedded.kubeconfig) as admin:
+        admin.create(path_of("Namespace"), {"metadata": {"name": "expiring"}})
+        kubeconfig = account(admin, embedded, "expiring", [rule("pods", "list")], tmp_path)
+    valid = kubeconfig.read_text()
+    expired = yaml.safe_load(valid) | {"users": [{"name": "limited", "user": {"token": "old"}}]}
+    kubeconfig.write_text(yaml.safe_dump(expired))
+    with Api(kubeconfig) as api:
+        kubeconfig.write_text(valid)
+        assert api.list(path_of("Pod", "expiring")).items == []
+
+
+def test_it_goes_on_after_the_api_server_restarts(kubernetes_version, tmp_path):
+    provider = provider_for(ClusterRequest(kubernetes=kubernetes_version), Console(stderr=True))
+    with ExitStack() as stack:
+        stack.callback(provider.stop)
+        cluster = provider.start()
+        api = stack.enter_context(Api(cluster.kubeconfig))
+        api.create(path_of("ReplicaSet", "default"), manifests.load("replicaset.yaml"))
+        command = [*PODTRUTH, "watch", "-A", "--kubeconfig", cluster.kubeconfig, "--for=90s"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        watch = stack.enter_context(
+            subprocess.Popen([*command, "--out=out"], cwd=tmp_path, **pipes)
+        )
+        stack.callback(watch.kill)
+        assert watch.stderr.readline() == "watching\n"
+
+        supervisor = psutil.Process(StateDir(Path(cluster.state_dir)).record().supervisor.pid)
+        (server,) = (child for child in supervisor.children() if child.name() == "kube-apiserver")
+        arguments = server.cmdline()
+        server.kill()
+        assert "BLIND" in watch.stdout.readline()
+        again = stack.enter_context(subprocess.Popen(arguments, stderr=subprocess.DEVNULL))
+        stack.callback(again.kill)
+        assert "BACK" in watch.stdout.readline()
+        api.patch(
+            path_of("ReplicaSet", "default", "worker"), {"metadata": {"labels": {"after": "it"}}}
+        )
+        watch.send_signal(signal.SIGTERM)
+        watch.communicate(timeout=60)
+
+    (entry,) = scenarios(tmp_path / "out").values()
+    assert (watch.returncode, entry["findings"]) == (3, [])
+    assert '"after":"it"' in (tmp_path / "out" / entry["history"]).read_text()
