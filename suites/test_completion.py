@@ -38,6 +38,7 @@ def test_a_job_fails_past_its_backoff_limit(scenario):
 
 
 @pytest.mark.needs_feature("SuspendJob")
+@pytest.mark.reproduces("job-frozen-after-resume")
 def test_suspending_a_job_removes_its_pods_without_failing_them(scenario):
     """A suspended Job has no active pods, and gets new ones when it is resumed."""
     batch = scenario.apply("job.yaml", parallelism=2)
@@ -45,6 +46,7 @@ def test_suspending_a_job_removes_its_pods_without_failing_them(scenario):
     batch.patch(suspend=True)
     batch.wait_for_pods(total=0)
     batch.expect(active=0)
+    scenario.hold(1.5)  # so that its new start time is in another second
     batch.patch(suspend=False)
     batch.wait_for_pods(ready=2)
     batch.expect(active=2, failed=0)

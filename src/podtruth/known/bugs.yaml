@@ -260,3 +260,13 @@
     - {rule: stale, kind: DaemonSet, field: numberAvailable, direction: high, circumstance: node-tainted}
     - {rule: stale, kind: DaemonSet, field: numberUnavailable, direction: high, circumstance: node-tainted}
     - {rule: stale, kind: DaemonSet, field: numberMisscheduled, direction: low, circumstance: node-tainted}
+
+- id: job-frozen-after-resume
+  title: A Job's status freezes once it is suspended and resumed
+  url: https://github.com/kubernetes/kubernetes/issues/134521
+  introduced: [1.32.0]
+  fixed: [1.35.0, 1.34.2, 1.33.6, 1.32.10]
+  symptoms:
+    - {rule: stale, kind: Job, field: active, direction: low, circumstance: resumed}
+    - {rule: stale, kind: Job, field: ready, direction: low, circumstance: resumed}
+    - {rule: stale, kind: Job, field: terminating, direction: high, circumstance: resumed}

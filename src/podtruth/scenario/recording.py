@@ -60,13 +60,18 @@ class Recording:
     def abort(self, cause: Literal["assertion", "skip", "error"], reason: str) -> None:
         self._stage.record(Abort(self._stage.now(), cause, one_line(self.secrets.redact(reason))))
 
-    def controller_log(self) -> str:
-        """What the controller manager logged about this scenario, if the cluster is ours."""
+    def controller_log(self, names: set[str]) -> str:
+        """What the controller manager logged about the namespace, or these objects in it."""
         stage = self._stage
         if not stage.terms.ours:
             return ""
         lines = controller_manager.log(stage.cluster, self._api).splitlines(keepends=True)
-        return self.secrets.redact("".join(line for line in lines if stage.namespace in line))
+        # The API server's refusals name an object, and no namespace.
+        refusals = [f"{name}{quote} is invalid" for name in names for quote in ('"', '\\"')]
+        wanted = (stage.namespace, *refusals)
+        return self.secrets.redact(
+            "".join(line for line in lines if any(w in line for w in wanted))
+        )
 
     def finish(self, *, completed: bool) -> History:
         """`completed` is whether the scenario's body ran to its end."""

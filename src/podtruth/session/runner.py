@@ -147,7 +147,11 @@ class Runner:
                 recording.abort("skip" if skipped else "error", reason)
             history = recording.finish(completed=error is None)
             case, result = judged(history)
-            log = recording.controller_log() if result.findings else ""
+            log = (
+                recording.controller_log({f.name for f in result.findings})
+                if result.findings
+                else ""
+            )
             try:
                 result = draw(Path(self.briefing.out), history, case, result, log)
             except PodtruthError as unwritten:

@@ -29,6 +29,7 @@ CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]]
     "backing-off": jobs.backing_off,
     "finished-pod-removed": jobs.finished_pod_removed,
     "suspended-with-nothing-to-do": jobs.suspended_with_nothing_to_do,
+    "resumed": jobs.resumed,
     "failing-repeatedly": jobs.failing_repeatedly,
     "deadline-after-a-restart": jobs.deadline_after_a_restart,
     "succeeded-pod-kept": leftovers.succeeded_pod_kept,

@@ -71,3 +71,12 @@ def deadline_after_a_restart(case: Case, owner: Life[Workload], finding: Finding
     )
     timed = isinstance(spec, Job) and spec.deadline is not None
     return Caps(1, FOREVER) if restarted and timed else None
+
+
+def resumed(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """The API server refuses the new start time of a resumed Job, and so every later status."""
+    spec = owner.state.at(finding.at + case.replay.budget)  # when the write was overdue
+    if not isinstance(spec, Job) or spec.suspended or not spec.reported("Suspended"):
+        return None
+    ran_before = owner.state.first(lambda job: job and job.reported("active")) < finding.start
+    return Caps(spec.replicas, FOREVER) if ran_before else None

@@ -155,7 +155,10 @@ class _Steps:
         if manifest := applied(action):
             if "spec" not in manifest:  # scrubbing left only its name
                 return
-            yield f"printf '%s' {quote(as_yaml(manifest))} | k apply -f -"
+            text, end = as_yaml(manifest), "EOF"
+            while end in text:
+                end += "_"
+            yield f"k apply -f - <<'{end}'\n{text}{end}"
             if action.verb == "quota":
                 yield f"await quota_counted {name}"
             self._mark = action.t
