@@ -14,6 +14,7 @@ def test_a_refused_pod_below_the_partition_keeps_its_revision(scenario):
     scenario.quota(pods=2)
     web.pods()[0].delete()
     scenario.wait_for_refusal()
+    web.expect(replicas=2, readyReplicas=2)
     scenario.quota(pods=10)
     web.wait_for_pods(ready=3)
 

@@ -20,6 +20,7 @@ def test_an_update_and_its_rollback_replace_every_pod(scenario, kind, field):
     workload = scenario.apply(f"{kind}.yaml")
     count = scenario.nodes() if kind == "daemonset" else 3
     workload.wait_for_pods(ready=count)
+    scenario.hold(scenario.budget + 0.5)  # or the controller may not yet know they are available
     for change in (workload.update, workload.roll_back):
         change()
         workload.wait_for_pods(total=count, ready=count, updated=count)

@@ -73,6 +73,7 @@ def test_a_refused_pod_does_not_block_a_scale_down(scenario):
     """A Parallel StatefulSet that is over its quota gets back under it by scaling down."""
     web = scenario.apply("statefulset.yaml", replicas=4, podManagementPolicy="Parallel")
     web.wait_for_pods(ready=4)
+    web.expect(readyReplicas=4)
     scenario.quota(pods=3)
     first = web.pods()[0]
     first.delete()

@@ -7,55 +7,54 @@ from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
 from podtruth.judging.verdict import judge
 from podtruth.report import footprint
+from podtruth.truth import KINDS
 from tests.commands import podtruth, scenarios
+from tests.seeded import lies
 
 pytestmark = pytest.mark.cluster
 
-LATE = {
-    "test_statefulset_counts_a_slow_starter_on_time": "statefulset-availability-late",
-    "test_daemonset_counts_pods_that_turn_ready_apart_on_time": "daemonset-availability-late",
-}
-TIMER, FROZEN = "replicaset-availability-timer", "statefulset-frozen-by-quota"
-
-# By test name, with or without its parameters. Every other scenario passes.
-KNOWN = {
-    "1.24.3": LATE
-    | {
-        "test_statefulset_counts_the_pods_a_quota_lets_through": FROZEN,
-        "test_statefulset_counts_the_pods_a_cpu_quota_lets_through": FROZEN,
-        "test_status_catches_up_when_the_quota_is_raised[statefulset]": FROZEN,
-        "test_rolling_three_zones_under_a_quota": FROZEN,
-        "test_daemonset_counts_the_pods_a_quota_lets_through": "daemonset-frozen-by-quota",
-        "test_deployment_rolls_on_after_a_new_pod_restarts": TIMER,
-        "test_replicaset_counts_a_pod_that_restarted": TIMER,
-        "test_pods_that_turn_ready_apart_are_both_counted": TIMER,
-        "test_replicaset_counts_its_only_pod_on_time": TIMER,
-    },
+SELECTION = {"1.24.3": ["-m", "core"], "1.34.3": []}
+LATE = {"statefulset-availability-late", "daemonset-availability-late"}
+FROZEN = "statefulset-frozen-by-quota"
+BUGS = {
+    "1.24.3": LATE | {FROZEN, "daemonset-frozen-by-quota", "replicaset-availability-timer"},
     "1.34.3": LATE
-    | {"test_statefulset_counts_the_pods_it_just_created": "statefulset-omits-own-creates"},
+    | {
+        "statefulset-omits-own-creates",
+        "statefulset-on-delete-revision",
+        "statefulset-quota-blocks-scale-down",
+        "statefulset-zero-forgets-partition",
+        "deployment-recreate-waits",
+        "daemonset-ignores-taint",
+        "job-inactive-during-backoff",
+    },
 }
 
 
-@pytest.fixture(scope="module", params=KNOWN)
+@pytest.fixture(scope="module", params=BUGS)
 def run(request, tmp_path_factory):
-    out = tmp_path_factory.mktemp("run")
-    done = podtruth("run", "--kubernetes", request.param, "--out", out, cwd=out)
-    return request.param, done, out
+    out, version = tmp_path_factory.mktemp("run"), request.param
+    done = podtruth("run", "--kubernetes", version, *SELECTION[version], "--out", out, cwd=out)
+    return version, done, out
 
 
 def test_each_bug_shows_where_it_should_and_nowhere_else(run):
     version, done, out = run
     assert done.returncode == 0, done.stdout
+    shown = set()
     for name, entry in scenarios(out).items():
-        bug = KNOWN[version].get(name) or KNOWN[version].get(name.partition("[")[0])
-        shown = {finding["bug"] for finding in entry["findings"]}
-        expected = ("known", {bug}) if bug else ("pass", set())
-        assert (entry["verdict"], shown) == expected, name
+        bugs = {finding["bug"] for finding in entry["findings"]}
+        shown |= bugs
+        if entry["verdict"] != "skipped":
+            asked = set(read_history(out / entry["history"]).header.reproduces)
+            # The gates are under a quota too, without being about that bug.
+            assert bugs - {FROZEN} == asked & BUGS[version] - {FROZEN}, name
+    assert shown == BUGS[version]
 
 
 def test_each_history_gives_the_same_verdict_again(run):
     _, _, out = run
-    for entry in scenarios(out).values():
+    for entry in filter(lambda entry: entry["history"], scenarios(out).values()):
         again = judge(read_history(out / entry["history"]))
         assert again.verdict == entry["verdict"]
         assert [f.message for f in again.findings] == [f["message"] for f in entry["findings"]]
@@ -71,6 +70,21 @@ def test_dry_run_knows_what_each_scenario_does(run):
             # How many terminating pods overlap with their replacements varies from run to run.
             both = replace(known | measured, pods=known.pods, seconds=known.seconds)
             assert both == known, f"run scripts/footprints: {entry['id']}"
+
+
+def test_every_lie_that_is_seeded_into_a_passing_history_is_caught(run):
+    version, _, out = run
+    passing = [entry for entry in scenarios(out).values() if entry["verdict"] == "pass"]
+    seeded = [
+        lie
+        for entry in passing
+        for history in [read_history(out / entry["history"])]
+        for lie in (*lies.status_lies(history), *lies.action_lies(history))
+        # An early value can be one that a correct controller derives from caches of two ages.
+        if lie.fault != "early" or not KINDS[lie.kind].derivable
+    ]
+    assert len({lie.kind for lie in seeded}) == (5 if SELECTION[version] else len(KINDS))
+    assert [lie[:4] for lie in seeded if not lies.caught(lie, judge(lie.history))] == []
 
 
 def test_strict_exits_1_on_a_known_bug(run, tmp_path):

@@ -82,6 +82,7 @@ def test_nothing_reaches_beyond_the_namespace(tmp_path):
         ("      containers:", "      container:", "line 27.*needs a container"),
         ("      labels:\n        app: db", "      labels:\n        app: other", "must select"),
         ("      labels:\n", "      labels:\n        version: 1.10\n", "version must be text"),
+        ("kind: Service\n", "kind: service\n", "Write Service"),
         ("kind: StatefulSet", "kind: CronJob", "holds 0 workloads"),
         (
             "apiVersion: v1\nkind: ServiceA",

@@ -11,6 +11,7 @@ import yaml
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from podtruth.history import objects as o
 from podtruth.history.file import encode_history
 from podtruth.history.records import Action, Subject, Wait
 from podtruth.history.scrub import scrubbed
@@ -21,6 +22,8 @@ from podtruth.report.bundle.repro import render_repro
 from podtruth.report.evidence import judged
 from podtruth.report.junit import render_junit
 from podtruth.report.summary import render_summary
+from podtruth.report.timeline import portion
+from podtruth.report.timeline.page import render_timeline
 from podtruth.scenario import manifests
 from tests.commands import podtruth, scenarios
 from tests.story import Story, healthy_replica_set
@@ -183,3 +186,18 @@ def test_report_refuses_a_path_that_leaves_the_folder(bundle, tmp_path):
     (tmp_path / "results.json").write_text(json.dumps(results))
     done = podtruth("report", tmp_path, cwd=tmp_path)
     assert (done.returncode, "leads out" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_very_long_history_is_drawn_around_its_finding(monkeypatch):
+    story = healthy_replica_set(Story())
+    story.workload(o.ReplicaSet, "unrelated", namespace="ns")
+    for t in range(5, 1000):
+        story.at(t).change("p1", restarts=t)
+        if t == 700:
+            story.status("rs", readyReplicas=7)
+    history = story.history(1001)
+    monkeypatch.setattr(portion, "MAX_WRITES", 200)
+    case, result = portion.portion(history, *judged(history))
+    assert [life.name for life in case.workloads] == ["rs"]
+    assert case.replay.start < 700 < case.replay.end < 900
+    assert "only some workloads" in render_timeline(case, result)

@@ -1,7 +1,5 @@
 """Where a kind lives that podtruth does not know, such as a custom resource."""
 
-import re
-
 from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed
 
 from podtruth.api.client import Api, ApiError
@@ -15,8 +13,6 @@ PATIENCE_SECONDS = 10
 def resource_of(api: Api, api_version: str, kind: str) -> Resource:
     if (known := RESOURCES.get(kind)) and known.api_version == api_version:
         return known
-    if not re.fullmatch(r"([a-z0-9][-a-z0-9.]*/)?v[a-z0-9]+", api_version):
-        raise UsageError(f"{api_version[:80]!r} is not an apiVersion; write it like apps/v1.")
 
     def look() -> Resource | None:
         try:

@@ -1,6 +1,7 @@
 """`podtruth check`: judge a saved history or bundle again, and draw it."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from podtruth.report.terminal import print_summary
 
 
 def main(options: argparse.Namespace) -> int:
+    gc.disable()  # judging makes millions of objects and no garbage, and would sweep them often
     source = Path(options.history)
     history, log = open_evidence(source)
     if options.out and any(

@@ -66,7 +66,10 @@ def scaled(amount: int | str | None, total: int, *, up: bool) -> int:
 
 
 def selects(selector: Selector, labels: Mapping[str, str]) -> bool:
-    return all(requirement.matches(labels) for requirement in selector)
+    for requirement in selector:  # noqa: SIM110 - this runs for every version of every pod
+        if not requirement.matches(labels):
+            return False
+    return True
 
 
 class Taint(Value, frozen=True):

@@ -1,7 +1,7 @@
 """A history put in order: the life of every object, and the other records by type."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from podtruth.history.steps import FOREVER, Steps
 
 O = TypeVar("O", bound=Object, covariant=True)  # noqa: E741
 K = TypeVar("K", bound=Object)
+T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
 # Writes that were seen at one instant are spread by this much, so that time alone orders them.
@@ -89,6 +90,7 @@ class Replay:
         seen = self.records(Seen)
         self.events = [(s.t, s.object) for s in seen if isinstance(s.object, Event) and not s.gone]
         self.changes = [change for change in _in_order(seen, self.ordered) if change.t <= end]
+        self._derived: dict[object, Any] = {}
         self.lives: dict[str, Life[Object]] = {}
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self._dependents: dict[str, dict[str, Any]] = defaultdict(dict)
@@ -127,6 +129,14 @@ class Replay:
         for life in self.of_kind(Pod):
             found[life.first.namespace].append(life)
         return found
+
+    def remembered(self, derive: Callable[[Life[Any], "Replay"], T], life: Life[Any]) -> T:
+        """What a function makes of one life, worked out once."""
+        key = (derive, life, self.version)
+        if key not in self._derived:
+            self._derived[key] = derive(life, self)
+        derived: T = self._derived[key]
+        return derived
 
     def has(self, feature: str) -> bool:
         return enabled(feature, self.version, self.header.cluster.feature_gates)

@@ -1,8 +1,10 @@
 """Values that change at instants: the shape of everything that the rules compare."""
 
 import math
+import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T", covariant=True)
@@ -46,7 +48,7 @@ class Steps(Generic[T]):
         return self.values[bisect_right(self.times, start) - 1 : bisect_right(self.times, end)]
 
     def map(self, function: Callable[[T], U]) -> "Steps[U]":
-        return _without_repeats(self.times, [function(value) for value in self.values])
+        return _without_repeats(self.times, list(map(function, self.values)))
 
     def first(self, test: Callable[[T], object], start: float = -FOREVER) -> float:
         """The first moment from `start` on at which the test holds, or FOREVER."""
@@ -63,10 +65,18 @@ class Steps(Generic[T]):
 
 def combine(function: Callable[..., U], *inputs: Steps[Any]) -> Steps[U]:
     """The function of the inputs' values, moment by moment."""
-    times = sorted({t for steps in inputs for t in steps.times} | {-FOREVER})
-    return _without_repeats(times, [function(*(steps.at(t) for steps in inputs)) for t in times])
+    if not inputs:
+        return Steps.constant(function())
+    times = sorted(set().union(*(steps.times for steps in inputs)))
+    return _without_repeats(times, list(map(function, *(_sampled(s, times) for s in inputs))))
+
+
+def _sampled(steps: Steps[U], times: list[float]) -> list[U]:
+    """Its value at each of these times, which include all of its own."""
+    changes, value = dict(zip(steps.times, steps.values, strict=True)), steps.values[0]
+    return [value := changes.get(t, value) for t in times]
 
 
 def _without_repeats(times: list[float], values: list[U]) -> Steps[U]:
-    kept = [i for i in range(len(values)) if i == 0 or values[i] != values[i - 1]]
-    return Steps([times[i] for i in kept], [values[i] for i in kept])
+    kept = [True, *map(operator.ne, values[1:], values)]
+    return Steps(list(compress(times, kept)), list(compress(values, kept)))

@@ -34,6 +34,8 @@
     - {rule: stale, kind: StatefulSet, field: replicas, direction: high, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: readyReplicas, direction: high, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: availableReplicas, direction: high, circumstance: creates-refused}
+    - {rule: stale, kind: StatefulSet, field: currentReplicas, direction: high, circumstance: creates-refused}
+    - {rule: stale, kind: StatefulSet, field: updatedReplicas, direction: high, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: observedGeneration, direction: low, circumstance: creates-refused}
 
 - id: daemonset-frozen-by-quota

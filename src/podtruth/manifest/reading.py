@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from podtruth.api.resources import RESOURCES
 from podtruth.documents import read_documents
 from podtruth.errors import UsageError
 
 Json = dict[str, Any]
 
 SUFFIXES = (".yaml", ".yml", ".json")
+API_VERSION = r"([a-z0-9][-a-z0-9.]*/)?v[a-z0-9]+"
 MAX_FILES = 1000
 MAX_OBJECTS = 2000
+_SPELLINGS = {kind.lower(): kind for kind in RESOURCES}
 
 
 class Found(NamedTuple):
@@ -83,8 +86,11 @@ def objects_in(content: Any, place: str, defaults: Json | None = None) -> Iterat
             raise UsageError(
                 f"{place}: this object has no `{path}`. Add it, or remove the document."
             )
-    if not re.fullmatch(r"[A-Za-z0-9]{1,63}", raw["kind"]):
-        raise UsageError(f"{place}: {raw['kind'][:70]!r} is not a kind. Correct it.")
+    for key, pattern in (("kind", r"[A-Za-z0-9]{1,63}"), ("apiVersion", API_VERSION)):
+        if not re.fullmatch(pattern, raw[key]):
+            raise UsageError(f"{place}: {raw[key][:70]!r} is not a valid `{key}`. Correct it.")
+    if (meant := _SPELLINGS.get(raw["kind"].lower(), raw["kind"])) != raw["kind"]:
+        raise UsageError(f"{place}: there is no kind {raw['kind']}. Write {meant}.")
     yield Found(raw, place)
 
 

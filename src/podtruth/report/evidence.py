@@ -24,6 +24,7 @@ from podtruth.report.index import render_index
 from podtruth.report.junit import render_junit
 from podtruth.report.summary import render_summary
 from podtruth.report.timeline.page import render_timeline
+from podtruth.report.timeline.portion import portion
 from podtruth.rules.case import Case
 
 UNFINISHED = "the run ended before this scenario did"
@@ -38,7 +39,7 @@ def draw(
     folder: Path, history: History, case: Case, result: ScenarioResult, log: str = ""
 ) -> ScenarioResult:
     """Write a scenario's timeline and, if it has findings and no bundle yet, its bundle."""
-    page = render_timeline(case, result).encode()
+    page = render_timeline(*portion(history, case, result)).encode()
     timeline = f"scenarios/{slug(result.id)}/timeline.html"
     write_file(folder, timeline, page)
     bundle = result.bundle

@@ -56,7 +56,7 @@ class Case:
 
     def fields(self, owner: Life[Workload]) -> dict[str, Field]:
         if owner.uid not in self._fields:
-            truths = KINDS[owner.first.kind].truth(owner, self.replay)
+            truths = self.replay.remembered(KINDS[owner.first.kind].truth, owner)
             self._fields[owner.uid] = {name: Field(owner, name, t) for name, t in truths.items()}
         return self._fields[owner.uid]
 

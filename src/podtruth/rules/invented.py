@@ -48,17 +48,19 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
     owner, replay = field.owner, case.replay
     kind, horizon = KINDS[owner.first.kind], t - replay.budget
     last = field.truth.last_true(value, t)
-    if last < owner.born:  # nothing was true of a workload before it existed
+    if last <= owner.born:  # nothing was true of a workload before it existed
         last = -FOREVER
 
+    if kind.derivable and value in (kind.derivable(owner, replay, field.name, t, t) or ()):
+        return t  # the usual case, and much the cheapest to tell
     if kind.derivable and (sums := kind.derivable(owner, replay, field.name, horizon, t)):
-        if sums.allows(value):
+        if value in sums:
             return t
         # How far back the ReplicaSets must be read for the sum to come out, in steps of 0.25 s.
         for back in range(1, 241):
             start = horizon - back / 4
             sums = kind.derivable(owner, replay, field.name, max(start, owner.born), t)
-            if sums and sums.allows(value):
+            if sums and value in sums:
                 return start
             if start < owner.born:
                 break
@@ -73,5 +75,5 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
                 continue  # a controller that sees this version writes no more
             truth = kind.truth(owner.frozen_as(workload), replay).get(field.name)
             moment = truth.last_true(value, t) if truth else -FOREVER
-            last = max(last, moment if moment >= owner.born else -FOREVER)
+            last = max(last, moment if moment > owner.born else -FOREVER)
     return last

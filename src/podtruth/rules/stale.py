@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import groupby
 
 from podtruth.rules.case import Case, Field
 from podtruth.rules.finding import Finding, about, outcome, shown
@@ -13,20 +12,18 @@ _Piece = tuple[float, float, int, int]  # from, until, reported, truth
 
 def check(case: Case) -> Iterator[Finding]:
     for field in case.all_fields():
-        pieces = field.error.pieces(case.replay.start, case.replay.end)
-        for wrong, run in groupby(pieces, key=lambda piece: piece[2] is not None):
-            if not wrong:
-                continue
-            episode = [(since, until, *error) for since, until, error in run if error]
-            if finding := _judge(case, field, episode):
-                yield finding
+        for start, end, wrong in field.error.map(bool).pieces(case.replay.start, case.replay.end):
+            if wrong and end - start > case.replay.budget:
+                episode = [
+                    (a, b, *error) for a, b, error in field.error.pieces(start, end) if error
+                ]
+                if finding := _judge(case, field, episode):
+                    yield finding
 
 
 def _judge(case: Case, field: Field, episode: list[_Piece]) -> Finding | None:
     """An episode is a stretch of unbroken disagreement. On a ramp it can be long and innocent."""
     start, end = episode[0][0], episode[-1][1]
-    if end - start <= case.replay.budget:
-        return None
     sums_statuses = KINDS[field.owner.first.kind].derivable is not None
 
     overdue: list[tuple[float, _Piece]] = []

@@ -53,7 +53,7 @@ def obstacle(
     if refused := refusals(replay, subject):
         last, event = refused[-1]
         if OVER_QUOTA not in event.message and "already exists" not in event.message:
-            return waiting._replace(reason=event.message)
+            return waiting._replace(reason=event.message, final=True)
         # Retries double from the first refusal, so the next is at most this far away.
         backoff = max(acted, last) - refused[0][0] + 1
         # Events queue up, so only one that comes well after the last step is about the present.

@@ -35,6 +35,7 @@ class Obstacle(NamedTuple):
     controller: str = ""  # the controller that owes the next step, if one does
     backoff: float = 0  # how long that controller may rightly hold back
     activity: Hashable = None  # changes whenever something moves
+    final: bool = False  # it will not go away by waiting
     due: float = 0  # nothing is owed before this time
 
 
@@ -142,7 +143,8 @@ class Stage:
             if (last.activity, last.controller) != (previous.activity, previous.controller):
                 moved = self.now()
             moved = max(moved, min(last.due, self.now()))
-            limit = 3 * self.header.budget if last.controller else self.steering.patience
+            prompt = last.controller or last.final
+            limit = 3 * self.header.budget if prompt else self.steering.patience
             return self.now() - moved > limit + last.backoff
 
         met = self.watch(done, stuck)

@@ -1,12 +1,12 @@
 """Pods -> what each status field should have said. One file a kind, registered in KINDS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NamedTuple
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.truth import daemonset, deployment, disruption, job, quota, replicaset, statefulset
-from podtruth.truth.counting import Between, Truth
+from podtruth.truth.counting import Truth
 from podtruth.truth.pods import descendants
 
 
@@ -15,7 +15,7 @@ class Kind(NamedTuple):
     # The other kinds that must be readable for the truth to be known.
     reads: tuple[str, ...]
     # For a controller that combines several caches: what it can derive from them between two times.
-    derivable: Callable[[Life[Any], Replay, str, float, float], Between | None] | None = None
+    derivable: Callable[[Life[Any], Replay, str, float, float], Container[int] | None] | None = None
     # The lag that its controller is known to need between two times, beyond the budget.
     allowance: Callable[[Life[Any], Replay, float, float], float] = lambda *_: 0
     pods: Callable[[Life[Any], Replay], list[Life[Pod]]] = descendants

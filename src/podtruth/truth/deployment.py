@@ -8,7 +8,7 @@ from podtruth.history.objects import Deployment, Pod, ReplicaSet, Workload, scal
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.truth import replicaset
-from podtruth.truth.counting import Between, Span, Truth, count, hull, shortfall
+from podtruth.truth.counting import Between, Span, Truth, count, shortfall
 from podtruth.truth.pods import generation, owned, owns, terminating, tracks
 
 _SUMMED = {
@@ -20,7 +20,10 @@ _SUMMED = {
 
 def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
     sets = _replica_sets(owner, replay)
-    parts = {rs.uid: replicaset.truth(rs, replay) for rs in replay.dependents(owner, ReplicaSet)}
+    parts = {
+        rs.uid: replay.remembered(replicaset.truth, rs)
+        for rs in replay.dependents(owner, ReplicaSet)
+    }
     mine = {uid: steps.map(lambda rs: rs is not None) for uid, steps in sets.items()}
     newest = combine(_new_replica_set, owner.state, *sets.values())
 
@@ -60,7 +63,7 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
 
 def derivable(
     owner: Life[Workload], replay: Replay, field: str, start: float, end: float
-) -> Between | None:
+) -> set[int] | None:
     """What summing the ReplicaSets' own statuses, each of any age in [start, end], can give.
 
     The controller never looks at pods, and its copies of the ReplicaSets differ in age, so a
@@ -70,23 +73,26 @@ def derivable(
         [rs if rs and owns(owner.first, rs) else None for rs in life.state.during(start, end)]
         for life in replay.dependents(owner, ReplicaSet)
     ]
+    specs = [spec or owner.first for spec in owner.state.during(start, end)]
 
-    def total(value: Callable[[ReplicaSet], int]) -> Between:
-        each = [[value(rs) if rs else 0 for rs in view] for view in views]
-        return Between(sum(map(min, each)), sum(map(max, each)))
+    def totals(value: Callable[[ReplicaSet], int]) -> set[int]:
+        sums = {0}
+        for view in views:
+            sums = {total + n for n in {value(rs) if rs else 0 for rs in view} for total in sums}
+        return sums
 
     if field == "Available":
-        have = total(lambda rs: rs.reported("availableReplicas"))
-        return hull(_enough(spec or owner.first, have) for spec in owner.state.during(start, end))
+        have = totals(lambda rs: rs.reported("availableReplicas"))
+        return {value for spec in specs for value in _enough(spec, Between(min(have), max(have)))}
     if field in _SUMMED or field == "terminatingReplicas":
-        return total(lambda rs: rs.reported(field))
+        return totals(lambda rs: rs.reported(field))
     if field == "unavailableReplicas":
-        have = total(lambda rs: rs.reported("availableReplicas"))
-        return shortfall(total(lambda rs: rs.replicas), have)
+        return {
+            max(0, n) for n in totals(lambda rs: rs.replicas - rs.reported("availableReplicas"))
+        }
     if field == "updatedReplicas":
-        templates = {d.template for d in owner.state.during(start, end) if d}
-        options = [total(partial(_replicas_of, template)) for template in templates]
-        return Between(min(o.low for o in options), max(o.high for o in options))
+        templates = {spec.template for spec in specs}
+        return {n for template in templates for n in totals(partial(_replicas_of, template))}
     return None
 
 

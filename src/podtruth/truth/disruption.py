@@ -1,6 +1,6 @@
 """What a PodDisruptionBudget's status should say. Its selector alone decides which pods count."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from podtruth.history.objects import (
     Deployment,
@@ -71,13 +71,14 @@ def truth(owner: _Budget, replay: Replay) -> dict[str, Truth]:
 
 def derivable(
     owner: _Budget, replay: Replay, field: str, start: float, end: float
-) -> Between | None:
+) -> Container[int] | None:
     """The controller reads pods and scales from caches of different ages."""
     if field != "disruptionsAllowed":
         return None
-    truths = truth(owner, replay)
+    truths = replay.remembered(truth, owner)
     parts = ("expectedPods", "currentHealthy", "desiredHealthy")
-    return _allowed(*(hull(truths[part].steps.during(start, end)) for part in parts))
+    low, high = _allowed(*(hull(truths[part].steps.during(start, end)) for part in parts))
+    return range(low, high + 1)
 
 
 def _pieces(

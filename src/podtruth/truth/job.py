@@ -72,8 +72,10 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
 def allowance(owner: Life[Job], replay: Replay, start: float, end: float) -> float:
     """The controller batches pod changes. Until 1.27 it also backed off before noting a failure."""
     seconds = BATCH_SECONDS if replay.version >= (1, 23) else 0
-    failures = [t for t in failure_times(owner, replay) if t <= end]
-    if replay.version < (1, 27) and len(failures) > 1 and failures[-1] >= start - BATCH_SECONDS:
+    pods = replay.dependents(owner, Pod) if replay.version < (1, 27) else []
+    times = (pod.state.first(lambda p: p and p.phase == "Failed") for pod in pods)
+    failures = sorted(t for t in times if t <= end)
+    if len(failures) > 1 and failures[-1] >= start - BATCH_SECONDS:
         seconds += backoff(len(failures) - 1)
     return seconds
 

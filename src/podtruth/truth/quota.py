@@ -77,7 +77,7 @@ def _lasting_errors(
         if unseen or near(retried, t):
             surplus = said - min(value.high for value in seen)
             over += [Span(t, recount, "")] * min(surplus, 1000 if unseen else near(retried, t) * 3)
-        if previous is None or said < previous or near(recounts, t):
+        if previous is None or said < previous:
             missed = max(value.low for value in seen) - said
             under += [Span(t, recount, "")] * min(missed, 1000 if unseen else near(births, t))
         previous = said

@@ -7,7 +7,8 @@ from pathlib import Path
 from podtruth.history.file import MAX_LINE_BYTES, parse_header, parse_records
 from podtruth.history.records import AnyRecord, End, Gap, History, Note, Seen, Stall
 from podtruth.history.steps import FOREVER
-from podtruth.watching.window import SPAN_SECONDS, collapsed
+from podtruth.history.trimming import collapsed
+from podtruth.watching.window import SPAN_SECONDS
 
 MAX_RECORDS = 500_000
 

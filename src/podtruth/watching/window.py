@@ -3,47 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from podtruth.history.objects import Event
 from podtruth.history.records import (
     AnyRecord,
-    Clock,
     Header,
     History,
     Seen,
-    Synced,
-    Unwatched,
-    Upgrade,
 )
+from podtruth.history.trimming import collapsed
 
 # Long enough to hold the cause of a finding: a refusal, a failed pod, a timer that was set.
 SPAN_SECONDS = 120.0
-
-
-def collapsed(records: Iterable[AnyRecord], before: float) -> list[AnyRecord]:
-    """The same history from a moment on, with what came earlier reduced to the state by then."""
-    state: dict[str, Seen] = {}
-    clocks: list[AnyRecord] = []
-    kept: list[AnyRecord] = []
-    for record in records:
-        if isinstance(record, Synced):
-            kept.append(Synced(max(record.t, before), record.ordered))
-        elif record.t >= before or isinstance(record, Unwatched | Upgrade):
-            kept.append(record)
-        elif isinstance(record, Clock):
-            clocks = [record]
-        elif isinstance(record, Seen):
-            version = record.object
-            # Of an object's warnings, the last of each reason tells what they all do.
-            key = (
-                f"{version.about.uid} {version.reason}"
-                if isinstance(version, Event)
-                else version.uid
-            )
-            if record.gone:
-                state.pop(key, None)
-            else:
-                state[key] = record
-    return [*clocks, *state.values(), *kept]
 
 
 class Windows:

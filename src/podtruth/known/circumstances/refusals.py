@@ -21,7 +21,8 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
     missing = _missing_pods(case, owner)
     statuses = owner.state.map(lambda w: {k: v for k, v in w.status.items() if v} if w else {})
     since, until, frozen = max(statuses.pieces(finding.at, finding.end), key=lambda p: p[1] - p[0])
-    if until - since <= budget or not missing.at(since):
+    short_since = missing.first(bool, since)  # the sync after the last write may be a budget later
+    if until - since <= budget or short_since > since + budget:
         return None
 
     written = statuses.last(lambda status: status != frozen, since)
@@ -29,12 +30,13 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
     if written == -FOREVER and isinstance(owner.first, DaemonSet):
         size = case.fields(owner)["desiredNumberScheduled"].truth.steps.at(finding.at).high
     else:
-        # The last write knew all that came before the create that it followed.
-        informed = max([written - budget] + [pod.born for pod in pods if pod.born < written])
+        # An ordered set's last write knew all that came before the create that it followed.
+        creates = [pod.born for pod in pods if pod.born < written]
+        informed = max([written - budget, *(creates if getattr(owner.first, "ordered", 0) else ())])
         size = sum(pod.state.times[-1] >= informed for pod in pods)
     if finding.field == "observedGeneration":
         size = (finding.truth or 0) - frozen.get("observedGeneration", 0)
-    supplied = missing.first(lambda short: not short, since)
+    supplied = missing.first(lambda short: not short, short_since)
     return Caps(size, supplied - finding.start + budget)
 
 

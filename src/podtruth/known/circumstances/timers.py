@@ -26,7 +26,7 @@ def timer_dropped(case: Case, owner: Life[Workload], finding: Finding) -> Caps |
         moment = finding.end - case.replay.budget / 2
         sums = deployment.derivable(owner, case.replay, "availableReplicas", moment, moment)
         said = (owner.state.at(moment) or owner.last).reported("availableReplicas")
-        if not (sums and sums.allows(said)):
+        if not (sums and said in sums):
             return None
         sets = list(case.replay.dependents(owner, ReplicaSet))
 

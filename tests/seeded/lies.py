@@ -1,0 +1,178 @@
+"""Seeding faults into a real history that passes. Each must be caught, by the right rule."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from podtruth.history import objects as o
+from podtruth.history import records as r
+from podtruth.history.replay import Replay
+from podtruth.rules.case import Case
+from podtruth.truth.counting import UNDEFINED
+
+# A lie needs a while to be one, so each history is given a quiet ending of this length.
+TAIL = 12.0
+QUIET = 4.0  # into that ending, when no pod is new enough to explain anything
+
+
+class Lie(NamedTuple):
+    fault: str
+    kind: str
+    field: str | None
+    uid: str
+    rules: set[str]  # one of these must find it
+    history: r.History
+
+
+def prolonged(history):
+    """As if the run had watched for longer, on an idle machine, with only the rules to go by."""
+    end = next(record.t for record in history.records if isinstance(record, r.End))
+    dropped = r.End | r.Probe | r.Stall | r.Sample | r.Expect | r.Predicate
+    records = [
+        record
+        for record in history.records
+        if not isinstance(record, dropped)
+        and not (isinstance(record, r.Seen) and (record.via in ("poll", "write") or record.t > end))
+    ]
+    header = replace(history.header, canaries=(), poll=0, reproduces=())
+    return r.History(header, [*records, r.End(end + TAIL)]), end
+
+
+def rewritten(history, uid, change):
+    """`change` gets each stored version of one object, and the time, and returns another."""
+    return history._replace(
+        records=[
+            replace(record, object=change(record.object, record.t))
+            if isinstance(record, r.Seen) and record.object.uid == uid
+            else record
+            for record in history.records
+        ]
+    )
+
+
+def with_write(history, t, version):
+    latest = max(s.object.version for s in history.records if isinstance(s, r.Seen))
+    write = r.Seen(t, "watch", replace(version, version=latest + 1))
+    return history._replace(records=[*history.records, write])
+
+
+def saying(version, field, value):
+    return replace(version, status=version.status | {field: value})
+
+
+def status_lies(history) -> Iterator[Lie]:
+    history, end = prolonged(history)
+    case = Case(Replay(history))
+    for field in case.all_fields():
+        owner, name = field.owner, field.name
+        truth = field.truth.steps.at(end + QUIET)
+        if owner.gone < end + TAIL or truth == UNDEFINED:
+            continue
+
+        def lie(fault, rules, seeded, owner=owner, name=name):
+            return Lie(fault, owner.first.kind, name, owner.uid, set(rules.split()), seeded)
+
+        if field.truth.reported:
+            yield from (lie(*found) for found in _revision_lies(case, history, end, field))
+            continue
+        limit = 1 if name[0].isupper() else 10**6
+        for fault, value in (("high", truth.high + 1), ("low", truth.low - 1)):
+            if 0 <= value <= limit:
+                seeded = with_write(history, end + QUIET, saying(owner.last, name, value))
+                yield lie(fault, "stale invented", seeded)
+
+        changes = [(t, v) for t, _, v in field.reported.pieces(owner.born) if v is not None]
+        if len(changes) < 2:
+            continue
+        (_, old), (written, new) = changes[-2:]
+        if not any(true.allows(old) for true in field.truth.steps.during(end, end + TAIL)):
+            frozen = rewritten(
+                history,
+                owner.uid,
+                lambda v, t, name=name, old=old, new=new, since=written: (
+                    saying(v, name, old) if t >= since - 0.001 and v.reported(name) == new else v
+                ),
+            )
+            yield lie("frozen", "stale", frozen)
+            yield lie("late", "stale", with_write(frozen, end + TAIL - 1, owner.last))
+
+        # Early: the last value, written with an earlier write, before it had ever been true.
+        first_true = field.truth.steps.first(lambda true, new=new: true.allows(new), owner.born)
+        earlier = [(t, v) for t, _, v in owner.versions(end=first_true - 0.1) if t > owner.born]
+        if earlier and new not in field.reported.during(earlier[-1][0] - 0.001, earlier[-1][0]):
+            target = earlier[-1][1].version
+            seeded = rewritten(
+                history,
+                owner.uid,
+                lambda v, _, name=name, new=new, target=target: (
+                    saying(v, name, new) if v.version == target else v
+                ),
+            )
+            yield lie("early", "invented", seeded)
+
+
+def _revision_lies(case, history, end, field):
+    key = {"currentRevision": "current_revision", "updateRevision": "update_revision"}[field.name]
+    owner, truth = field.owner, field.truth.steps.at(end + QUIET)
+    for revision in case.replay.dependents(owner, o.ControllerRevision):
+        if truth.low == truth.high and revision.name != getattr(owner.last, key):
+            version = replace(owner.last, **{key: revision.name})
+            yield "another", "stale invented", with_write(history, end + QUIET, version)
+
+
+def action_lies(history) -> Iterator[Lie]:
+    history, end = prolonged(history)
+    case = Case(Replay(history))
+    replay = case.replay
+    for owner in case.workloads:
+        pods = [pod for pod in case.pods(owner) if not case.deleted_by_others(pod)]
+        deleted = sorted((p for p in pods if p.deleted < end), key=lambda pod: pod.deleted)
+
+        def lie(fault, rule, seeded, owner=owner):
+            return Lie(fault, owner.first.kind, None, owner.uid, {rule}, seeded)
+
+        def deleted_with(pod, other):
+            """The pod is marked for deletion in the same instant as the other one."""
+            mark = other.state.at(other.deleted) or other.last
+            early = replace(pod.state.before(other.deleted), deleting=True, version=mark.version)
+            seeded = rewritten(
+                history, pod.uid, lambda v, _: replace(v, deleting=v.version > mark.version)
+            )
+            return seeded._replace(records=[*seeded.records, r.Seen(other.deleted, "watch", early)])
+
+        spec = owner.last
+        before_its_end = [pod for pod in deleted if pod.deleted < owner.deleted]
+        if len(before_its_end) >= 2 and before_its_end[0].deleted > owner.born:
+            first, second = before_its_end[:2]
+            other = second.state.before(first.deleted)
+            healthy = all(p and p.ready for p in (other, first.state.before(first.deleted)))
+            # A controller may not yet know that a young pod is available.
+            since = second.state.first(lambda pod: pod and pod.ready)
+            settled = first.deleted - since > replay.budget
+            then = owner.state.at(first.deleted)
+            updating = then.template != owner.first.template and then.strategy == "RollingUpdate"
+            if healthy and isinstance(spec, o.StatefulSet) and spec.ordered:
+                yield lie("deletes reordered", "order", deleted_with(second, first))
+            if healthy and settled and updating:
+                yield lie("budget broken", "budget", deleted_with(second, first))
+
+        children = replay.dependents(owner, o.Object)
+        child = next((c for c in children if c.state.before(owner.deleted)), None)
+        if owner.gone < end and child and owner.deleted - child.born > replay.budget + 0.1:
+            last = child.state.before(owner.deleted).version
+            untouched = [
+                s
+                for s in history.records
+                if not (
+                    isinstance(s, r.Seen) and s.object.uid == child.uid and s.object.version > last
+                )
+            ]
+            yield lie("cascade broken", "cascade", history._replace(records=untouched))
+
+
+def caught(lie, result):
+    return result.verdict == "fail" and any(
+        f.uid == lie.uid and f.rule in lie.rules and lie.field in (None, f.field) and not f.known
+        for f in result.findings
+    )
