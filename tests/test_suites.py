@@ -7,9 +7,7 @@ from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
 from podtruth.judging.verdict import judge
 from podtruth.report import footprint
-from podtruth.truth import KINDS
 from tests.commands import podtruth, scenarios
-from tests.seeded import lies
 
 pytestmark = pytest.mark.cluster
 
@@ -70,21 +68,6 @@ def test_dry_run_knows_what_each_scenario_does(run):
             # How many terminating pods overlap with their replacements varies from run to run.
             both = replace(known | measured, pods=known.pods, seconds=known.seconds)
             assert both == known, f"run scripts/footprints: {entry['id']}"
-
-
-def test_every_lie_that_is_seeded_into_a_passing_history_is_caught(run):
-    version, _, out = run
-    passing = [entry for entry in scenarios(out).values() if entry["verdict"] == "pass"]
-    seeded = [
-        lie
-        for entry in passing
-        for history in [read_history(out / entry["history"])]
-        for lie in (*lies.status_lies(history), *lies.action_lies(history))
-        # An early value can be one that a correct controller derives from caches of two ages.
-        if lie.fault != "early" or not KINDS[lie.kind].derivable
-    ]
-    assert len({lie.kind for lie in seeded}) == (5 if SELECTION[version] else len(KINDS))
-    assert [lie[:4] for lie in seeded if not lies.caught(lie, judge(lie.history))] == []
 
 
 def test_strict_exits_1_on_a_known_bug(run, tmp_path):

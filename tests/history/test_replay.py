@@ -1,6 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
+from podtruth.errors import UsageError
+from podtruth.history import objects as o
 from podtruth.history.records import Seen
 from podtruth.history.replay import Replay
 from podtruth.history.skew import ClockEstimator
@@ -35,3 +37,10 @@ def test_whole_second_dates_narrow_to_the_clusters_clock():
             f"Thu, 01 Jan 1970 00:00:{second} GMT", 100 + tenth / 10, 100.01 + tenth / 10
         )
     assert reports[-1] == pytest.approx((30.29, 30.4))
+
+
+def test_one_uid_for_two_kinds_is_refused():
+    story = Story()
+    story.put(o.Node(uid=story.new(o.Pod, "p").uid, name="n", version=0))
+    with pytest.raises(UsageError, match="one UID to a Pod and a Node"):
+        story.judge(5)

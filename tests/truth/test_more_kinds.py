@@ -144,3 +144,11 @@ def test_a_gated_field_is_judged_only_where_it_is_kept():
     story = healthy_replica_set(Story("1.35.0"))
     story.terminate("p0")
     assert story.truth("rs", 2)["terminatingReplicas"] == 1
+
+
+def test_a_new_disruption_budget_may_first_count_the_pods_of_a_moment_before_it():
+    story = healthy_replica_set(Story(), 2)
+    story.workload(o.PodDisruptionBudget, "guard", min_available=2)
+    story.status("guard", expectedPods=1, desiredHealthy=2)
+    story.status("guard", expectedPods=2, currentHealthy=2)
+    assert story.judge(20).verdict == "pass"

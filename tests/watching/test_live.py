@@ -100,3 +100,11 @@ def test_a_bug_of_the_old_version_is_known_only_until_the_upgrade_is_over(frozen
     story.ready("web-1")
     story.refuse("web")
     assert story.judge(frozen_at + 20).verdict == verdict
+
+
+@pytest.mark.parametrize(("written", "verdict"), [(2, "pass"), (6, "fail")])
+def test_a_write_just_after_the_start_may_rest_on_what_came_before(written, verdict):
+    story = healthy_replica_set(Watched().at(0.1))
+    story.at(written).status("rs", replicas=3)
+    story.status("rs", replicas=2)
+    assert story.judge(20).verdict == verdict

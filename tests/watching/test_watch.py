@@ -30,11 +30,11 @@ def test_a_lie_is_shown_live_and_leaves_its_evidence(embedded, tmp_path):
         api.create(path_of("Namespace"), {"metadata": {"name": "watched"}})
         kubeconfig = account(api, embedded, "watched", READ_ONLY, tmp_path, everywhere=True)
         raw = manifests.merged(manifests.load("replicaset.yaml"), {"spec": {"replicas": 0}})
-        api.create(path_of("ReplicaSet", "watched"), raw)
         command = [*PODTRUTH, "watch", "-A", "--kubeconfig", kubeconfig, "--out=out", "--for=30s"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, cwd=tmp_path, **pipes) as watch:
             assert watch.stderr.readline() == "watching\n"
+            api.create(path_of("ReplicaSet", "watched"), raw)
             api.patch(
                 path_of("ReplicaSet", "watched", "worker", "status"), {"status": {"replicas": 7}}
             )

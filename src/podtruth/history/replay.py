@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from podtruth.errors import UsageError
 from podtruth.features import enabled
 from podtruth.history.objects import Event, Object, Pod
 from podtruth.history.records import Clock, End, History, Record, Seen, Synced
@@ -99,6 +100,11 @@ class Replay:
             if life is None:
                 life = self.lives[version.uid] = Life(t, version)
                 self._by_kind[type(version)].append(life)
+            elif type(version) is not type(life.first):
+                raise UsageError(
+                    f"The history gives one UID to a {life.first.kind} and a {version.kind}. "
+                    "Use the file as podtruth wrote it."
+                )
             life.add(t, version, gone)
             for owner in version.owners:
                 self._dependents[owner.uid][version.uid] = life

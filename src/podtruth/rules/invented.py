@@ -7,13 +7,18 @@ from podtruth.history.steps import FOREVER
 from podtruth.rules.case import Case, Field
 from podtruth.rules.finding import Finding, about, duration, outcome, shown
 from podtruth.truth import KINDS
+from podtruth.truth.counting import Truth
 
 
 def check(case: Case) -> Iterator[Finding]:
     replay = case.replay
     for field in case.all_fields():
+        # Of what was there before us, an early write may rest on a state that we never saw.
+        seen_from = (
+            field.owner.born if replay.saw_creation(field.owner) else replay.start + replay.budget
+        )
         for t, replaced, value in field.reported.pieces(field.owner.born, replay.end):
-            if value is None or t <= max(field.owner.born, replay.start):
+            if value is None or t <= seen_from:
                 continue
             age = t - _last_justified(case, field, value, t)
             if age <= replay.budget:
@@ -24,7 +29,8 @@ def check(case: Case) -> Iterator[Finding]:
             truth = field.truth.steps.at(t).nearest(value)
             end = min(field.wrong_until(t), replaced) if truth != value else replaced
             recovered = end < replay.end
-            ago = "" if age == FOREVER else f", last true {duration(age)} earlier,"
+            never = t - age <= field.owner.born
+            ago = "" if never else f", last true {duration(age)} earlier,"
             fact = field.truth.explain(t, truth)
             if truth == value:
                 fact = "the statuses that it sums gave no such total"
@@ -47,9 +53,13 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
     """The last moment whose state would have led a correct controller to write this value."""
     owner, replay = field.owner, case.replay
     kind, horizon = KINDS[owner.first.kind], t - replay.budget
-    last = field.truth.last_true(value, t)
-    if last <= owner.born:  # nothing was true of a workload before it existed
-        last = -FOREVER
+
+    def last_true(truth: Truth | None) -> float:
+        moment = truth.last_true(value, t) if truth else -FOREVER
+        # Before the lists were in, objects only seem to appear one by one.
+        return moment if moment > replay.start else -FOREVER
+
+    last = last_true(field.truth)
 
     if kind.derivable and value in (kind.derivable(owner, replay, field.name, t, t) or ()):
         return t  # the usual case, and much the cheapest to tell
@@ -74,6 +84,5 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
             if isinstance(workload, Job) and workload.finished:
                 continue  # a controller that sees this version writes no more
             truth = kind.truth(owner.frozen_as(workload), replay).get(field.name)
-            moment = truth.last_true(value, t) if truth else -FOREVER
-            last = max(last, moment if moment > owner.born else -FOREVER)
+            last = max(last, last_true(truth))
     return last

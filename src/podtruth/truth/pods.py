@@ -6,7 +6,7 @@ from typing import TypeVar
 from podtruth.history.objects import Object, Pod, ReplicaSet, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps
-from podtruth.truth.counting import UNDEFINED, Between, Span, Truth, count
+from podtruth.truth.counting import Between, Span, Truth, count
 
 K = TypeVar("K", bound=Object)
 
@@ -58,7 +58,7 @@ def available(
 
 
 def generation(owner: Life[Workload]) -> Truth:
-    steps = owner.state.map(lambda w: Between(w.generation, w.generation) if w else UNDEFINED)
+    steps = owner.state.map(lambda w: (w or owner.first).generation).map(lambda n: Between(n, n))
     return Truth(steps, "the spec was at generation {}")
 
 

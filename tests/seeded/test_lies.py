@@ -1,0 +1,38 @@
+"""No lie is missed. The histories are from real runs, as format 1 wrote them."""
+
+import gzip
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from podtruth.history.file import parse_history
+from podtruth.judging.verdict import judge
+from podtruth.truth import KINDS
+from tests.seeded import lies
+
+PATHS = sorted(Path(__file__).with_name("histories").glob("*.jsonl.gz"))
+
+
+@cache
+def recorded(path):
+    with gzip.open(path) as file:
+        return parse_history(file, path.name)
+
+
+@cache
+def seeded(path):
+    return [*lies.status_lies(recorded(path)), *lies.action_lies(recorded(path))]
+
+
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.name.partition(".")[0])
+def test_a_real_history_passes_and_every_lie_in_it_is_caught(path):
+    assert judge(recorded(path)).verdict == "pass"
+    assert judge(lies.prolonged(recorded(path))[0]).verdict == "pass"
+    assert [lie[:3] for lie in seeded(path) if not lies.caught(lie, judge(lie.history))] == []
+
+
+def test_the_lies_cover_every_kind_and_every_fault():
+    every = [lie for path in PATHS for lie in seeded(path)]
+    assert {lie.kind for lie in every} == KINDS.keys()
+    assert len({lie.fault for lie in every}) == 9
