@@ -98,7 +98,9 @@ def status_lies(history) -> Iterator[Lie]:
             yield lie("late", "stale", with_write(frozen, end + TAIL - 1, owner.last))
 
         # Early: the last value, written with an earlier write, before it had ever been true.
-        first_true = field.truth.steps.first(lambda true, new=new: true.allows(new), owner.born)
+        first_true = field.truth.steps.first(
+            lambda true, new=new: true.allows(new), case.replay.start
+        )
         earlier = [(t, v) for t, _, v in owner.versions(end=first_true - 0.1) if t > owner.born]
         if earlier and new not in field.reported.during(earlier[-1][0] - 0.001, earlier[-1][0]):
             target = earlier[-1][1].version
