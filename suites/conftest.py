@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from podtruth.errors import UsageError
 from podtruth.judging.result import scenario_of
+from podtruth.manifest.plan import read_plan
 from podtruth.report import footprint
 from podtruth.truth import KINDS
 
@@ -19,6 +21,13 @@ def measured(item):
 
 
 def pytest_configure(config):
+    if (sources := config.option.podtruth_manifest) and "-" in sources:
+        raise pytest.UsageError("Only `podtruth run` reads a manifest from standard input.")
+    try:
+        if sources:
+            read_plan(sources)
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from error
     for path in sorted(HERE.glob("test_*.py")):
         config.addinivalue_line(
             "markers", f"{behaviour(path)}: the scenarios in suites/{path.name}"

@@ -6,10 +6,11 @@ if [ -z "$context" ] && [ -z "${KUBECONFIG:-}" ]; then
   exit 2
 fi
 namespace=podtruth-repro-$(date +%s)-$$
-k() { kubectl ${context:+"--context=$context"} --namespace="$namespace" "$@"; }
+cluster() { kubectl ${context:+"--context=$context"} "$@"; }
+k() { cluster --namespace="$namespace" "$@"; }
 
-k create namespace "$namespace"
-[ -n "${KEEP:-}" ] || trap 'k delete namespace "$namespace" --wait=false' EXIT
+cluster create namespace "$namespace"
+[ -n "${KEEP:-}" ] || trap 'cluster delete namespace "$namespace" --wait=false' EXIT
 trap 'exit 130' INT TERM
 
 # await COMMAND...: try for 90 s. Going on after that lets the end show what is stuck.

@@ -19,6 +19,8 @@ def _manifest(site: Site, kind: str, **spec: object) -> Json:
     if template := raw["spec"].get("template"):
         nowhere = {"metadata": {"labels": _LABEL}, "spec": {"nodeSelector": _LABEL}}
         raw["spec"]["template"] = patched(patched(template, site.pod_patch), nowhere)
+    elif "selector" in raw["spec"]:  # a second budget on a scenario's pods would forbid evictions
+        raw["spec"]["selector"] = {"matchLabels": _LABEL}
     if "replicas" in raw["spec"]:
         raw["spec"]["replicas"] = 0
     raw["spec"] |= spec
