@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from podtruth.errors import UsageError
 from podtruth.judging.result import scenario_of
 from podtruth.manifest.plan import read_plan
