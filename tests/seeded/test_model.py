@@ -27,7 +27,7 @@ def act(story, verb, name, pods):
     if verb == "create" and name not in story.objects:
         story.pod(name, "rs")
         pods.add(name)
-    elif name not in pods:
+    elif verb == "create" or name not in pods:
         return
     elif verb == "remove":
         story.remove(name)
