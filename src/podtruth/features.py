@@ -17,7 +17,6 @@ _DEFAULTS = {
     "StatefulSetStartOrdinal": ("1.27.0",),
     "SuspendJob": ("1.22.0",),
 }
-FEATURES = tuple(_DEFAULTS)
 
 
 def enabled(feature: str, version: Version, gates: Mapping[str, bool]) -> bool:

@@ -67,7 +67,7 @@ class Recording:
             return ""
         lines = controller_manager.log(stage.cluster, self._api).splitlines(keepends=True)
         # The API server's refusals name an object, and no namespace.
-        refusals = [f"{name}{quote} is invalid" for name in names for quote in ('"', '\\"')]
+        refusals = [f"{name}{quote} is invalid" for name in names if name for quote in ('"', '\\"')]
         wanted = (stage.namespace, *refusals)
         return self.secrets.redact(
             "".join(line for line in lines if any(w in line for w in wanted))

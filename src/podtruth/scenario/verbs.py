@@ -123,9 +123,8 @@ class Scenario:
         stage = self._stage
         raw = patched(manifests.load("pod.yaml"), stage.terms.pod_patch)
         raw = manifests.merged(raw, {"metadata": {"name": name, "labels": dict(labels)}})
-        uid = create(stage, steerable(raw, ready=ready, started=True, stop_seconds=0))["metadata"][
-            "uid"
-        ]
+        raw = steerable(raw, ready=ready, started=True, stop_seconds=0)
+        uid = create(stage, raw)["metadata"]["uid"]
         pod = Pod(stage, next(p for p in stage.recorder.current(objects.Pod) if p.uid == uid))
         pod.wait_until_running()
         return pod

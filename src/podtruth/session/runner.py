@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from podtruth.api.client import ApiError
 from podtruth.errors import PodtruthError, UsageError
-from podtruth.features import FEATURES, enabled
+from podtruth.features import enabled
 from podtruth.history.records import Header
 from podtruth.judging.result import ScenarioResult
 from podtruth.known.catalogue import catalogue
@@ -114,7 +114,7 @@ class Runner:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         error = call.excinfo.value if call.excinfo else None
-        if call.when == "setup" and error and "scenario" in getattr(item, "fixturenames", ()):
+        if call.when == "setup" and error and uses(item, "scenario"):
             self._conclude(item, error)
         elif call.when != "call":
             return report
@@ -147,11 +147,8 @@ class Runner:
                 recording.abort("skip" if skipped else "error", reason)
             history = recording.finish(completed=error is None)
             case, result = judged(history)
-            log = (
-                recording.controller_log({f.name for f in result.findings})
-                if result.findings
-                else ""
-            )
+            accused = {finding.name for finding in result.findings}
+            log = recording.controller_log(accused) if accused else ""
             try:
                 result = draw(Path(self.briefing.out), history, case, result, log)
             except PodtruthError as unwritten:
@@ -186,7 +183,7 @@ class Runner:
             needed, feature = mark.args
             if running < Version.parse(needed):
                 pytest.skip(f"{feature} needs Kubernetes {needed}, and this is {running}")
-        for gate in _marked(item, "needs_feature", [*FEATURES, *gates]):
+        for gate in (name for mark in item.iter_markers("needs_feature") for name in mark.args):
             if not enabled(gate, running, gates):
                 pytest.skip(f"the feature gate {gate} is off, or not yet in {running}")
 
