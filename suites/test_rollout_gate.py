@@ -45,17 +45,21 @@ def test_rolling_three_zones_under_a_quota(scenario, gate):
         zone.wait_for_pods(ready=REPLICAS)
     healthy = scenario.now()
 
-    # The room is given once the old pods are gone: while pods both come and go, a quota's count
-    # can be one off either way.
+    # The room is given once the old pods are gone and the quota has been counted again. A count
+    # that is made while pods are being created can miss one, and so let another in.
     first, second, _ = zones
-    scenario.quota(pods=2 * REPLICAS)
+    cap = scenario.quota(pods=2 * REPLICAS)
     restart(first)
+    cap.expect(**{"used.pods": 2 * REPLICAS})
+    scenario.hold(1)  # each pod that went has queued a count
     scenario.quota(pods=2 * REPLICAS + 2)
     first.wait_for_pods(total=2, ready=2)
     scenario.wait_for_refusal()
     status_is_true = first.expect(replicas=2, readyReplicas=2)
     if scenario.hold(scenario.budget, until=lambda state: gate(state[first])):
         restart(second)
+
+    scenario.require(len(first.pods()) == 2, "a zone of two pods")
 
     def two_zones_short(state):
         return sum(state[zone].ready < REPLICAS for zone in zones) >= 2
