@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from podtruth.clusters.embedded.pki import CLUSTER_AUTHORITY
 from podtruth.clusters.interface import Cluster
 from podtruth.clusters.state import StateDir
 
@@ -55,8 +56,8 @@ def test_its_files_are_private(embedded: Cluster) -> None:
 
 def test_the_api_server_refuses_anonymous_clients(embedded: Cluster) -> None:
     (port,) = (port for name, _, port in listeners(embedded) if name == "kube-apiserver")
-    assert ask(embedded, port, "kubernetes-ca", "podtruth") == 200
-    assert ask(embedded, port, "kubernetes-ca") == 401
+    assert ask(embedded, port, CLUSTER_AUTHORITY, "podtruth") == 200
+    assert ask(embedded, port, CLUSTER_AUTHORITY) == 401
 
 
 @pytest.mark.parametrize("client", [None, "podtruth"])
