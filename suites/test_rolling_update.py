@@ -89,9 +89,9 @@ def test_recreate_stops_every_old_pod_first(scenario):
 @pytest.mark.reproduces("deployment-recreate-waits")
 def test_recreate_is_not_held_up_by_a_failed_pod(scenario):
     """A failed pod that was left over does not keep the new pod from being made."""
-    api = scenario.apply(
-        "deployment.yaml", replicas=1, strategy={"type": "Recreate"}, stop_seconds=2
-    )
+    # The old pod must outlast its ReplicaSet's last status write, which would wake the Deployment.
+    recreate = {"type": "Recreate"}
+    api = scenario.apply("deployment.yaml", replicas=1, strategy=recreate, stop_seconds=4)
     api.wait_for_pods(ready=1)
     api.pods()[0].fail()
     api.wait_for_pods(ready=1, failed=1)
