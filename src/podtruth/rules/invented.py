@@ -59,8 +59,6 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
         # Before the lists were in, objects only seem to appear one by one.
         return moment if moment > replay.start else -FOREVER
 
-    last = last_true(field.truth)
-
     if kind.derivable and value in (kind.derivable(owner, replay, field.name, t, t) or ()):
         return t  # the usual case, and much the cheapest to tell
     if kind.derivable and (sums := kind.derivable(owner, replay, field.name, horizon, t)):
@@ -76,6 +74,7 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
                 break
         return -FOREVER
 
+    last = last_true(field.truth)
     # A controller caches its workload and the pods apart, so it may pair any recent version of the
     # one with any recent state of the others.
     if last < horizon and field.name != "observedGeneration":
