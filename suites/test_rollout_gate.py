@@ -56,10 +56,12 @@ def test_rolling_three_zones_under_a_quota(scenario, gate):
     first.wait_for_pods(total=2, ready=2)
     scenario.wait_for_refusal()
     status_is_true = first.expect(replicas=2, readyReplicas=2)
-    if scenario.hold(scenario.budget, until=lambda state: gate(state[first])):
-        restart(second)
-
+    opened = scenario.hold(scenario.budget, until=lambda state: gate(state[first]))
     scenario.require(len(first.pods()) == 2, "a zone of two pods")
+    if opened:
+        # The next zone has room for two pods too, and not for the five that it gives up.
+        scenario.quota(pods=REPLICAS + 2 + 2)
+        restart(second)
 
     def two_zones_short(state):
         return sum(state[zone].ready < REPLICAS for zone in zones) >= 2
