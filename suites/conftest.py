@@ -54,6 +54,7 @@ def pytest_itemcollected(item):
         item.add_marker(kind.lower())
 
 
+@pytest.hookimpl(trylast=True)  # after -k and -m have taken theirs out
 def pytest_collection_modifyitems(config, items):
     workers = getattr(config, "workerinput", {}).get("workercount")
     if not workers or not all(item.path.parent == HERE for item in items):

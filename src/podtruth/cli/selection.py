@@ -34,6 +34,7 @@ def select(options: argparse.Namespace) -> Selection:
         # The same ids and settings from any folder, whatever pytest.ini lies around.
         arguments += ["--rootdir", str(ROOT), "-c", os.devnull, "--import-mode=importlib"]
         arguments += ["--confcutdir", str(shipped("suites"))]
+        arguments += ["-p", "no:pytest-kind"]  # every worker would import it, and none uses it
     for flag, expression in (("-k", options.k), ("-m", options.m)):
         if expression:
             arguments += [flag, expression]
