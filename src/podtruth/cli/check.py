@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from rich.console import Console
 
 from podtruth.errors import UsageError
-from podtruth.history.file import encode_history
+from podtruth.history.file import encoded_chunks
 from podtruth.judging.result import Results, exit_code
 from podtruth.known.own import read_known
 from podtruth.report.bundle.reader import open_evidence
@@ -36,7 +36,7 @@ def main(options: argparse.Namespace) -> int:
         folder.clear()
         # First, so that the folder is known for podtruth's even if what follows is cut short.
         folder.save(Results(cluster=history.header.cluster, scenarios=(result,)))
-        folder.write(history_path(result.id), encode_history(history))
+        folder.write(history_path(result.id), encoded_chunks(history))
         result = draw(folder.path, history, case, result, log)
         results = Results(
             cluster=history.header.cluster, strict=options.strict, scenarios=(result,)

@@ -9,12 +9,14 @@ import msgspec
 
 from podtruth.errors import UsageError
 from podtruth.history.records import FORMAT, AnyRecord, Header, History
+from podtruth.history.sharing import shared
 from podtruth.versions import Version
 
 MAX_LINE_BYTES = 1 << 20
 MAX_FILE_BYTES = 2 << 30
 
-_encode = msgspec.json.Encoder().encode
+_encoder = msgspec.json.Encoder()
+_encode = _encoder.encode
 _decode_record = msgspec.json.Decoder(AnyRecord).decode
 
 
@@ -61,7 +63,14 @@ class HistoryWriter:
 
 
 def encode_history(history: History) -> bytes:
-    return b"".join(_encode(line) + b"\n" for line in (history.header, *history.records))
+    return b"".join(encoded_chunks(history))
+
+
+def encoded_chunks(history: History) -> Iterator[bytes]:
+    """The file in parts, for a history that is too large to hold twice."""
+    yield _encode(history.header) + b"\n"
+    for start in range(0, len(history.records), 1000):
+        yield _encoder.encode_lines(history.records[start : start + 1000])
 
 
 def read_history(path: Path) -> History:
@@ -78,7 +87,7 @@ def read_history(path: Path) -> History:
 
 def parse_history(file: IO[bytes], name: str) -> History:
     header = parse_header(file.readline(MAX_LINE_BYTES), name)
-    return History(header, list(parse_records(file, name, MAX_FILE_BYTES)))
+    return History(header, list(shared(parse_records(file, name, MAX_FILE_BYTES))))
 
 
 def parse_records(file: IO[bytes], name: str, limit: float) -> Iterator[AnyRecord]:

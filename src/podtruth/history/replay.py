@@ -3,7 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from itertools import groupby
+from operator import attrgetter, itemgetter
+from typing import Any, Generic, TypeVar
+
+from msgspec.structs import replace
 
 from podtruth.errors import UsageError
 from podtruth.features import enabled
@@ -19,11 +23,7 @@ R = TypeVar("R", bound=Record)
 # Writes that were seen at one instant are spread by this much, so that time alone orders them.
 TICK = 1e-6
 
-
-class Change(NamedTuple):
-    t: float
-    object: Object
-    gone: bool
+_TIME, _VERSION, _VALUE = attrgetter("t"), attrgetter("object.version"), itemgetter(2)
 
 
 class Life(Generic[O]):
@@ -59,7 +59,8 @@ class Life(Generic[O]):
         self, start: float = -FOREVER, end: float = FOREVER
     ) -> Iterator[tuple[float, float, O]]:
         """Each (from, until, version) within [start, end)."""
-        return ((a, b, v) for a, b, v in self.state.pieces(start, end) if v is not None)
+        pieces: Iterator[Any] = self.state.pieces(start, end)
+        return filter(_VALUE, pieces)
 
     def frozen_as(self, version: K) -> "Life[K]":
         """This object as a controller that holds one version of it in its cache sees it."""
@@ -78,7 +79,7 @@ class Replay:
         for record in history.records:
             self._records[type(record)].append(record)
         for records in self._records.values():
-            records.sort(key=lambda record: record.t)
+            records.sort(key=_TIME)
 
         ends, syncs = self.records(End), self.records(Synced)
         self.complete = bool(ends) or end is not None
@@ -95,17 +96,18 @@ class Replay:
         self.lives: dict[str, Life[Object]] = {}
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self._dependents: dict[str, dict[str, Any]] = defaultdict(dict)
-        for t, version, gone in self.changes:
+        for change in self.changes:
+            version = change.object
             life = self.lives.get(version.uid)
             if life is None:
-                life = self.lives[version.uid] = Life(t, version)
+                life = self.lives[version.uid] = Life(change.t, version)
                 self._by_kind[type(version)].append(life)
             elif type(version) is not type(life.first):
                 raise UsageError(
                     f"The history gives one UID to a {life.first.kind} and a {version.kind}. "
                     "Use the file as podtruth wrote it."
                 )
-            life.add(t, version, gone)
+            life.add(change.t, version, change.gone)
             for owner in version.owners:
                 self._dependents[owner.uid][version.uid] = life
 
@@ -144,6 +146,10 @@ class Replay:
         derived: T = self._derived[key]
         return derived
 
+    def forget(self) -> None:
+        """Let go of all that was remembered."""
+        self._derived.clear()
+
     def has(self, feature: str) -> bool:
         return enabled(feature, self.version, self.header.cluster.feature_gates)
 
@@ -172,41 +178,53 @@ class Replay:
         return (min(s[0] for s in series), max(s[1] for s in series)) if series else None
 
 
-def _in_order(seen: list[Seen], ordered: bool) -> list[Change]:
+def _in_order(seen: list[Seen], ordered: bool) -> list[Seen]:
     """Each write once, in the order in which it was stored, at the best estimate of its time.
 
     A sighting is an upper bound on when a write happened, and so is the sighting of any later
     write. So each write takes the earliest of those, which undoes the jitter between watches and
     makes the result independent of the order of arrival.
     """
-    writes: dict[tuple[str, int], Change] = {}
-    departures: dict[str, Change] = {}
-    for sighting in seen:  # in order of time, so the first sighting is the one kept
+    streams: dict[str, list[Seen]] = defaultdict(list)
+    departures = _departures(seen)
+    for sighting in seen:
+        version = sighting.object
+        if not (sighting.gone or isinstance(version, Event)):
+            departure = departures.get(version.uid)
+            if departure is None or version.version < departure.object.version:
+                streams["" if ordered else version.kind].append(sighting)
+    for departure in departures.values():
+        streams["" if ordered else departure.object.kind].append(departure)
+
+    changes: list[Seen] = []
+    for stream in streams.values():
+        stream.sort(key=_VERSION)  # sightings of one write stay in order of time
+        bound = FOREVER
+        for _, alike in groupby(reversed(stream), _VERSION):
+            writes = list(alike)
+            if len(writes) > 1:
+                firsts = {(write.gone, write.object.uid): write for write in writes}
+                writes = [firsts[key] for key in sorted(firsts, reverse=True)]
+            for write in writes:
+                bound -= TICK
+                if write.t <= bound:
+                    bound = write.t
+                    changes.append(write)
+                else:
+                    changes.append(replace(write, t=bound))
+    changes.sort(key=_TIME)
+    return changes
+
+
+def _departures(seen: list[Seen]) -> dict[str, Seen]:
+    departures: dict[str, Seen] = {}
+    for sighting in filter(attrgetter("gone"), seen):  # in order of time
         version = sighting.object
         if isinstance(version, Event):
             continue
-        if not sighting.gone:
-            key = (version.uid, version.version)
-            if key not in writes:
-                writes[key] = Change(sighting.t, version, False)
-        elif (earlier := departures.get(version.uid)) is None:
-            departures[version.uid] = Change(sighting.t, version, True)
+        if (earlier := departures.get(version.uid)) is None:
+            departures[version.uid] = sighting
         elif (version.version, sighting.via != "watch") < (earlier.object.version, True):
             # A list knows only that the object went by the list's version; a watch knows when.
-            departures[version.uid] = Change(earlier.t, version, True)
-
-    streams: dict[str, list[Change]] = defaultdict(list)
-    for change in (*writes.values(), *departures.values()):
-        departure = departures.get(change.object.uid)
-        if change.gone or departure is None or change.object.version < departure.object.version:
-            streams["" if ordered else change.object.kind].append(change)
-
-    changes: list[Change] = []
-    for stream in streams.values():
-        stream.sort(key=lambda c: (c.object.version, c.gone, c.object.uid), reverse=True)
-        bound = FOREVER
-        for change in stream:
-            bound = min(change.t, bound - TICK)
-            changes.append(change if bound == change.t else change._replace(t=bound))
-    changes.sort(key=lambda change: change.t)
-    return changes
+            departures[version.uid] = replace(earlier, object=version)
+    return departures

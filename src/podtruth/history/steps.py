@@ -36,23 +36,35 @@ class Steps(Generic[T]):
         self, start: float = -FOREVER, end: float = FOREVER
     ) -> Iterator[tuple[float, float, T]]:
         """Each (from, until, value) within [start, end)."""
-        times, last = self.times, len(self.times) - 1
-        index = bisect_right(times, start) - 1
-        while start < end:
-            until = min(times[index + 1], end) if index < last else end
-            yield start, until, self.values[index]
-            start, index = until, index + 1
+        if start >= end:
+            return iter(())
+        first, last = bisect_right(self.times, start), bisect_left(self.times, end)
+        edges = self.times[first:last]
+        return zip([start, *edges], [*edges, end], self.values[first - 1 : last], strict=True)
 
     def during(self, start: float, end: float) -> Sequence[T]:
         """The values taken in [start, end], both ends included."""
         return self.values[bisect_right(self.times, start) - 1 : bisect_right(self.times, end)]
 
     def map(self, function: Callable[[T], U]) -> "Steps[U]":
-        return _without_repeats(self.times, list(map(function, self.values)))
+        return without_repeats(self.times, list(map(function, self.values)))
+
+    def masked(self, keep: "Steps[bool]", otherwise: U) -> "Steps[T | U]":
+        """Its own value while `keep` holds, and another the rest of the time."""
+        times: list[float] = []
+        values: list[T | U] = []
+        for start, end, kept in keep.pieces():
+            first, last = bisect_right(self.times, start), bisect_left(self.times, end)
+            times += [start, *self.times[first:last]] if kept else [start]
+            values += self.values[first - 1 : last] if kept else [otherwise]
+        return without_repeats(times, values)
 
     def first(self, test: Callable[[T], object], start: float = -FOREVER) -> float:
         """The first moment from `start` on at which the test holds, or FOREVER."""
-        return next((t for t, _, value in self.pieces(start) if test(value)), FOREVER)
+        for index in range(bisect_right(self.times, start) - 1, len(self.times)):
+            if test(self.values[index]):
+                return max(start, self.times[index])
+        return FOREVER
 
     def last(self, test: Callable[[T], object], end: float) -> float:
         """The last moment up to `end` at which the test held, or -FOREVER."""
@@ -67,16 +79,21 @@ def combine(function: Callable[..., U], *inputs: Steps[Any]) -> Steps[U]:
     """The function of the inputs' values, moment by moment."""
     if not inputs:
         return Steps.constant(function())
-    times = sorted(set().union(*(steps.times for steps in inputs)))
-    return _without_repeats(times, list(map(function, *(_sampled(s, times) for s in inputs))))
+    moving = [steps.times for steps in inputs if len(steps.times) > 1]
+    times = moving[0] if len(moving) == 1 else sorted({-FOREVER}.union(*moving))
+    return without_repeats(times, list(map(function, *(_sampled(s, times) for s in inputs))))
 
 
-def _sampled(steps: Steps[U], times: list[float]) -> list[U]:
+def _sampled(steps: Steps[U], times: list[float]) -> Sequence[U]:
     """Its value at each of these times, which include all of its own."""
+    if steps.times is times:
+        return steps.values
+    if len(steps.times) == 1:
+        return [steps.values[0]] * len(times)
     changes, value = dict(zip(steps.times, steps.values, strict=True)), steps.values[0]
     return [value := changes.get(t, value) for t in times]
 
 
-def _without_repeats(times: list[float], values: list[U]) -> Steps[U]:
+def without_repeats(times: list[float], values: list[U]) -> Steps[U]:
     kept = [True, *map(operator.ne, values[1:], values)]
     return Steps(list(compress(times, kept)), list(compress(values, kept)))

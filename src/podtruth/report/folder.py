@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -45,13 +46,13 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
-def write_file(folder: Path, name: str, content: bytes) -> None:
+def write_file(folder: Path, name: str, content: bytes | Iterable[bytes]) -> None:
     target = inside(folder, name)
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
         draft.replace(target)
     except OSError as error:
         with suppress(OSError):
@@ -129,7 +130,7 @@ class ResultsFolder:
     def save(self, results: Results) -> None:
         self.write(RESULTS, msgspec.json.format(msgspec.json.encode(results)) + b"\n")
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes | Iterable[bytes]) -> None:
         write_file(self.path, name, content)
 
     def _claim(self) -> None:

@@ -58,7 +58,8 @@ def measure(replay: Replay) -> Footprint:
     ]
     present: set[str] = set()
     most = 0
-    for _, version, gone in replay.changes:
+    for change in replay.changes:
+        version, gone = change.object, change.gone
         if isinstance(version, Pod):
             (present.discard if gone else present.add)(version.uid)
             most = max(most, len(present))

@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     opt_in: bool = False
     # Needs to know who deleted a pod, or what was waited for, which only a scenario does.
     needs_scenario: bool = False
+    # Looks at more than `case.workloads`, so it cannot be given a part of them.
+    whole: bool = False
 
 
 RULES = {
@@ -35,20 +37,22 @@ RULES = {
     "order": Rule(order.check, exact=True, needs_scenario=True),
     "budget": Rule(budget.check, exact=True, needs_scenario=True),
     "backoff": Rule(backoff.check, exact=True, opt_in=True),
-    "crash": Rule(crash.check),
-    "cascade": Rule(cascade.check, exact=True),
-    "progress": Rule(progress.check, needs_scenario=True),
-    "claim": Rule(claims.check),
+    "crash": Rule(crash.check, whole=True),
+    "cascade": Rule(cascade.check, exact=True, whole=True),
+    "progress": Rule(progress.check, needs_scenario=True, whole=True),
+    "claim": Rule(claims.check, whole=True),
 }
 
 
 def find(case: Case) -> list[Finding]:
     header = case.replay.header
-    findings = [
-        finding
+    rules = [
+        rule
         for name, rule in RULES.items()
         if (not rule.opt_in or name in header.extra_rules)
         and not (rule.needs_scenario and header.passive)
-        for finding in rule.check(case)
     ]
+    findings = [finding for rule in rules if rule.whole for finding in rule.check(case)]
+    for part in case.parts():
+        findings += [finding for rule in rules if not rule.whole for finding in rule.check(part)]
     return sorted(findings, key=lambda f: (f.start, f.kind, f.name, f.field or "", f.rule))

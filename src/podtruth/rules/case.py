@@ -1,6 +1,8 @@
 """What every rule works from: a replay, with each workload's status laid beside its truth."""
 
+import copy
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,10 +12,12 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.truth import KINDS
 from podtruth.truth.counting import Truth
+from podtruth.truth.pods import reported
 
 # Each controller's client may burst to 30 requests and then makes 20 a second.
 CLIENT_BURST = 30
 CLIENT_RATE = 20
+WHOLE_WRITES = 30_000
 
 
 class Field:
@@ -21,9 +25,7 @@ class Field:
 
     def __init__(self, owner: Life[Workload], name: str, truth: Truth) -> None:
         self.owner, self.name, self.truth = owner, name, truth
-        self.reported: Steps[int | None] = truth.reported or owner.state.map(
-            lambda workload: workload.reported(name) if workload else None
-        )
+        self.reported: Steps[int | None] = truth.reported or reported(owner, name, gone=None)
 
     @cached_property
     def error(self) -> Steps[tuple[int, int] | None]:
@@ -35,6 +37,24 @@ class Field:
             self.reported,
             self.truth.steps,
         )
+
+    def disagreements(self, start: float, end: float) -> Iterator[tuple[float, float]]:
+        """Each unbroken stretch in which there is an error. Much cheaper than `error`."""
+        times, truths = [*self.truth.steps.times, FOREVER], self.truth.steps.values
+        index, began = 0, None
+        for t, until, said in self.reported.pieces(start, end):
+            while t < until:
+                while times[index + 1] <= t:
+                    index += 1
+                low, high = truths[index]
+                if said is not None and not low <= said <= high:
+                    began = t if began is None else began
+                elif began is not None:
+                    yield began, t
+                    began = None
+                t = times[index + 1]
+        if began is not None:
+            yield began, end
 
     def wrong_until(self, t: float) -> float:
         return self.error.first(lambda error: error is None, t)
@@ -51,6 +71,7 @@ class Case:
                 self.unjudged[life.first.kind] = missing
             else:
                 self.workloads.append(life)
+        self._by_uid = {life.uid: life for life in self.workloads}
         self._fields: dict[str, dict[str, Field]] = {}
         self._requests: dict[str, list[float]] = {}
 
@@ -64,8 +85,22 @@ class Case:
         for owner in self.workloads:
             yield from self.fields(owner).values()
 
+    def parts(self) -> Iterator["Case"]:
+        """A long history's workloads a family at a time, so that few truths are held at once."""
+        if len(self.replay.changes) <= WHOLE_WRITES:
+            yield self
+            return
+        families = defaultdict(list)
+        for life in self.workloads:
+            families[life.first.controller or life.uid].append(life)
+        for family in families.values():
+            part = copy.copy(self)
+            part.workloads, part._fields, part._requests = family, {}, {}
+            yield part
+            self.replay.forget()
+
     def workload(self, uid: str) -> Life[Workload] | None:
-        return self._workloads_by_uid.get(uid)
+        return self._by_uid.get(uid)
 
     def pods(self, owner: Life[Object]) -> list[Life[Pod]]:
         """The pods that ever counted for a workload."""
@@ -96,10 +131,6 @@ class Case:
         if self.replay.header.passive:
             return -FOREVER
         return min((a.t for a in self.replay.records(Action) if a.verb == "share"), default=FOREVER)
-
-    @cached_property
-    def _workloads_by_uid(self) -> dict[str, Life[Workload]]:
-        return {life.uid: life for life in self.workloads}
 
     @cached_property
     def _scenario_deletes(self) -> set[str]:

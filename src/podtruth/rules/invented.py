@@ -17,8 +17,8 @@ def check(case: Case) -> Iterator[Finding]:
         seen_from = (
             field.owner.born if replay.saw_creation(field.owner) else replay.start + replay.budget
         )
-        for t, replaced, value in field.reported.pieces(field.owner.born, replay.end):
-            if value is None or t <= seen_from:
+        for t, replaced, value in _out_of_date(field, replay.end):
+            if t <= seen_from:
                 continue
             age = t - _last_justified(case, field, value, t)
             if age <= replay.budget:
@@ -49,6 +49,18 @@ def check(case: Case) -> Iterator[Finding]:
             )
 
 
+def _out_of_date(field: Field, end: float) -> Iterator[tuple[float, float, int]]:
+    """The writes that do not simply match their own moment, which few fail to."""
+    truth, pieces = field.truth, field.reported.pieces(field.owner.born, end)
+    if truth.sums:
+        now = truth.sums.at
+        return ((t, until, n) for t, until, n in pieces if n is not None and n != now(t))
+    if KINDS[field.owner.first.kind].derivable:
+        return ((t, until, n) for t, until, n in pieces if n is not None)
+    true = truth.steps.at
+    return ((t, until, n) for t, until, n in pieces if n is not None and not true(t).allows(n))
+
+
 def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
     """The last moment whose state would have led a correct controller to write this value."""
     owner, replay = field.owner, case.replay
@@ -59,8 +71,6 @@ def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
         # Before the lists were in, objects only seem to appear one by one.
         return moment if moment > replay.start else -FOREVER
 
-    if kind.derivable and value in (kind.derivable(owner, replay, field.name, t, t) or ()):
-        return t  # the usual case, and much the cheapest to tell
     if kind.derivable and (sums := kind.derivable(owner, replay, field.name, horizon, t)):
         if value in sums:
             return t

@@ -12,8 +12,8 @@ _Piece = tuple[float, float, int, int]  # from, until, reported, truth
 
 def check(case: Case) -> Iterator[Finding]:
     for field in case.all_fields():
-        for start, end, wrong in field.error.map(bool).pieces(case.replay.start, case.replay.end):
-            if wrong and end - start > case.replay.budget:
+        for start, end in field.disagreements(case.replay.start, case.replay.end):
+            if end - start > case.replay.budget:
                 episode = [
                     (a, b, *error) for a, b, error in field.error.pieces(start, end) if error
                 ]

@@ -64,13 +64,14 @@ def recorded_states(replay: Replay, since: float = 0) -> Iterator[State]:
     objects: dict[str, Object] = {}
     parents: dict[str, str] = {}
     begun = False
-    for t, version, gone in replay.changes:
+    for change in replay.changes:
+        t, version = change.t, change.object
         if t > since and not begun:
             begun = True
             yield State(since, objects.values(), parents)
         if isinstance(version, ReplicaSet):
             parents[version.uid] = version.controller or ""
-        if gone:
+        if change.gone:
             objects.pop(version.uid, None)
         else:
             objects[version.uid] = version

@@ -1,11 +1,15 @@
 """Truth as a function of time, and how it is counted from spans of a pod's life."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
-from podtruth.history.steps import FOREVER, Steps, combine
+import msgspec
+
+from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
 
 
 class Between(NamedTuple):
@@ -25,7 +29,12 @@ UNDEFINED = Between(-(2**63), 2**63)
 _INDEXED_WIDTH = 64
 
 
-class Span(NamedTuple):
+@lru_cache(maxsize=4096)
+def exactly(value: int) -> Between:
+    return Between(value, value)
+
+
+class Span(msgspec.Struct, frozen=True, gc=False):
     """`name` may count from `start`, must count from `sure`, and no longer counts at `end`."""
 
     start: float
@@ -41,11 +50,12 @@ class Truth:
         self,
         steps: Steps[Between],
         fact: str | tuple[str, str],
-        spans: Sequence[Span] = (),
+        names: Callable[[float], Iterable[str]] = lambda _: (),
         reported: Steps[int | None] | None = None,
     ) -> None:
         self.steps = steps
-        self.spans = spans
+        self.names = names  # of what counted at a moment
+        self.sums: Steps[int] | None = None  # for a field that adds up other statuses: their total
         self.reported = reported  # for a field that is not a number: what it said, numbered
         self._fact = fact  # "{} pod{s} {were} ready"; for a condition, why it is false, and true
         self._index: dict[int | None, list[int]] | None = None
@@ -56,7 +66,7 @@ class Truth:
             return self._fact[bool(value)]
         one = value == 1
         text = self._fact.format(value, s="" if one else "s", were="was" if one else "were")
-        names = sorted({span.name for span in self.spans if span.start <= t < span.end})
+        names = sorted(set(self.names(t)))
         shown = names[:5] + ([f"and {len(names) - 5} more"] if len(names) > 5 else [])
         return f"{text} ({', '.join(shown)})" if names else text
 
@@ -80,24 +90,23 @@ class Truth:
 
 def count(spans: Iterable[Span], fact: str) -> Truth:
     kept = [span for span in spans if span.start < span.end]
-    lows: dict[float, int] = defaultdict(int)
-    highs: dict[float, int] = defaultdict(int)
-    for start, end, _, sure in kept:
-        highs[start] += 1
-        highs[end] -= 1
-        if sure < end:
-            lows[max(start, sure)] += 1
-            lows[end] -= 1
-    low, high = lows.get(-FOREVER, 0), highs.get(-FOREVER, 0)
-    times, values = [-FOREVER], [Between(low, high)]
-    for t in sorted((lows.keys() | highs.keys()) - {FOREVER, -FOREVER}):
-        low, high = low + lows.get(t, 0), high + highs.get(t, 0)
-        if (low, high) != values[-1]:
-            times.append(t)
-            values.append(Between(low, high))
-    return Truth(Steps(times, values), fact, kept)
+    highs = _tally([span.start for span in kept], [span.end for span in kept])
+    if any(span.sure > span.start for span in kept):
+        sure = [span for span in kept if span.sure < span.end]
+        lows = _tally([max(span.start, span.sure) for span in sure], [span.end for span in sure])
+        steps = combine(Between, lows, highs)
+    else:
+        steps = Steps(highs.times, list(map(exactly, highs.values)))
+    return Truth(steps, fact, lambda t: (span.name for span in kept if span.start <= t < span.end))
 
 
+def _tally(starts: list[float], ends: list[float]) -> Steps[int]:
+    up, down = Counter(starts), Counter(ends)
+    times = sorted({-FOREVER, *up, *down} - {FOREVER})
+    return without_repeats(times, list(accumulate([up.get(t, 0) - down.get(t, 0) for t in times])))
+
+
+@lru_cache(maxsize=4096)
 def shortfall(wanted: Between, have: Between) -> Between:
     return Between(max(0, wanted.low - have.high), max(0, wanted.high - have.low))
 

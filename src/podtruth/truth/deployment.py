@@ -1,15 +1,18 @@
 """What a Deployment's status should say: the sum of the truth about its ReplicaSets."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from operator import eq
+from typing import TypeVar
 
 from podtruth.history.objects import Deployment, Pod, ReplicaSet, Workload, scaled
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.truth import replicaset
-from podtruth.truth.counting import Between, Span, Truth, count, shortfall
-from podtruth.truth.pods import generation, owned, owns, terminating, tracks
+from podtruth.truth.counting import Between, Truth, exactly, shortfall
+from podtruth.truth.pods import generation, owned, owns, reported, specs_of, terminating, tracks
+
+T = TypeVar("T")
 
 _SUMMED = {
     "replicas": "{} pod{s} {were} active",
@@ -19,45 +22,39 @@ _SUMMED = {
 
 
 def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
-    sets = _replica_sets(owner, replay)
-    parts = {
-        rs.uid: replay.remembered(replicaset.truth, rs)
-        for rs in replay.dependents(owner, ReplicaSet)
-    }
-    mine = {uid: steps.map(lambda rs: rs is not None) for uid, steps in sets.items()}
-    newest = combine(_new_replica_set, owner.state, *sets.values())
+    lives = replay.dependents(owner, ReplicaSet)
+    specs = specs_of(owner)
+    sets = [
+        specs_of(life).map(lambda rs: rs if rs and owns(owner.first, rs) else None)
+        for life in lives
+    ]
+    mine = [steps.map(bool) for steps in sets]
+    newest = combine(_new_replica_set, specs.map(lambda d: d and d.template), *sets)
+    latest = [newest.map(partial(eq, life.uid)) for life in lives]
 
-    truths = {
-        field: count(
-            (span for uid in sets for span in _while(parts[uid][field].spans, mine[uid], True)),
-            fact,
-        )
-        for field, fact in _SUMMED.items()
-    }
-    truths["updatedReplicas"] = count(
-        (span for uid in sets for span in _while(parts[uid]["replicas"].spans, newest, uid)),
-        "{} pod{s} {were} up to date",
-    )
-    wanted = combine(lambda *all_: sum(rs.replicas for rs in all_ if rs), *sets.values())
-    truths["unavailableReplicas"] = Truth(
-        combine(
-            lambda n, have: shortfall(Between(n, n), have),
-            wanted,
-            truths["availableReplicas"].steps,
-        ),
+    def summed(field: str, counts: list[Steps[bool]], fact: str) -> Truth:
+        parts = [replay.remembered(replicaset.truth, life)[field] for life in lives]
+        total = _total(parts, counts, fact)
+        total.sums = _sum([reported(life, field, gone=0) for life in lives], counts, 0, sum)
+        return total
+
+    truths = {field: summed(field, mine, fact) for field, fact in _SUMMED.items()}
+    truths["updatedReplicas"] = summed("replicas", latest, "{} pod{s} {were} up to date")
+    available = truths["availableReplicas"]
+    wanted = combine(lambda *all_: sum(rs.replicas for rs in all_ if rs), *sets)
+    short = truths["unavailableReplicas"] = Truth(
+        combine(shortfall, wanted.map(exactly), available.steps),
         "{} wanted pod{s} {were} unavailable",
     )
+    assert available.sums
+    short.sums = combine(lambda n, have: max(0, n - have), wanted, available.sums)
     truths["Available"] = Truth(
-        combine(_enough, owner.state, truths["availableReplicas"].steps),
+        combine(_enough, specs.map(lambda d: _needed(d) if d else 0), available.steps),
         ("too few pods were available", "enough pods were available"),
     )
     if tracks(owner, replay, *replicaset.TERMINATING):
-        spans = (
-            span
-            for rs in replay.dependents(owner, ReplicaSet)
-            for span in _while(terminating(owned(rs, replay, Pod)).spans, mine[rs.uid], True)
-        )
-        truths["terminatingReplicas"] = count(spans, "{} pod{s} {were} terminating")
+        parts = [terminating(owned(life, replay, Pod)) for life in lives]
+        truths["terminatingReplicas"] = _total(parts, mine, "{} pod{s} {were} terminating")
     return {"observedGeneration": generation(owner), **truths}
 
 
@@ -83,7 +80,7 @@ def derivable(
 
     if field == "Available":
         have = totals(lambda rs: rs.reported("availableReplicas"))
-        return {value for spec in specs for value in _enough(spec, Between(min(have), max(have)))}
+        return {n for spec in specs for n in _enough(_needed(spec), Between(min(have), max(have)))}
     if field in _SUMMED or field == "terminatingReplicas":
         return totals(lambda rs: rs.reported(field))
     if field == "unavailableReplicas":
@@ -104,8 +101,12 @@ def max_unavailable(deployment: Workload) -> int:
     return allowed or int(not scaled(deployment.max_surge, deployment.replicas, up=True))
 
 
-def _enough(deployment: Workload | None, available: Between) -> Between:
-    needed = deployment.replicas - max_unavailable(deployment) if deployment else 0
+def _needed(deployment: Workload) -> int:
+    return deployment.replicas - max_unavailable(deployment)
+
+
+@lru_cache(maxsize=4096)
+def _enough(needed: int, available: Between) -> Between:
     return Between(int(available.low >= needed), int(available.high >= needed))
 
 
@@ -113,20 +114,26 @@ def _replicas_of(template: str, replica_set: ReplicaSet) -> int:
     return replica_set.reported("replicas") if replica_set.template == template else 0
 
 
-def _replica_sets(owner: Life[Deployment], replay: Replay) -> dict[str, Steps[ReplicaSet | None]]:
-    return {
-        life.uid: life.state.map(lambda rs: rs if rs and owns(owner.first, rs) else None)
-        for life in replay.dependents(owner, ReplicaSet)
-    }
-
-
-def _new_replica_set(deployment: Deployment | None, *sets: ReplicaSet | None) -> str | None:
-    same = [rs for rs in sets if rs and deployment and rs.template == deployment.template]
+def _new_replica_set(template: str | None, *sets: ReplicaSet | None) -> str | None:
+    same = [rs for rs in sets if rs and rs.template == template]
     return min(same, key=lambda rs: (rs.created, rs.name)).uid if same else None
 
 
-def _while(spans: Iterable[Span], steps: Steps[Any], wanted: object) -> Iterator[Span]:
-    for span in spans:
-        for start, end, value in steps.pieces(span.start, span.end):
-            if value == wanted:
-                yield Span(start, end, span.name, span.sure)
+def _total(parts: list[Truth], counts: list[Steps[bool]], fact: str) -> Truth:
+    def names(t: float) -> Iterator[str]:
+        return (
+            n for part, on in zip(parts, counts, strict=True) if on.at(t) for n in part.names(t)
+        )
+
+    def add(values: Iterable[Between]) -> Between:
+        return Between(*map(sum, zip(exactly(0), *values, strict=True)))
+
+    return Truth(_sum([part.steps for part in parts], counts, exactly(0), add), fact, names)
+
+
+def _sum(
+    parts: list[Steps[T]], counts: list[Steps[bool]], zero: T, add: Callable[[Iterable[T]], T]
+) -> Steps[T]:
+    """The total of the parts, each while it counts."""
+    counted = [part.masked(on, zero) for part, on in zip(parts, counts, strict=True)]
+    return counted[0] if len(counted) == 1 else combine(lambda *values: add(values), *counted)

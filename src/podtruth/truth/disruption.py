@@ -13,7 +13,7 @@ from podtruth.history.objects import (
 )
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
-from podtruth.truth.counting import Between, Span, Truth, count, hull, undefined_while
+from podtruth.truth.counting import Between, Span, Truth, count, exactly, hull, undefined_while
 from podtruth.truth.pods import generation
 
 _Budget = Life[PodDisruptionBudget]
@@ -144,4 +144,4 @@ def _allowed(expected: Between, healthy: Between, desired: Between) -> Between:
 
 
 def _exactly(value: int | None) -> Between:
-    return Between(value or 0, value or 0)
+    return exactly(value or 0)

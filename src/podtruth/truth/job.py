@@ -118,7 +118,7 @@ def _successes(owner: Life[Job], replay: Replay) -> Iterator[Span]:
         span = first.get(
             key := index if job.indexed else pod.uid, Span(may, FOREVER, pod.name, must)
         )
-        first[key] = span._replace(start=min(may, span.start), sure=min(must, span.sure))
+        first[key] = Span(min(may, span.start), FOREVER, span.name, min(must, span.sure))
     return iter(first.values())
 
 

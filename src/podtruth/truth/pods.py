@@ -5,10 +5,12 @@ from typing import TypeVar
 
 from podtruth.history.objects import Object, Pod, ReplicaSet, Workload, selects
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import FOREVER, Steps
-from podtruth.truth.counting import Between, Span, Truth, count
+from podtruth.history.steps import FOREVER, Steps, without_repeats
+from podtruth.truth.counting import Span, Truth, count, exactly
 
 K = TypeVar("K", bound=Object)
+W = TypeVar("W", bound=Workload)
+T = TypeVar("T")
 
 
 def owns(owner: Workload, dependent: Object) -> bool:
@@ -18,18 +20,40 @@ def owns(owner: Workload, dependent: Object) -> bool:
 def owned(owner: Life[Workload], replay: Replay, kind: type[K]) -> list[tuple[float, float, K]]:
     """Each (from, until, version) in which an object belonged to the workload."""
     workload = owner.first  # only a ReplicationController's selector can change, and rarely does
-    return [
-        piece
-        for life in replay.dependents(owner, kind)
-        for piece in life.versions()
-        if owns(workload, piece[2])
-    ]
+    pieces, owners, labels, belongs = [], None, None, False
+    for life in replay.dependents(owner, kind):
+        for piece in life.versions():
+            version = piece[2]
+            if version.owners is not owners or version.labels is not labels:  # mostly shared
+                owners, labels, belongs = version.owners, version.labels, owns(workload, version)
+            if belongs:
+                pieces.append(piece)
+    return pieces
 
 
 def descendants(owner: Life[Object], replay: Replay) -> list[Life[Pod]]:
     """The pods that ever belonged to a workload, directly or through its ReplicaSets."""
     parents = [owner, *replay.dependents(owner, ReplicaSet)]
     return [pod for parent in parents for pod in replay.dependents(parent, Pod)]
+
+
+def specs_of(owner: Life[W]) -> Steps[W | None]:
+    """A workload's versions that changed its size, template, strategy, owners or labels."""
+    keys = [
+        w
+        and (w.replicas, w.template, w.strategy, w.max_unavailable, w.max_surge, w.owners, w.labels)
+        for w in owner.state.values
+    ]
+    times = without_repeats(owner.state.times, keys).times
+    return Steps(times, [owner.state.at(t) for t in times])
+
+
+def reported(owner: Life[Workload], field: str, gone: T) -> Steps[int | T]:
+    """What a counter said. The API omits most zeros."""
+    state = owner.state
+    return without_repeats(
+        state.times, [w.status.get(field, 0) if w else gone for w in state.values]
+    )
 
 
 def min_ready(owner: Life[Workload]) -> Steps[int]:
@@ -57,8 +81,18 @@ def available(
         yield Span(max(since, earliest), until, pod.name, latest)
 
 
+def availability(
+    ready: list[tuple[float, float, Pod]], counted: Truth, owner: Life[Workload], replay: Replay
+) -> Truth:
+    """How many of a workload's Ready pods, which are already counted, were available."""
+    seconds, fact = min_ready(owner), "{} pod{s} {were} available"
+    if not any(seconds.values):
+        return Truth(counted.steps, fact, counted.names)
+    return count((s for a, b, pod in ready for s in available(pod, a, b, seconds, replay)), fact)
+
+
 def generation(owner: Life[Workload]) -> Truth:
-    steps = owner.state.map(lambda w: (w or owner.first).generation).map(lambda n: Between(n, n))
+    steps = owner.state.map(lambda w: (w or owner.first).generation).map(exactly)
     return Truth(steps, "the spec was at generation {}")
 
 

@@ -6,7 +6,7 @@ from podtruth.history.objects import ControllerRevision, Pod, StatefulSet
 from podtruth.history.replay import Life, Replay
 from podtruth.truth import revisions
 from podtruth.truth.counting import Span, Truth, count
-from podtruth.truth.pods import available, generation, min_ready, owned
+from podtruth.truth.pods import availability, generation, owned
 
 
 def truth(owner: Life[StatefulSet], replay: Replay) -> dict[str, Truth]:
@@ -45,11 +45,7 @@ def truth(owner: Life[StatefulSet], replay: Replay) -> dict[str, Truth]:
     }
     # 1.22 has the field but, with its feature gate off, fills it from readyReplicas.
     if replay.version >= (1, 22):
-        seconds = min_ready(owner)
-        truths["availableReplicas"] = count(
-            (span for a, b, pod in ready for span in available(pod, a, b, seconds, replay)),
-            "{} pod{s} {were} available",
-        )
+        truths["availableReplicas"] = availability(ready, truths["readyReplicas"], owner, replay)
     return truths | revisions.truth(owner, replay, members)
 
 
