@@ -22,6 +22,10 @@ def measured(item):
     return FOOTPRINTS.get(scenario_of(f"suites/{item.path.name}::{item.name}"))
 
 
+def repeat(item):
+    return item.callspec.params.get("scenario", 1) if hasattr(item, "callspec") else 1
+
+
 def pytest_configure(config):
     if (sources := config.option.podtruth_manifest) and "-" in sources:
         raise pytest.UsageError("Only `podtruth run` reads a manifest from standard input.")
@@ -61,7 +65,8 @@ def pytest_collection_modifyitems(config, items):
         return
     alone = [item for item in items if item.get_closest_marker("alone")]
     shared = [item for item in items if not item.get_closest_marker("alone")]
-    shared.sort(key=lambda item: -found.seconds if (found := measured(item)) else 0)
+    # Repeats go round by round: copies of one scenario would all queue for the same controller.
+    shared.sort(key=lambda item: (repeat(item), -found.seconds if (found := measured(item)) else 0))
     # xdist deals two to each worker to begin with, so each long one gets a short one.
     pairs = min(workers, len(shared) // 2)
     first = [item for index in range(pairs) for item in (shared[index], shared[-index - 1])]
