@@ -19,7 +19,7 @@ class Watch:
 
     `on_list` gets the first listing, and another whenever changes were lost. `on_change` gets an
     object and whether it is gone. `on_error` hears of each failure before the watch tries again,
-    and ends the watch by returning False.
+    and ends the watch by returning False. `on_open` hears of each stream that begins.
     """
 
     def __init__(
@@ -30,10 +30,12 @@ class Watch:
         on_list: Callable[[Listing], None],
         on_change: Callable[[Json, bool], None],
         on_error: Callable[[ApiError], bool] = lambda _: True,
+        on_open: Callable[[], None] = lambda: None,
         **query: str,
     ) -> None:
         self._api, self._path, self._query = api, path, query
         self._on_list, self._on_change, self._on_error = on_list, on_change, on_error
+        self._on_open = on_open
         self._version = ""
         self._stopped = threading.Event()
         self._response: urllib3.BaseHTTPResponse | None = None
@@ -91,6 +93,7 @@ class Watch:
         try:
             if self._stopped.is_set():
                 return
+            self._on_open()
             unfinished = b""
             with transport_errors():
                 for chunk in response.stream(None):

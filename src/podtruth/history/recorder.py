@@ -15,16 +15,19 @@ from podtruth.api.watch import Watch
 from podtruth.history.extract import RECORDED_KINDS, Extractor
 from podtruth.history.file import HistoryWriter
 from podtruth.history.objects import AnyObject, Object
-from podtruth.history.records import Clock, End, Gap, Sample, Seen, Synced, Unwatched
+from podtruth.history.punctuality import Punctuality
+from podtruth.history.records import Clock, End, Gap, Sample, Seen, Stall, Synced, Unwatched
 from podtruth.history.secrets import Secrets
 from podtruth.history.skew import ClockEstimator
 from podtruth.history.source import Source, Via
+from podtruth.versions import Version
 
 K = TypeVar("K", bound=Object)
 
 DRAIN_SECONDS = 10.0
 FALLBACK_POLL_SECONDS = 0.5
 DEPARTED_SECONDS = 120.0
+LATE_SECONDS = 0.3
 # The canary may share the namespace, and is no part of the scenario.
 CANARY_LABEL = "podtruth.dev/canary"
 _QUERIES = {kind: {"labelSelector": f"!{CANARY_LABEL}"} for kind in RECORDED_KINDS} | {
@@ -51,9 +54,11 @@ class Recorder:
         self._list_versions: list[int] = []
         self._stopped = threading.Event()
         self._poller = threading.Thread(target=self._poll_until_stopped, name="poll", daemon=True)
-        api.on_date = ClockEstimator(
+        self._stalled = Stall(0, 0)
+        self._clock = ClockEstimator(
             self.origin, lambda low, high: writer.append(Clock(self.now(), low, high))
-        ).observe
+        )
+        api.on_date = self._clock.observe
 
     def now(self) -> float:
         return round(time.monotonic() - self.origin, 6)
@@ -118,7 +123,8 @@ class Recorder:
         ]
 
     def _source(self, kind: str) -> Source:
-        return Source(kind, self._extract, self._sight)
+        punctuality = Punctuality(Version.parse(self._header.cluster.version), self._stamped)
+        return Source(kind, self._extract, self._sight, punctuality)
 
     def _list(self, kind: str, **query: str) -> Listing:
         path = path_of(kind, self._header.namespace)
@@ -127,11 +133,27 @@ class Recorder:
     def _gap(self, since: float, reason: str) -> None:
         self.writer.append(Gap(self.now(), since, reason))
 
+    def _stall(self, since: float) -> None:
+        t, last = self.now(), self._stalled
+        told = since >= last.since and t - last.t < LATE_SECONDS  # a backlog comes all at once
+        if t - since > LATE_SECONDS and not told:
+            self._stalled = Stall(t, round(since, 6))
+            self.writer.append(self._stalled)
+
+    def _stamped(self, timestamp: str) -> None:
+        if (written := self._clock.latest(timestamp)) is not None:
+            self._stall(max(written, 0))
+
+    def _resumed(self, kind: str) -> None:
+        """Nothing was lost while a watch was broken, but nobody knows when any of it happened."""
+        if kind in self._broken and kind != "Event":
+            self._stall(self._last_heard[kind])
+        self._broken.discard(kind)
+
     def _sight(self, via: Via, version: AnyObject, gone: bool) -> None:
         t = self.now()
         if via == "watch":
             self._last_heard[version.kind] = t
-            self._broken.discard(version.kind)
         self.writer.append(Seen(t, via, version, gone))
         with self._lock:
             known = self._current.get(version.uid)
@@ -154,6 +176,7 @@ class Recorder:
             on_list=partial(self._listed, kind, source),
             on_change=source.changed,
             on_error=partial(self._watch_failed, kind),
+            on_open=partial(self._resumed, kind),
             **_QUERIES[kind],
         )
         try:

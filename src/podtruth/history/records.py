@@ -111,7 +111,7 @@ class Upgrade(Record, frozen=True):
 
 
 class Stall(Record, frozen=True):
-    """The observer could not run between `since` and `t`."""
+    """The observer could not run, or a watch was held up, between `since` and `t`."""
 
     since: Seconds
 

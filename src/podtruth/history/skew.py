@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
@@ -16,6 +17,11 @@ class ClockEstimator:
         self._bounds: tuple[float, float] | None = None
         self._reported_width = 0.0
         self._lock = threading.Lock()
+
+    def latest(self, timestamp: str) -> float | None:
+        """The last moment, on our clock, at which the cluster's gave this whole second."""
+        bounds = self._bounds
+        return datetime.fromisoformat(timestamp).timestamp() + 1 - bounds[0] if bounds else None
 
     def observe(self, date: str, sent: float, received: float) -> None:
         second = _epoch(date)

@@ -8,6 +8,7 @@ import msgspec
 from podtruth.api.client import Listing
 from podtruth.history.extract import Extractor
 from podtruth.history.objects import AnyObject
+from podtruth.history.punctuality import Punctuality
 
 Via = Literal["list", "watch", "poll", "write"]
 
@@ -16,8 +17,13 @@ class Source:
     """Turns listings and watch events into sightings, leaving out what it has already told."""
 
     def __init__(
-        self, kind: str, extract: Extractor, sight: Callable[[Via, AnyObject, bool], None]
+        self,
+        kind: str,
+        extract: Extractor,
+        sight: Callable[[Via, AnyObject, bool], None],
+        punctuality: Punctuality,
     ) -> None:
+        self._punctuality = punctuality
         self._kind, self._extract, self._sight = kind, extract, sight
         self._known: dict[str, AnyObject] = {}
 
@@ -33,14 +39,20 @@ class Source:
             if self._known[uid].version < int(listing.version):
                 last = msgspec.structs.replace(self._known.pop(uid), version=int(listing.version))
                 self._sight(via, last, True)
+                self._punctuality.gone(uid)
 
     def changed(self, raw: dict[str, Any], gone: bool, via: Via = "watch") -> None:
         version = self._extract(self._kind, raw)
         self._sight(via, version, gone)
         if gone:
             self._known.pop(version.uid, None)
+            self._punctuality.gone(version.uid)
+            return
+        if via == "watch" and self._kind != "Event":
+            self._punctuality.changed(raw, self._known.get(version.uid), version)
         else:
-            self._known[version.uid] = version
+            self._punctuality.listed(raw)
+        self._known[version.uid] = version
 
     def behind(self, listing: Listing, departed: Container[str]) -> bool:
         """Whether a change from before this listing has yet to arrive."""
