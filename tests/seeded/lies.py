@@ -8,6 +8,9 @@ from msgspec.structs import replace
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
+from podtruth.judging.verdict import judge
+from podtruth.known.catalogue import catalogue
+from podtruth.rules import RULES
 from podtruth.rules.case import Case
 from podtruth.truth.counting import UNDEFINED
 
@@ -171,6 +174,40 @@ def action_lies(history) -> Iterator[Lie]:
                 )
             ]
             yield lie("cascade broken", "cascade", history._replace(records=untouched))
+
+
+def changed_bugs(history) -> Iterator[Lie]:
+    """A history that shows a known bug, with the bug changed so that it is another."""
+    case = Case(Replay(history))
+    header, done = history.header, set()
+    for finding in judge(history).findings:
+        bug = next(bug for bug in catalogue() if bug.id == finding.bug)
+        owner = case.workload(finding.uid)
+        if bug.id in done or bug.id not in header.reproduces:
+            continue
+
+        def lie(fault, field, seeded, finding=finding):
+            return Lie(f"a bug's {fault}", finding.kind, field, finding.uid, set(RULES), seeded)
+
+        def moved(field, by, finding=finding, owner=owner):
+            span = {v.version for _, _, v in owner.versions(finding.at, finding.end)}
+            return rewritten(
+                history,
+                owner.uid,
+                lambda v, _: saying(v, field, v.reported(field) + by) if v.version in span else v,
+            )
+
+        done.add(bug.id)
+        if bug.fixed:
+            fixed = replace(header.cluster, controller_version=bug.fixed[0])
+            yield lie("version", None, history._replace(header=replace(header, cluster=fixed)))
+        counters = [n for n, f in case.fields(owner).items() if n[0].islower() and not f.truth.reported]
+        if finding.field in counters and finding.rule != "claim":
+            further = 10 if finding.direction == "high" else -finding.reported
+            if further:
+                yield lie("size", finding.field, moved(finding.field, further))
+            for other in set(counters) - {symptom.field for symptom in bug.symptoms}:
+                yield lie("field", other, moved(other, 10))
 
 
 def caught(lie, result):
