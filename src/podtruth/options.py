@@ -42,6 +42,11 @@ def feature_gates(text: str) -> dict[str, bool]:
     return gates
 
 
+def merged_gates(given: list[dict[str, bool]] | None) -> dict[str, bool]:
+    """Of a repeated --feature-gates. The last word on a gate wins."""
+    return {name: on for gates in given or () for name, on in gates.items()}
+
+
 OPTIONS: dict[str, dict[str, Any]] = {
     "provider": {
         "choices": ["embedded", "kind", "minikube", "existing"],

@@ -66,6 +66,30 @@ def parser() -> argparse.ArgumentParser:
         help="as in 90s, 10m or 1h30m (default: until Ctrl-C)",
     )
 
+    explore = command(
+        "explore",
+        "search for status bugs with generated programs",
+        *(name for name in OPTIONS if name not in ("repeat", "manifest")),
+    )
+    explore.add_argument(
+        "--for",
+        dest="duration",
+        type=duration,
+        default=600.0,
+        metavar="TIME",
+        help="how long to start new programs, as in 90s or 1h30m (default: 10m)",
+    )
+    explore.add_argument(
+        "--seed", type=number(int, 0, 10**15), metavar="N", help="fixes the programs (default: any)"
+    )
+    explore.add_argument("--kind", action="append", help="only this workload kind; repeatable")
+    explore.add_argument(
+        "--ignore-catalogue", action="store_true", help="shrink and confirm the known bugs too"
+    )
+    explore.add_argument(
+        "--workers", type=number(int, 1, 64), metavar="N", help="programs side by side"
+    )
+
     check = command(
         "check", "judge a history or a bundle again, with no cluster", "out", "strict", "known"
     )

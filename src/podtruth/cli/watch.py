@@ -26,6 +26,7 @@ from podtruth.history.records import ClusterInfo, Header
 from podtruth.history.secrets import Secrets
 from podtruth.judging.result import Results, ScenarioResult, exit_code
 from podtruth.known.own import read_known
+from podtruth.options import merged_gates
 from podtruth.report.evidence import UNFINISHED, draw, judged, publish
 from podtruth.report.folder import ResultsFolder, history_path
 from podtruth.report.terminal import plain, print_summary
@@ -77,7 +78,7 @@ def _header(api: Api, options: argparse.Namespace) -> Header:
     running = server_version(api)
     if options.namespace is not None:
         check_namespace(api, options.namespace)
-    gates = {name: on for given in options.feature_gates or () for name, on in given.items()}
+    gates = merged_gates(options.feature_gates)
     return Header(
         podtruth=version("podtruth"),
         scenario=f"watch {options.namespace or 'all namespaces'}",

@@ -45,6 +45,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag=
     extra_rules: tuple[str, ...] = ()  # opt-in rules that the scenario asked for
     reproduces: tuple[str, ...] = ()  # catalogue entries whose trigger the scenario pulls
     known: tuple[dict[str, Any], ...] = ()  # the user's own catalogue entries
+    source: str = ""  # of a scenario that `podtruth explore` wrote
     passive: bool = False  # from `podtruth watch`: no scenario acted, and anyone else may have
 
 

@@ -17,8 +17,9 @@ from podtruth.scenario.terms import LackingError
 class Pod:
     """One pod, by UID: its replacement of the same name is another."""
 
-    def __init__(self, stage: Stage, version: objects.Pod) -> None:
-        self._stage, self._last = stage, version
+    def __init__(self, stage: Stage, version: objects.Pod, *, fleeting: bool = False) -> None:
+        """A verb of a `fleeting` pod is over once the pod ends, whatever became of the verb."""
+        self._stage, self._last, self._fleeting = stage, version, fleeting
         self.name, self.uid = version.name, version.uid
         self._subject = Subject("Pod", self.name, self.uid)
         self._path = path_of("Pod", stage.namespace, self.name)
@@ -115,6 +116,8 @@ class Pod:
     def _gate(self, verb: str, ready: bool) -> None:
         gates = self._stage.api.get(self._path)["spec"].get("readinessGates") or ()
         if not any(is_ready_gate(gate) for gate in gates):
+            if self._fleeting:
+                return
             raise UsageError(f"{verb}() needs pods that were applied with ready=False.")
         self._stage.act(verb, self._subject)
         condition = {
@@ -142,6 +145,8 @@ class Pod:
     ) -> None:
         def reached() -> bool:
             pod = self._find()
+            if self._fleeting and not (pod and pod.active):
+                return True
             return or_gone if pod is None else done(pod)
 
         def obstacle() -> Obstacle:

@@ -1,6 +1,6 @@
 """The one ResourceQuota of a scenario's namespace."""
 
-from podtruth.api.client import Json
+from podtruth.api.client import ApiError, Json
 from podtruth.api.resources import path_of
 from podtruth.history.objects import ResourceQuota
 from podtruth.history.records import Subject
@@ -39,7 +39,8 @@ class Quota:
         pod that its cache lacks, and holds the place until that count. Any change of the limits
         brings the count forward, and wakes no workload's controller.
         """
-        if self._subject:
+        present = {quota.uid for quota in self._stage.recorder.current(ResourceQuota)}
+        if self._subject and self._subject.uid in present:
             self._recounts += 1
             self._stage.act("recount", self._subject)
             self._write({"count/podtemplates": str(1000 + self._recounts)} | self._limits)
@@ -49,5 +50,9 @@ class Quota:
         raw["metadata"]["name"], raw["spec"]["hard"] = NAME, limits
         if self._subject:
             path = path_of("ResourceQuota", stage.namespace, self._subject.name)
-            return stage.api.request("PUT", path, raw)
+            try:
+                return stage.api.request("PUT", path, raw)
+            except ApiError as error:
+                if error.status != 404:  # the scenario may have deleted it
+                    raise
         return stage.create(raw)

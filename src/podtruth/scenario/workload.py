@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Literal
 
-from podtruth.api.client import STRATEGIC, Json
+from podtruth.api.client import STRATEGIC, ApiError, Json
 from podtruth.api.resources import path_of
 from podtruth.clusters.simulated.timestamps import timestamp
 from podtruth.clusters.steering import UPDATE_LABEL
@@ -26,6 +26,14 @@ from podtruth.truth.daemonset import eligible
 from podtruth.truth.pods import deadline
 
 Policy = Literal["Foreground", "Background", "Orphan"]
+
+_TOLD = "start ready unready crash fail succeed touch delete evict relabel pin".split()  # noqa: SIM905
+_AMONG: dict[str, Callable[[objects.Pod], bool]] = {
+    "running": lambda pod: pod.active and pod.phase == "Running",
+    "pending": lambda pod: pod.active and pod.phase == "Pending" and bool(pod.node),
+    "terminating": lambda pod: pod.deleting and not pod.terminal,
+    "finished": lambda pod: pod.terminal and not pod.deleting,
+}
 
 
 class Workload:
@@ -60,6 +68,28 @@ class Workload:
             for pod in self.now.pods
             if updated in (None, self._is_updated(pod)) and active in (None, pod.active)
         ]
+
+    def tell(self, index: int, verb: str, *, among: str = "running", **labels: str) -> None:
+        """Give a pod's verb to one of its pods, where nobody knows which there will be.
+
+        `index` counts round its running, pending, terminating or finished pods, by name. Nothing
+        happens if none comes within the budget, or if the pod goes first.
+        """
+        if verb not in _TOLD or among not in _AMONG:
+            raise UsageError(f"tell() takes one of {', '.join(_TOLD)}, among {', '.join(_AMONG)}.")
+        stage, pods = self._stage, list[objects.Pod]()
+
+        def found() -> bool:
+            pods[:] = filter(_AMONG[among], self.now.pods)
+            return bool(pods)
+
+        if stage.watch_until(stage.now() + stage.header.budget, found):
+            pod = Pod(stage, pods[index % len(pods)], fleeting=True)
+            try:
+                getattr(pod, verb)(**labels)
+            except ApiError as error:
+                if error.status not in (404, 409, 422):  # it has gone, or has a namesake by now
+                    raise
 
     def scale(self, replicas: int) -> None:
         self._write("scale", {"replicas": replicas})

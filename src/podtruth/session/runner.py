@@ -3,13 +3,10 @@
 import fcntl
 import inspect
 import os
-import secrets
 import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -157,24 +154,13 @@ class Runner:
         return result
 
     def _header(self, item: pytest.Item) -> Header:
-        briefing = self.briefing
-        known = briefing.settings.known
+        own = [entry["id"] for entry in self.briefing.settings.known]
         docstring = inspect.getdoc(getattr(item, "function", None)) or ""
-        return Header(
-            podtruth=version("podtruth"),
-            scenario=item.nodeid,
+        return self.briefing.header(
+            item.nodeid,
             promise=" ".join(docstring.split("\n\n")[0].split()),
-            cluster=briefing.info,
-            namespace=briefing.settings.terms.namespace or f"podtruth-{secrets.token_hex(4)}",
-            started=datetime.now(UTC).isoformat(timespec="milliseconds"),
-            budget=briefing.settings.budget,
-            poll=briefing.settings.poll,
-            canaries=briefing.canaries,
             extra_rules=_marked(item, "extra_rules", [n for n, r in RULES.items() if r.opt_in]),
-            reproduces=_marked(
-                item, "reproduces", [bug.id for bug in catalogue()] + [e["id"] for e in known]
-            ),
-            known=known,
+            reproduces=_marked(item, "reproduces", [bug.id for bug in catalogue()] + own),
         )
 
     def _skip_if_lacking(self, item: pytest.Item) -> None:

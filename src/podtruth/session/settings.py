@@ -1,15 +1,18 @@
 """What the user asked of a run, and what its parent process tells the workers."""
 
+import secrets
 from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
 from podtruth.clusters.interface import Cluster, ClusterRequest
 from podtruth.errors import UsageError
-from podtruth.history.records import ClusterInfo
+from podtruth.history.records import ClusterInfo, Header
 from podtruth.known.own import read_known
-from podtruth.options import ONLY_FOR, dest
+from podtruth.options import ONLY_FOR, dest, merged_gates
 from podtruth.scenario.pod_patch import patched, read_pod_patch
 from podtruth.scenario.steering import steered_template
 from podtruth.scenario.terms import Terms
@@ -47,9 +50,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 kubernetes=option("kubernetes"),
                 nodes=option("nodes"),
                 keep=option("keep"),
-                feature_gates={
-                    k: v for gates in option("feature_gates") or () for k, v in gates.items()
-                },
+                feature_gates=merged_gates(option("feature_gates")),
                 binaries=option("binaries"),
                 node_image=option("node_image"),
                 images=tuple(str(c["image"]) for c in containers if c.get("image")),
@@ -83,3 +84,18 @@ class Briefing(msgspec.Struct, frozen=True, kw_only=True):
     info: ClusterInfo
     out: str
     canaries: tuple[str, ...]
+
+    def header(self, scenario: str, **more: Any) -> Header:
+        """Of a history that begins now, in a namespace of its own unless the user named one."""
+        return Header(
+            podtruth=version("podtruth"),
+            scenario=scenario,
+            cluster=self.info,
+            namespace=self.settings.terms.namespace or f"podtruth-{secrets.token_hex(4)}",
+            started=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            budget=self.settings.budget,
+            poll=self.settings.poll,
+            canaries=self.canaries,
+            known=self.settings.known,
+            **more,
+        )

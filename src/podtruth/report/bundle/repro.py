@@ -18,6 +18,7 @@ from podtruth.history.scrub import scrubbed_spec
 from podtruth.history.selectors import dig
 from podtruth.judging.result import ScenarioResult, scenario_of
 from podtruth.manifest.plan import BESIDE
+from podtruth.report.bundle import SCENARIO
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.wording import describe_cluster, telling
 from podtruth.rules.case import Case
@@ -60,6 +61,8 @@ def podtruth_command(header: Header) -> str:
     if gates := header.cluster.feature_gates:
         settings = ",".join(f"{name}={str(on).lower()}" for name, on in gates.items())
         words.append(one_line(f"--feature-gates={settings}"))
+    if header.source:
+        return join([*words, SCENARIO])
     if "::" not in header.scenario:
         return "podtruth check BUNDLE.zip"
     if header.scenario.startswith("suites/manifest/"):

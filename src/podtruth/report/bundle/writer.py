@@ -8,7 +8,7 @@ import msgspec
 from podtruth.history.file import encode_history
 from podtruth.history.records import History
 from podtruth.judging.result import ScenarioResult
-from podtruth.report.bundle import ABOUT, FORMAT, HISTORY, LOG
+from podtruth.report.bundle import ABOUT, FORMAT, HISTORY, LOG, SCENARIO
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.manifests import render_manifests
 from podtruth.report.bundle.repro import render_repro
@@ -38,6 +38,7 @@ def make_bundle(
         "timeline.png": render_picture(*portion(history, case, result)),
         "repro.sh": render_repro(case, result).encode(),
         "manifests.yaml": render_manifests(case.replay).encode(),
+        SCENARIO: header.source.encode(),
         LOG: log.encode()[-MAX_LOG_BYTES:],
         HISTORY: encode_history(history),
         "timeline.html": timeline,

@@ -1,0 +1,1 @@
+"""`podtruth explore`: generating programs, running them, and working out what they found."""

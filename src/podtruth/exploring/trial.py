@@ -1,0 +1,87 @@
+"""Running one program as a scenario, in a worker process, and telling what it showed."""
+
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from podtruth.api.client import ApiError
+from podtruth.errors import PodtruthError
+from podtruth.exploring.incidents import Incident, incidents
+from podtruth.exploring.program import Program
+from podtruth.history.records import History
+from podtruth.judging.result import Verdict
+from podtruth.report.evidence import judged
+from podtruth.rules.case import Case
+from podtruth.scenario.recording import Recording
+from podtruth.scenario.stage import Halt
+from podtruth.scenario.terms import LackingError
+from podtruth.session.settings import Briefing
+
+
+class Order(NamedTuple):
+    briefing: Briefing
+    program: Program
+    history: Path
+    ignore_catalogue: bool
+    delete_namespace: bool
+    alone: bool = False
+
+
+class Outcome(NamedTuple):
+    program: Program
+    history: Path
+    verdict: Verdict
+    reasons: tuple[str, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+    transitions: frozenset[tuple[object, ...]] = frozenset()
+    log: str = ""
+
+
+def run_trial(order: Order) -> Outcome:
+    briefing, source = order.briefing, order.program.source("test_program")
+    header = briefing.header(order.history.stem, source=source)
+    recording = Recording(
+        briefing.cluster, briefing.settings.terms, header, order.history, Path("/")
+    )
+    try:
+        history = _record(recording, source, order.alone)
+        case, result = judged(history)
+        accused = {finding.name for finding in result.findings}
+        return Outcome(
+            order.program,
+            order.history,
+            result.verdict,
+            result.reasons,
+            incidents(case, result.findings, order.ignore_catalogue),
+            _transitions(case),
+            recording.controller_log(accused) if order.alone and accused else "",
+        )
+    finally:
+        recording.clean_up(objects=True, namespace=order.delete_namespace)
+
+
+def _record(recording: Recording, source: str, alone: bool) -> History:
+    defined: dict[str, Any] = {}
+    exec(source, defined)  # the generator's own text, with nothing in it from a user or a cluster
+    try:
+        with suppress(Halt):
+            recording.start(alone=alone)
+            defined["test_program"](recording.scenario)
+    except (PodtruthError, LackingError) as error:
+        lacking = isinstance(error, LackingError) or (
+            isinstance(error, ApiError) and error.missing_permission
+        )
+        recording.abort("skip" if lacking else "error", str(error))
+    return recording.finish(completed=True)
+
+
+def _transitions(case: Case) -> frozenset[tuple[object, ...]]:
+    """Each way in which a write moved a kind's status: which fields rose, and which fell."""
+    found = set[tuple[object, ...]]()
+    for owner in case.workloads:
+        for (_, _, before), (_, _, after) in pairwise(owner.versions()):
+            fields = sorted(before.status.keys() | after.status.keys())
+            changes = ((f, after.reported(f) - before.reported(f)) for f in fields)
+            found.add((after.kind, *((field, by > 0) for field, by in changes if by)))
+    return frozenset(found)
