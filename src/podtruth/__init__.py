@@ -2,7 +2,7 @@
 
 The layers, each importing only from those above it:
 
-    errors, versions, api      plumbing
+    api, and the lone modules  plumbing
     history                    what was observed: records, the file, the recorder, the replay
     truth, rules, known        pure functions of a history
     judging                    history -> verdict
@@ -10,6 +10,7 @@ The layers, each importing only from those above it:
     clusters, scenario         where scenarios run, and the verbs they use
     report                     verdicts for people and machines
     session, watching          a pytest run; a watch
+    exploring                  generated scenarios
     plugin, cli                pytest and the command line
 
 Every pytest run imports this module through the plugin, so it imports the public types only

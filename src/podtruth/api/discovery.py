@@ -1,10 +1,9 @@
 """Where a kind lives that podtruth does not know, such as a custom resource."""
 
-from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed
-
 from podtruth.api.client import Api, ApiError
 from podtruth.api.resources import RESOURCES, Resource
 from podtruth.errors import UsageError
+from podtruth.waiting import wait_until
 
 # A definition that was applied a moment ago takes a little while to be served.
 PATIENCE_SECONDS = 10
@@ -26,12 +25,7 @@ def resource_of(api: Api, api_version: str, kind: str) -> Resource:
                 return Resource(api_version, entry["name"], entry["namespaced"])
         return None
 
-    found: Resource | None = Retrying(
-        retry=retry_if_not_result(bool),
-        wait=wait_fixed(0.2),
-        stop=stop_after_delay(PATIENCE_SECONDS),
-        retry_error_callback=lambda _: None,
-    )(look)
-    if found is None:
+    wait_until(look, every=0.2, seconds=PATIENCE_SECONDS)
+    if (found := look()) is None:
         raise UsageError(f"The cluster has no {kind} in {api_version}. Apply its definition first.")
     return found

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from podtruth import journal
 from podtruth.api.client import Api, Json
 
 
@@ -24,13 +25,11 @@ class Ledger:
         return stored
 
     def add(self, path: str, uid: str) -> None:
-        with self._file.open("ab") as file:
-            file.write(msgspec.json.encode(_Entry(path, uid)) + b"\n")
+        journal.append(self._file, _Entry(path, uid))
 
     def delete_all(self, api: Api) -> None:
-        lines = self._file.read_bytes().split(b"\n")[:-1] if self._file.exists() else []
         # A name that was used again had lost its earlier owner by then.
-        entries = {e.path: e for e in (msgspec.json.decode(line, type=_Entry) for line in lines)}
+        entries = {e.path: e for e in journal.read(self._file, _Entry)}
         for entry in entries.values():
             _, inside, rest = entry.path.partition("/namespaces/")
             namespace = f"/api/v1{inside}{rest.partition('/')[0]}"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from podtruth import journal
 from podtruth.clusters.interface import Cluster
 from podtruth.clusters.state import StateDir
 
@@ -21,16 +22,11 @@ class Restart(msgspec.Struct, frozen=True):
 
 
 def note_restart(state_dir: Path, restart: Restart) -> None:
-    with (state_dir / _RESTARTS).open("ab") as file:
-        file.write(msgspec.json.encode(restart) + b"\n")
+    journal.append(state_dir / _RESTARTS, restart)
 
 
 def restarts(cluster: Cluster) -> list[Restart]:
-    try:
-        lines = Path(cluster.state_dir, _RESTARTS).read_bytes().split(b"\n")[:-1]
-    except FileNotFoundError:
-        return []
-    return [msgspec.json.decode(line, type=Restart) for line in lines]
+    return journal.read(Path(cluster.state_dir, _RESTARTS), Restart)
 
 
 def request_restart(cluster: Cluster) -> None:

@@ -38,7 +38,9 @@ class Generator:
     def _novelty(self, drafted: tuple[Program, set[_Item]]) -> float:
         """Divided so that length alone wins nothing. fsum does not depend on a set's order."""
         _, items = drafted
-        return math.fsum(1 / (1 + self.covered[item]) for item in items) / math.pow(len(items), 0.75)
+        return math.fsum(1 / (1 + self.covered[item]) for item in items) / math.pow(
+            len(items), 0.75
+        )
 
     def _draft(self, kind: str) -> tuple[Program, set[_Item]]:
         random, items = self._random, set[_Item]()

@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
-
 from podtruth.api.client import Api, ApiError, Json, Listing
 from podtruth.api.resources import path_of
 from podtruth.api.watch import Watch
@@ -21,6 +19,7 @@ from podtruth.history.secrets import Secrets
 from podtruth.history.skew import ClockEstimator
 from podtruth.history.source import Source, Via
 from podtruth.versions import Version
+from podtruth.waiting import wait_until
 
 K = TypeVar("K", bound=Object)
 
@@ -92,14 +91,11 @@ class Recorder:
         moment = self.now()
         try:
             listings = {kind: self._list(kind) for kind in list(self._watched) if kind != "Event"}
-            behind = Retrying(
-                retry=retry_if_result(bool),
-                wait=wait_fixed(0.02),
-                stop=stop_after_delay(DRAIN_SECONDS),
-                retry_error_callback=lambda _: self._behind(listings),
-            )(self._behind, listings)
-            for kind in behind:
-                self._gap(self._last_heard[kind], f"the watch of {kind}s fell behind")
+            if not wait_until(
+                lambda: not self._behind(listings), every=0.02, seconds=DRAIN_SECONDS
+            ):
+                for kind in self._behind(listings):
+                    self._gap(self._last_heard[kind], f"the watch of {kind}s fell behind")
         except ApiError as error:
             self._gap(max(self._last_heard.values(), default=0), f"the last lists failed: {error}")
         return moment

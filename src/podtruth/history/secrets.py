@@ -3,12 +3,11 @@
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from podtruth import journal
 
 REDACTED = "[redacted]"
 # Shorter values are words such as "true" and "sh", which a message holds by chance.
@@ -32,9 +31,7 @@ class Secrets:
     @classmethod
     def pooled(cls, shared: Path) -> "Secrets":
         secrets = cls()
-        with suppress(FileNotFoundError):
-            lines = shared.read_bytes().split(b"\n")[:-1]
-            secrets._known = dict.fromkeys(msgspec.json.decode(line, type=str) for line in lines)
+        secrets._known = dict.fromkeys(journal.read(shared, str))
         return secrets
 
     def learn(self, raw: Any) -> None:
@@ -45,8 +42,7 @@ class Secrets:
             for oldest in list(islice(self._known, max(0, len(self._known) - MAX_KNOWN))):
                 del self._known[oldest]
         if new and self._shared:
-            with self._shared.open("ab") as file:
-                file.write(b"".join(msgspec.json.encode(text) + b"\n" for text in new))
+            journal.append(self._shared, *new)
 
     def redact(self, text: str) -> str:
         with self._lock:

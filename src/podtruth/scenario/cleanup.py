@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
-
 from podtruth.api.client import STRATEGIC, Api, ApiError
 from podtruth.api.resources import path_of
 from podtruth.clusters.steering import PIN
@@ -14,6 +12,7 @@ from podtruth.history.records import Action, Subject
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.scenario.applying import CLAIM_LABEL
+from podtruth.waiting import wait_until
 
 _CLAIM = "PersistentVolumeClaim"
 
@@ -61,10 +60,5 @@ def wait_until_empty(api: Api, namespace: str, seconds: float) -> None:
             items += api.get(path_of(_CLAIM, namespace), limit="1")["items"]
         return str(items[0]["metadata"]["name"]) if items else None
 
-    if name := Retrying(
-        retry=retry_if_result(bool),
-        wait=wait_fixed(0.25),
-        stop=stop_after_delay(seconds),
-        retry_error_callback=lambda _: occupant(),
-    )(occupant):
+    if not wait_until(lambda: not occupant(), every=0.25, seconds=seconds) and (name := occupant()):
         raise PodtruthError(f"the namespace {namespace} is not empty: it holds {name}")

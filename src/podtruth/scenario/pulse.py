@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from podtruth import journal
 from podtruth.clusters.interface import Cluster
 from podtruth.history.recorder import Recorder
 from podtruth.history.records import Probe, Stall
@@ -27,8 +28,7 @@ def canary_file(cluster: Cluster) -> Path:
 
 def answered_since(cluster: Cluster, moment: float) -> set[str]:
     """The controllers that have answered their canary since a time on the monotonic clock."""
-    lines = canary_file(cluster).read_bytes().split(b"\n")[-200:-1]
-    answers = (msgspec.json.decode(line, type=Answer) for line in lines)
+    answers = journal.read(canary_file(cluster), Answer, last=200)
     # An answer may still have been on its way when its controller ended.
     return {answer.controller for answer in answers if answer.answered > moment + 0.5}
 

@@ -4,8 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed
-
 from podtruth.api.client import Api, ApiError
 from podtruth.clusters import controller_manager
 from podtruth.clusters.interface import Cluster, secrets_file
@@ -25,6 +23,7 @@ from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.terms import Terms
 from podtruth.scenario.verbs import Scenario
 from podtruth.text import one_line
+from podtruth.waiting import wait_until
 
 # The last write of a scenario may set off steps that no rule can foresee.
 SETTLE_SECONDS = 0.5
@@ -99,12 +98,8 @@ class Recording:
                     delete_claims(self._api, self._namespace.name, self._stage.token)
                 if namespace:
                     self._namespace.delete()
-            Retrying(  # so that the next scenario does not begin without its controllers
-                retry=retry_if_not_result(bool),
-                wait=wait_fixed(0.2),
-                stop=stop_after_delay(60),
-                retry_error_callback=lambda _: False,
-            )(settled, self._stage)
+            # So that the next scenario does not begin without its controllers.
+            wait_until(lambda: settled(self._stage), every=0.2, seconds=60)
         self._api.close()
 
     def _hold(self) -> None:

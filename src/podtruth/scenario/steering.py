@@ -5,7 +5,7 @@ import time
 from functools import cache
 from typing import Literal, Protocol
 
-from tenacity import Retrying, retry_if_exception, retry_if_not_result, stop_after_delay, wait_fixed
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from podtruth.api.client import STRATEGIC, Api, ApiError, Json
 from podtruth.api.execute import execute
@@ -14,6 +14,7 @@ from podtruth.clusters import steering as marks
 from podtruth.history.objects import Pod
 from podtruth.scenario import manifests
 from podtruth.scenario.terms import LackingError
+from podtruth.waiting import wait_until
 
 Command = Literal["start", "crash", "fail", "succeed"]
 
@@ -75,12 +76,7 @@ class KubeletSteering:
             statuses = self._api.get(path)["status"].get("initContainerStatuses") or ()
             return any("running" in status["state"] for status in statuses)
 
-        Retrying(
-            retry=retry_if_not_result(bool),
-            wait=wait_fixed(0.25),
-            stop=stop_after_delay(self.patience),
-            retry_error_callback=lambda _: False,
-        )(holding)
+        wait_until(holding, every=0.25, seconds=self.patience)
 
     def _signal(self, path: str, container: str, signal: str) -> None:
         Retrying(  # exec is refused until the container runs

@@ -8,8 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
+from podtruth import journal
 from podtruth.api.client import Api, ApiError, Json, Listing
 from podtruth.api.resources import path_of
 from podtruth.api.watch import Watch
@@ -70,8 +69,8 @@ class Probe(ABC):
     def _run(self, answers: Path, sent: float, written: Json | None) -> None:
         for count in itertools.count(1):
             if written and (answered := self._await(written)):
-                with suppress(OSError), answers.open("ab") as file:
-                    file.write(msgspec.json.encode(Answer(self.controller, sent, answered)) + b"\n")
+                with suppress(OSError):
+                    journal.append(answers, Answer(self.controller, sent, answered))
                 self.answered.set()
             with self._news:
                 if self._news.wait_for(
