@@ -21,7 +21,7 @@ from podtruth.session.host import Host
 from podtruth.session.settings import Settings
 from podtruth.text import one_line
 
-EMBEDDED_WORKERS = 18  # more than a run has, since nothing polls
+EMBEDDED_WORKERS = 24  # more than a run has, since nothing polls
 PROGRESS_SECONDS = 15.0
 # Deleting a namespace is costly, so a cluster that goes within this time keeps them.
 TIDY_SECONDS = 2 * 3600.0
@@ -145,7 +145,7 @@ class _Narrator:
         search = self._search
         known = sum(cause.known for cause in search.causes.all)
         return (
-            f"{search.verdicts.total()} programs, {len(search.generator.covered)} combinations, "
+            f"programs: {search.verdicts.total()}; coverage: {len(search.generator.covered)} combinations, "
             f"{len(search.transitions)} status transitions; "
             f"findings: {len(search.causes.all) - known} new, {known} known"
         )

@@ -100,7 +100,7 @@ class Pod:
         stage.api.patch(self._path, {"metadata": {"uid": self.uid, "finalizers": [PIN]}}, STRATEGIC)
 
     def wait_until_running(self) -> None:
-        self._await("to run", lambda pod: pod.phase == "Running")
+        self._await("to run", lambda pod: pod.phase == "Running" or pod.deleting, or_gone=True)
 
     def wait_until_gone(self) -> None:
         self._await("to go", lambda _: False, or_gone=True, pods={"total": 0})

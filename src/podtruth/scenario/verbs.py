@@ -119,13 +119,14 @@ class Scenario:
         return Workload(stage, self._quota, stage.api.get(path_of(kind, self.namespace, name)))
 
     def pod(self, name: str, *, labels: Mapping[str, str], ready: bool = True) -> Pod:
-        """Create a pod that no workload owns, and wait until it runs."""
+        """Create a pod that no workload owns, and wait until it runs, or an adopter removes it."""
         stage = self._stage
         raw = patched(manifests.load("pod.yaml"), stage.terms.pod_patch)
         raw = manifests.merged(raw, {"metadata": {"name": name, "labels": dict(labels)}})
         raw = steerable(raw, ready=ready, started=True, stop_seconds=0)
-        uid = create(stage, raw)["metadata"]["uid"]
-        pod = Pod(stage, next(p for p in stage.recorder.current(objects.Pod) if p.uid == uid))
+        meta = create(stage, raw)["metadata"]
+        version = objects.Pod(uid=meta["uid"], name=name, namespace=self.namespace, version=0)
+        pod = Pod(stage, version)
         pod.wait_until_running()
         return pod
 
