@@ -15,6 +15,7 @@ from podtruth.report.bundle.reader import open_evidence
 from podtruth.report.evidence import draw, judged, publish
 from podtruth.report.folder import ResultsFolder, history_path
 from podtruth.report.terminal import print_summary
+from podtruth.report.timeline.portion import portion
 
 
 def main(options: argparse.Namespace) -> int:
@@ -37,7 +38,10 @@ def main(options: argparse.Namespace) -> int:
         # First, so that the folder is known for podtruth's even if what follows is cut short.
         folder.save(Results(cluster=history.header.cluster, scenarios=(result,)))
         folder.write(history_path(result.id), encoded_chunks(history))
-        result = draw(folder.path, history, case, result, log)
+        shown = portion(history, case, result)
+        if not result.findings:  # only a bundle needs it all, and the page can use the memory
+            case = shown[0]
+        result = draw(folder.path, history, case, result, log, shown)
         results = Results(
             cluster=history.header.cluster, strict=options.strict, scenarios=(result,)
         )

@@ -34,7 +34,8 @@ def select(options: argparse.Namespace) -> Selection:
         # The same ids and settings from any folder, whatever pytest.ini lies around.
         arguments += ["--rootdir", str(ROOT), "-c", os.devnull, "--import-mode=importlib"]
         arguments += ["--confcutdir", str(shipped("suites"))]
-        arguments += ["-p", "no:pytest-kind"]  # every worker would import it, and none uses it
+        # Every worker would import the one, and collect its garbage five times for the other.
+        arguments += ["-p", "no:pytest-kind", "-p", "no:unraisableexception"]
     for flag, expression in (("-k", options.k), ("-m", options.m)):
         if expression:
             arguments += [flag, expression]

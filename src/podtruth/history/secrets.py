@@ -3,7 +3,8 @@
 import re
 import threading
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ REDACTED = "[redacted]"
 MIN_LENGTH = 6
 MAX_KNOWN = 200_000  # annotations with timestamps would otherwise grow it for as long as a watch
 
-_PRIVATE = ("args", "command", "data", "stringData", "binaryData", "annotations", "httpHeaders")
+_MAX_RECENT = 256
+_NESTING = (dict, list)
+_PRIVATE = {"args", "command", "data", "stringData", "binaryData", "annotations", "httpHeaders"}
 _OWN_ANNOTATIONS = ("podtruth.dev/", "deployment.kubernetes.io/", "deprecated.daemonset.")
 _WORD = re.compile(rf"[\w+/.@:~%-]{{{MIN_LENGTH},}}")
 
@@ -26,6 +29,7 @@ class Secrets:
         """`shared` is a private file through which the processes of a run pool what they learn."""
         self._shared = shared
         self._known: dict[str, None] = {}  # the most recently seen come last
+        self._recent: set[tuple[str, ...]] = set()
         self._lock = threading.Lock()
 
     @classmethod
@@ -35,12 +39,19 @@ class Secrets:
         return secrets
 
     def learn(self, raw: Any) -> None:
-        found = {piece for value in _private_values(raw, False) for piece in _pieces(value)}
+        values = tuple(_private_values([raw], False, []))
+        if values in self._recent:  # every version of every pod of a workload says the same
+            return
+        found = {piece for value in values for piece in _pieces(value)}
         with self._lock:
+            if len(self._recent) >= _MAX_RECENT:
+                self._recent.clear()
             new = {piece for piece in found if self._known.pop(piece, True)}
             self._known |= dict.fromkeys(found)
             for oldest in list(islice(self._known, max(0, len(self._known) - MAX_KNOWN))):
                 del self._known[oldest]
+                self._recent.clear()
+            self._recent.add(values)
         if new and self._shared:
             journal.append(self._shared, *new)
 
@@ -52,21 +63,23 @@ class Secrets:
         return text
 
 
-def _private_values(value: Any, private: bool) -> Iterator[str]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _private_values(item, private)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            if key == "env" and isinstance(item, list):
-                values = [entry.get("value") for entry in item if isinstance(entry, dict)]
-                yield from _private_values(values, True)
-            elif key not in ("managedFields", "status") and not str(key).startswith(
-                _OWN_ANNOTATIONS
-            ):
-                yield from _private_values(item, private or key in _PRIVATE)
-    elif private and isinstance(value, str | int):
-        yield str(value)
+def _private_values(container: Any, private: bool, found: list[str]) -> list[str]:
+    """Of a list or a mapping. This walks every object that is seen, so it calls itself little."""
+    entries = container.items() if isinstance(container, dict) else zip(repeat(None), container)
+    for key, item in entries:
+        if not isinstance(item, _NESTING):
+            if (private or key in _PRIVATE) and isinstance(item, str | int) and not _skipped(key):
+                found.append(str(item))
+        elif key == "env" and isinstance(item, list):
+            _private_values([e.get("value") for e in item if isinstance(e, dict)], True, found)
+        elif item and not _skipped(key):
+            _private_values(item, private or key in _PRIVATE, found)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _skipped(key: object) -> bool:
+    return key in ("managedFields", "status") or str(key).startswith(_OWN_ANNOTATIONS)
 
 
 def _pieces(value: str) -> Iterator[str]:

@@ -31,6 +31,7 @@ def shared(records: Iterable[AnyRecord]) -> Iterator[AnyRecord]:
             force_setattr(it, "labels", one(("labels", *it.labels.items()), it.labels))
             if type(it) is Pod:
                 force_setattr(it, "phase", one(it.phase, it.phase))
+                force_setattr(it, "ready_since", one(it.ready_since, it.ready_since))
                 force_setattr(it, "node", one(it.node, it.node))
             elif isinstance(it, Workload):
                 force_setattr(it, "selector", one(it.selector, it.selector))

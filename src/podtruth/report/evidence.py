@@ -36,10 +36,15 @@ def judged(history: History) -> tuple[Case, ScenarioResult]:
 
 
 def draw(
-    folder: Path, history: History, case: Case, result: ScenarioResult, log: str = ""
+    folder: Path,
+    history: History,
+    case: Case,
+    result: ScenarioResult,
+    log: str = "",
+    shown: tuple[Case, ScenarioResult] | None = None,
 ) -> ScenarioResult:
     """Write a scenario's timeline and, if it has findings and no bundle yet, its bundle."""
-    page = render_timeline(*portion(history, case, result)).encode()
+    page = render_timeline(*(shown or portion(history, case, result))).encode()
     timeline = f"scenarios/{slug(result.id)}/timeline.html"
     write_file(folder, timeline, page)
     bundle = result.bundle

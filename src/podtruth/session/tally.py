@@ -1,6 +1,7 @@
 """The parent's pytest plugin: gathers verdicts, and writes results and the summary."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import msgspec
 import pytest
@@ -11,12 +12,14 @@ from podtruth.report.allure import describe_run
 from podtruth.report.evidence import UNFINISHED, publish, salvage
 from podtruth.report.terminal import print_summary
 from podtruth.session.allure import ScenarioLogger
-from podtruth.session.host import Host
 from podtruth.session.runner import result_of
+
+if TYPE_CHECKING:
+    from podtruth.session.host import Host
 
 
 class Tally:
-    def __init__(self, host: Host, scenarios: list[str]) -> None:
+    def __init__(self, host: "Host", scenarios: list[str]) -> None:
         self.host = host
         self._expected = scenarios
         self._done: dict[str, ScenarioResult] = {}

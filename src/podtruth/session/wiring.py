@@ -5,7 +5,6 @@ import pytest
 from rich.console import Console
 
 from podtruth.errors import PodtruthError, UsageError
-from podtruth.session.host import Host
 from podtruth.session.rendezvous import Rendezvous
 from podtruth.session.runner import Runner, end_with_parent, result_of
 from podtruth.session.settings import Briefing, Settings
@@ -23,6 +22,8 @@ def tally(config: pytest.Config, scenarios: list[str]) -> Tally:
     for plugin in config.pluginmanager.get_plugins():
         if isinstance(plugin, Tally):
             return plugin
+    from podtruth.session.host import Host  # with every provider, which no worker needs
+
     try:
         host = Host(settings_of(config), Console(highlight=False, soft_wrap=True))
     except PodtruthError as error:
