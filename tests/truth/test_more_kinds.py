@@ -152,3 +152,12 @@ def test_a_new_disruption_budget_may_first_count_the_pods_of_a_moment_before_it(
     story.status("guard", expectedPods=1, desiredHealthy=2)
     story.status("guard", expectedPods=2, currentHealthy=2)
     assert story.judge(20).verdict == "pass"
+
+
+@pytest.mark.parametrize(("policy", "failed"), [(True, (0, 1)), (False, 1)])
+def test_a_pod_that_is_removed_once_the_success_policy_is_met_need_not_count(policy, failed):
+    story = job(pods=2, success_policy=policy)
+    end(story.at(5), "p0", "Succeeded")
+    story.terminate("p1")
+    end(story, "p1", "Failed")
+    assert story.truth("job", 10)["failed"] == failed

@@ -183,6 +183,10 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
         member = parent == self.name and digits.isascii() and digits.isdigit() and len(digits) < 11
         return int(digits) if member else None
 
+    def wants(self, pod_name: str) -> bool:
+        ordinal = self.ordinal(pod_name)
+        return ordinal is not None and 0 <= ordinal - self.first_ordinal < self.replicas
+
 
 class Placement(Value, frozen=True):
     """What a DaemonSet's template says about nodes."""

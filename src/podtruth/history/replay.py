@@ -1,7 +1,8 @@
 """A history put in order: the life of every object, and the other records by type."""
 
+import copy
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter, itemgetter
@@ -145,6 +146,23 @@ class Replay:
             self._derived[key] = derive(life, self)
         derived: T = self._derived[key]
         return derived
+
+    def with_cache_of(self, kind: type[Object], t: float, owner: Life[Object]) -> "Replay":
+        """This history, for a controller whose cache of one kind stood still just before `t`."""
+
+        def frozen(lives: Iterable[Life[Object]]) -> Iterator[Life[Object]]:
+            for life in lives:
+                if type(life.first) is not kind:
+                    yield life
+                elif version := life.state.before(t):
+                    yield life.frozen_as(version)
+
+        view = copy.copy(self)
+        view._derived = {}
+        view._dependents = {owner.uid: {d.uid: d for d in frozen(self.dependents(owner, Object))}}
+        if kind is not Pod:  # a workload's pods are all among its dependents
+            view._by_kind = self._by_kind | {kind: list(frozen(self.of_kind(kind)))}
+        return view
 
     def forget(self) -> None:
         """Let go of all that was remembered."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from podtruth.history.objects import Job
 from podtruth.history.steps import FOREVER
 from podtruth.rules.case import Case, Field
 from podtruth.rules.finding import Finding, about, duration, outcome, shown
+from podtruth.rules.views import last_justified
 from podtruth.truth import KINDS
-from podtruth.truth.counting import Truth
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -20,7 +19,7 @@ def check(case: Case) -> Iterator[Finding]:
         for t, replaced, value in _out_of_date(field, replay.end):
             if t <= seen_from:
                 continue
-            age = t - _last_justified(case, field, value, t)
+            age = t - last_justified(case, field, value, t)
             if age <= replay.budget:
                 continue
             budget = case.budget(field.owner, max(t - age, t - 60), t)
@@ -59,39 +58,3 @@ def _out_of_date(field: Field, end: float) -> Iterator[tuple[float, float, int]]
         return ((t, until, n) for t, until, n in pieces if n is not None)
     true = truth.steps.at
     return ((t, until, n) for t, until, n in pieces if n is not None and not true(t).allows(n))
-
-
-def _last_justified(case: Case, field: Field, value: int, t: float) -> float:
-    """The last moment whose state would have led a correct controller to write this value."""
-    owner, replay = field.owner, case.replay
-    kind, horizon = KINDS[owner.first.kind], t - replay.budget
-
-    def last_true(truth: Truth | None) -> float:
-        moment = truth.last_true(value, t) if truth else -FOREVER
-        # Before the lists were in, objects only seem to appear one by one.
-        return moment if moment > replay.start else -FOREVER
-
-    if kind.derivable and (sums := kind.derivable(owner, replay, field.name, horizon, t)):
-        if value in sums:
-            return t
-        # How far back the ReplicaSets must be read for the sum to come out, in steps of 0.25 s.
-        for back in range(1, 241):
-            start = horizon - back / 4
-            sums = kind.derivable(owner, replay, field.name, max(start, owner.born), t)
-            if sums and value in sums:
-                return start
-            if start < owner.born:
-                break
-        return -FOREVER
-
-    last = last_true(field.truth)
-    # A controller caches its workload and the pods apart, so it may pair any recent version of the
-    # one with any recent state of the others.
-    if last < horizon and field.name != "observedGeneration":
-        recent = {w.generation: w for w in owner.state.during(horizon, t) if w}
-        for workload in recent.values():
-            if isinstance(workload, Job) and workload.finished:
-                continue  # a controller that sees this version writes no more
-            truth = kind.truth(owner.frozen_as(workload), replay).get(field.name)
-            last = max(last, last_true(truth))
-    return last

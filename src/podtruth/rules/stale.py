@@ -40,10 +40,11 @@ def _judge(case: Case, field: Field, episode: list[_Piece]) -> Finding | None:
         return None
 
     # Report the worst of the pairs that lasted: a last flicker before recovery says little.
-    lasting = [p for _, p in overdue if p[1] - p[0] > case.replay.budget]
-    at, _, reported, truth = max(
-        lasting or [p for _, p in overdue], key=lambda p: (abs(p[2] - p[3]), p[1] - p[0])
-    )
+    def gravity(piece: _Piece) -> tuple[int, float]:
+        since, until, reported, truth = piece
+        return abs(reported - truth) * (until - since > case.replay.budget), until - since
+
+    at, _, reported, truth = max((piece for _, piece in overdue), key=gravity)
     recovered = end < min(case.replay.end, field.owner.deleted)
     return about(
         field.owner,

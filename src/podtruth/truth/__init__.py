@@ -19,15 +19,17 @@ class Kind(NamedTuple):
     # The lag that its controller is known to need between two times, beyond the budget.
     allowance: Callable[[Life[Any], Replay, float, float], float] = lambda *_: 0
     pods: Callable[[Life[Any], Replay], list[Life[Pod]]] = descendants
+    # Its controller adds the pods that a sync creates, and takes off those that it deletes.
+    counts_own_steps: bool = False
 
 
 KINDS = {
     "ReplicaSet": Kind(replicaset.truth, ("Pod",)),
     "ReplicationController": Kind(replicaset.truth, ("Pod",)),
     "Deployment": Kind(deployment.truth, ("Pod", "ReplicaSet"), deployment.derivable),
-    "StatefulSet": Kind(statefulset.truth, ("Pod", "ControllerRevision")),
+    "StatefulSet": Kind(statefulset.truth, ("Pod", "ControllerRevision"), counts_own_steps=True),
     "DaemonSet": Kind(daemonset.truth, ("Pod", "ControllerRevision", "Node")),
-    "Job": Kind(job.truth, ("Pod",), allowance=job.allowance),
+    "Job": Kind(job.truth, ("Pod",), allowance=job.allowance, counts_own_steps=True),
     "PodDisruptionBudget": Kind(
         disruption.truth,
         ("Pod", "ReplicaSet", "Deployment", "StatefulSet"),

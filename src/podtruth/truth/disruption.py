@@ -1,6 +1,7 @@
 """What a PodDisruptionBudget's status should say. Its selector alone decides which pods count."""
 
 from collections.abc import Container, Iterator
+from typing import Any
 
 from podtruth.history.objects import (
     Deployment,
@@ -79,6 +80,12 @@ def derivable(
     parts = ("expectedPods", "currentHealthy", "desiredHealthy")
     low, high = _allowed(*(hull(truths[part].steps.during(start, end)) for part in parts))
     return range(low, high + 1)
+
+
+def scales(owner: Life[Any], replay: Replay) -> list[Steps[tuple[str, int] | int | None]]:
+    """The scale behind each controller of its pods."""
+    specs = owner.state.map(lambda budget: budget or owner.first)
+    return list(_scales(list(_pieces(owner, replay, specs)), replay).values())
 
 
 def _pieces(

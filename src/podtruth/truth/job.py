@@ -89,8 +89,8 @@ def failure_times(owner: Life[Job], replay: Replay) -> list[float]:
     return sorted(span.start for span in _failures(owner, replay) if span.start < FOREVER)
 
 
-def _fates(job: Job, pod: Life[Pod]) -> tuple[_Fate, _Fate]:
-    """As a success, and as a failure."""
+def _fates(job: Job, pod: Life[Pod], may_have_won: float = FOREVER) -> tuple[_Fate, _Fate]:
+    """As a success, and as a failure. A Job that has met its success policy counts no more."""
     ended = pod.state.first(lambda p: p and not p.active)
     version = pod.state.at(ended) if ended < FOREVER else None
     if version is None or not owns(job, version):
@@ -105,6 +105,7 @@ def _fates(job: Job, pod: Life[Pod]) -> tuple[_Fate, _Fate]:
     # Deleted while it ran. If it then exits with 0, whichever the controller sees first counts.
     counts_from = failed if job.awaits_failure else ended
     certain = was_tracked and succeeded == FOREVER and not job.failure_policy
+    certain = certain and counts_from < may_have_won
     return _Fate(succeeded), _Fate(ended, counts_from if certain else FOREVER)
 
 
@@ -123,8 +124,10 @@ def _successes(owner: Life[Job], replay: Replay) -> Iterator[Span]:
 
 
 def _failures(owner: Life[Job], replay: Replay) -> Iterator[Span]:
+    successes = _successes(owner, replay) if owner.first.success_policy else ()
+    may_have_won = min((span.start for span in successes), default=FOREVER)
     for pod in replay.dependents(owner, Pod):
-        may, must = _fates(owner.first, pod)[1]
+        may, must = _fates(owner.first, pod, may_have_won)[1]
         yield Span(may, FOREVER, pod.name, must)
 
 
