@@ -1,7 +1,7 @@
 """Simulated nodes of a scenario's own.
 
-They carry a taint that only this scenario's pods tolerate. So no other scenario's pod lands on
-them, and no other's DaemonSet is woken when they change.
+They carry a taint that only this scenario's pods tolerate, so no other's pod lands on them. It is
+NoExecute, or else a node's first taint of that sort would wake every DaemonSet in the cluster.
 """
 
 from podtruth.api.client import Json
@@ -70,7 +70,7 @@ class NodePool:
     def add(self, count: int = 1, *, taint: str | None = None) -> list[Node]:
         """Have nodes join, and wait until they take pods."""
         stage, nodes = self._stage, []
-        taints = [self.toleration | {"effect": "NoSchedule"}]
+        taints = [self.toleration | {"effect": "NoExecute"}]
         taints += [{"key": taint, "effect": "NoSchedule"}] if taint else []
         for _ in range(count):
             self._count += 1

@@ -41,6 +41,12 @@ class Rollout:
         life = self._nodes.get(pod.node or pod.aimed_at)
         return list(life.state.during(t - self.replay.budget, t)) if life else []
 
+    def evicts(self, node: Node, pod: Life[Pod]) -> bool:
+        """Whether it has a NoExecute taint that it lacked when the pod came."""
+        then = self._nodes[node.name].state.at(pod.born) if self.replay.saw_creation(pod) else None
+        tolerated = then.taints if then else ()
+        return any(taint.effect == "NoExecute" and taint not in tolerated for taint in node.taints)
+
     @cached_property
     def _nodes(self) -> dict[str, Life[Node]]:
         return {life.name: life for life in self.replay.of_kind(Node)}

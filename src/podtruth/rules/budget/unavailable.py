@@ -46,7 +46,7 @@ def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
         rollout.template(pod) not in (None, latest.template)
         and all(spec.strategy == "RollingUpdate" for spec in specs)
         and len({spec.replicas for spec in specs}) == 1  # scaling keeps to no budget
-        and all(n and not any(taint.effect == "NoExecute" for taint in n.taints) for n in nodes)
+        and all(node and not rollout.evicts(node, life) for node in nodes)
         and (
             not isinstance(latest, DaemonSet)
             or all(node and eligible(node, latest.placement) for node in nodes)
