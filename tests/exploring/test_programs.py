@@ -83,7 +83,7 @@ def test_a_step_goes_with_its_variable_and_pauses_join():
 
 
 def shrunk(program, shows):
-    rounds, tried = shrinking(program), []
+    rounds, tried = shrinking(program, before=len(program.steps)), []
     with pytest.raises(StopIteration):
         candidates = next(rounds)
         while True:

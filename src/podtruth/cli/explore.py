@@ -145,7 +145,8 @@ class _Narrator:
         search = self._search
         known = sum(cause.known for cause in search.causes.all)
         return (
-            f"programs: {search.verdicts.total()}; coverage: {len(search.generator.covered)} combinations, "
+            f"programs: {search.verdicts.total()}; "
+            f"coverage: {len(search.generator.covered)} combinations, "
             f"{len(search.transitions)} status transitions; "
             f"findings: {len(search.causes.all) - known} new, {known} known"
         )

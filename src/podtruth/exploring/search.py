@@ -1,6 +1,7 @@
 """The loop that keeps the workers busy: with new programs, and with shrinking what those found."""
 
 import time
+from bisect import bisect
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -93,7 +94,8 @@ class Search:
         if cause := self.causes.add(sighting):
             self._listener.changed(cause)
             if cause.open:
-                rounds = shrinking(sighting.outcome.program)
+                incident, outcome = sighting
+                rounds = shrinking(outcome.program, bisect(outcome.began, incident.lead.at))
                 self._rerun(cause, rounds, next(rounds))
 
     def _rerun(self, cause: Cause, rounds: Shrinking, programs: list[Program]) -> None:

@@ -1,49 +1,49 @@
 """Cutting a program down to what its finding needs. Each round's candidates run side by side."""
 
 from collections.abc import Generator, Iterable
+from itertools import compress
 
 from msgspec.structs import replace
 
 from podtruth.exploring.program import Program, runnable
-
-MAX_ROUNDS = 10
 
 # It yields candidates, and is sent whether each showed the finding.
 Shrinking = Generator[list[Program], list[bool], None]
 _Cut = tuple[int, str | None]  # a step, or one of its options
 
 
-def shrinking(program: Program) -> Shrinking:
-    """The smallest candidate that showed the finding is the result. No one cut from it shows it."""
-    guesses = _distinct([*_bold_guesses(program), program])
+def shrinking(program: Program, before: int) -> Shrinking:
+    """`before` steps had begun when the finding did.
+
+    The smallest candidate that showed the finding is the result. Each step and option that is left
+    in it was taken out of some candidate, which then did not show it.
+    """
+    guesses = _distinct(_bold_guesses(program, before))
     shown = yield guesses
     if not any(shown):
-        shown = yield (guesses := [program] * 3)  # it may take a race
+        shown = yield (guesses := [program] * 3)  # it may take the later steps, or a race
         if not any(shown):
             return
-    best = _smallest(guesses, shown)
-    for _ in range(MAX_ROUNDS // 2):
-        cuts = {cut: _without(best, [cut]) for cut in _cuts(best)}
-        cuts = {cut: less for cut, less in cuts.items() if _has_workload(less)}
-        shown = (yield list(cuts.values())) if cuts else []
-        harmless = [cut for cut, still in zip(cuts, shown, strict=True) if still]
-        if not harmless:
+    base = min(compress(guesses, shown), key=lambda guess: guess.size)
+    made: list[_Cut] = []
+    untried = [cut for cut in _cuts(base) if _has_workload(_without(base, [cut]))]
+    while untried:
+        shown = yield [_without(base, [*made, cut]) for cut in untried]
+        if not (harmless := list(compress(untried, shown))):
             return
         # Cuts that are harmless one by one mostly are together, unless either of two steps will do.
-        sizes = {len(harmless), len(harmless) - 1, (len(harmless) + 1) // 2} - {0, 1}
-        together = _distinct(_without(best, harmless[-n:]) for n in sorted(sizes))
-        best = _smallest(list(cuts.values()), shown)
-        if together and any(shown := (yield together)):
-            best = min(best, _smallest(together, shown), key=lambda p: p.size)
+        sizes = sorted({len(harmless), len(harmless) - 1, (len(harmless) + 1) // 2} - {0, 1})
+        shown = (yield [_without(base, made + harmless[-n:]) for n in sizes]) if sizes else []
+        most = max(compress(sizes, shown), default=1)
+        made, untried = made + harmless[-most:], harmless[:-most]
 
 
-def _bold_guesses(program: Program) -> Iterable[Program]:
-    """The set-up, with nothing more or with each half of the rest."""
+def _bold_guesses(program: Program, before: int) -> Iterable[Program]:
+    """The set-up, and then all that led up to the finding, or only its last few steps."""
     steps = list(program.steps)
     start = next(n for n, step in enumerate(steps) if step.verb == "apply") + 1
-    middle = (start + len(steps)) // 2
-    for rest in ([], steps[start : middle + 1], steps[middle:]):
-        yield runnable(steps[:start] + rest)
+    for count in (0, 2, 4, before):
+        yield runnable(steps[:start] + steps[max(start, before - count) : before])
 
 
 def _cuts(program: Program) -> list[_Cut]:
@@ -72,7 +72,3 @@ def _has_workload(program: Program) -> bool:
 
 def _distinct(programs: Iterable[Program]) -> list[Program]:
     return list({p.source("it"): p for p in programs if _has_workload(p)}.values())
-
-
-def _smallest(programs: list[Program], shown: list[bool]) -> Program:
-    return min((p for p, it in zip(programs, shown, strict=True) if it), key=lambda p: p.size)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from podtruth.api.client import ApiError
 from podtruth.errors import PodtruthError
@@ -35,6 +35,7 @@ class Outcome(NamedTuple):
     reasons: tuple[str, ...] = ()
     incidents: tuple[Incident, ...] = ()
     transitions: frozenset[tuple[object, ...]] = frozenset()
+    began: tuple[float, ...] = ()  # when each step did
     log: str = ""
 
 
@@ -45,7 +46,7 @@ def run_trial(order: Order) -> Outcome:
         briefing.cluster, briefing.settings.terms, header, order.history, Path("/")
     )
     try:
-        history = _record(recording, source, order.alone)
+        history, began = _record(recording, order.program, order.alone)
         case, result = judged(history)
         accused = {finding.name for finding in result.findings}
         return Outcome(
@@ -55,25 +56,29 @@ def run_trial(order: Order) -> Outcome:
             result.reasons,
             incidents(case, result.findings, order.ignore_catalogue),
             _transitions(case),
+            began,
             recording.controller_log(accused) if order.alone and accused else "",
         )
     finally:
         recording.clean_up(objects=True, namespace=order.delete_namespace)
 
 
-def _record(recording: Recording, source: str, alone: bool) -> History:
-    defined: dict[str, Any] = {}
-    exec(source, defined)  # the generator's own text, with nothing in it from a user or a cluster
+def _record(
+    recording: Recording, program: Program, alone: bool
+) -> tuple[History, tuple[float, ...]]:
+    variables, began = {"scenario": recording.scenario}, []
     try:
         with suppress(Halt):
             recording.start(alone=alone)
-            defined["test_program"](recording.scenario)
+            for step in program.steps:
+                began.append(recording.scenario.now())
+                exec(str(step), variables)  # our own text: none of it is a user's or a cluster's
     except (PodtruthError, LackingError) as error:
         lacking = isinstance(error, LackingError) or (
             isinstance(error, ApiError) and error.missing_permission
         )
         recording.abort("skip" if lacking else "error", str(error))
-    return recording.finish(completed=True)
+    return recording.finish(completed=True), tuple(began)
 
 
 def _transitions(case: Case) -> frozenset[tuple[object, ...]]:
