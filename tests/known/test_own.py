@@ -1,6 +1,7 @@
 import pytest
 
 from podtruth.errors import UsageError
+from podtruth.known.catalogue import own_entries
 from podtruth.known.own import read_known
 from tests.story import Story, healthy_replica_set
 
@@ -46,3 +47,15 @@ def test_a_teams_entry_holds_within_its_caps_and_versions(tmp_path, version, end
 def test_a_bad_entry_is_refused(tmp_path, old, new, complaint):
     with pytest.raises(UsageError, match=f"known.yaml, line 2.*{complaint}"):
         read(tmp_path, ENTRY.replace(old, new))
+
+
+def test_a_list_stands_for_a_symptom_an_element_and_their_number_is_limited():
+    symptom = {"rule": "stale", "kind": "Job", "max_size": 1, "max_seconds": 5}
+    entry = {"id": "x", "title": "X", "url": "https://example.com", "reported": False}
+    listed = symptom | {"field": ["active", "ready"], "direction": ["low", "high"]}
+    (bug,) = own_entries([entry | {"symptoms": [listed]}], "here")
+    assert len({(s.field, s.direction) for s in bug.symptoms}) == 4
+    assert bug.heading == "X (no upstream report found)"
+    vast = listed | {"max_size": [*range(10_000)], "max_seconds": [*range(1, 10_000)]}
+    with pytest.raises(UsageError, match="length <= 500"):
+        own_entries([entry | {"symptoms": [vast]}], "here")

@@ -1,7 +1,7 @@
 # Known upstream bugs. docs/known-bugs.md describes the keys.
 #
 # A symptom matches one rule, kind, field and direction, and only in its circumstance, which also
-# caps the finding's size and duration (circumstances/).
+# caps the finding's size and duration (circumstances/). A list stands for one symptom an element.
 
 - id: statefulset-omits-own-creates
   title: A StatefulSet omits the pods that it just created
@@ -73,8 +73,9 @@
 
 - id: daemonset-availability-late
   title: A DaemonSet counts a pod as available up to minReadySeconds late
-  # We found no report about DaemonSets. This one is about the same dropped timer in ReplicaSets.
+  # This one is about the same dropped timer in ReplicaSets.
   url: https://github.com/kubernetes/kubernetes/issues/108266
+  reported: false
   symptoms:
     - {rule: stale, kind: DaemonSet, field: numberAvailable, direction: low, circumstance: timer-postponed}
     - {rule: stale, kind: DaemonSet, field: numberUnavailable, direction: high, circumstance: timer-postponed}
@@ -250,9 +251,10 @@
 
 - id: daemonset-ignores-taint
   title: A DaemonSet's status ignores a NoSchedule taint on a node that has its pod
-  # We found no report about adding a taint. This one is about removing it, and has the same cause:
-  # a node's change wakes a DaemonSet only if a pod must be created or deleted there.
+  # This one is about removing a taint, and has the same cause: a node's change wakes a DaemonSet
+  # only if a pod must be created or deleted there.
   url: https://github.com/kubernetes/kubernetes/issues/132459
+  reported: false
   introduced: [1.33.0]
   symptoms:
     - {rule: stale, kind: DaemonSet, field: desiredNumberScheduled, direction: high, circumstance: node-tainted}
@@ -272,3 +274,68 @@
     - {rule: stale, kind: Job, field: active, direction: low, circumstance: resumed}
     - {rule: stale, kind: Job, field: ready, direction: low, circumstance: resumed}
     - {rule: stale, kind: Job, field: terminating, direction: high, circumstance: resumed}
+
+- id: availability-timer-skipped
+  title: A refused pod keeps the others from being counted as available
+  url: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/replicaset/replica_set.go
+  reported: false
+  symptoms:
+    - rule: stale
+      kind: [ReplicaSet, ReplicationController, Deployment, StatefulSet]
+      field: availableReplicas
+      direction: low
+      circumstance: timer-skipped
+    - {rule: stale, kind: Deployment, field: unavailableReplicas, direction: high, circumstance: timer-skipped}
+    - {rule: stale, kind: Deployment, field: Available, direction: low, circumstance: timer-skipped}
+
+- id: budget-misses-relabelled-pod
+  title: A disruption budget goes on counting a pod that was relabelled out of it
+  url: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/disruption/disruption.go
+  reported: false
+  symptoms:
+    - rule: stale
+      kind: PodDisruptionBudget
+      field: [expectedPods, currentHealthy, desiredHealthy, disruptionsAllowed]
+      direction: high
+      circumstance: pod-deselected
+
+- id: budget-misses-scaling
+  title: A disruption budget ignores a change of replicas until a pod changes
+  url: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/disruption/disruption.go
+  reported: false
+  symptoms:
+    - rule: stale
+      kind: PodDisruptionBudget
+      field: [expectedPods, desiredHealthy, disruptionsAllowed]
+      direction: [low, high]
+      circumstance: owner-scaled
+
+- id: statefulset-miscounts-current
+  title: An update lowers a StatefulSet's currentReplicas for a pod of another revision
+  url: https://github.com/kubernetes/kubernetes/pull/75498
+  symptoms:
+    - {rule: invented, kind: StatefulSet, field: currentReplicas, direction: low, circumstance: other-revision-deleted}
+
+- id: quota-charges-failed-creates
+  title: A quota is charged for each create that fails on a taken name
+  url: https://github.com/kubernetes/kubernetes/issues/70563
+  symptoms:
+    - {rule: [stale, invented], kind: ResourceQuota, field: used.pods, direction: high, circumstance: name-taken}
+
+- id: status-written-to-namesake
+  title: A deleted workload's status is written to a new one of the same name
+  url: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/replicaset/replica_set_utils.go
+  reported: false
+  symptoms:
+    - rule: invented
+      kind: [ReplicaSet, ReplicationController]
+      field: [observedGeneration, replicas, fullyLabeledReplicas, readyReplicas, availableReplicas]
+      direction: high
+      circumstance: namesake-just-deleted
+    - rule: invented
+      kind: StatefulSet
+      field: [observedGeneration, replicas, readyReplicas, availableReplicas, currentReplicas, updatedReplicas]
+      direction: high
+      circumstance: namesake-just-deleted
+    # A StatefulSet's controller rewrites a generation that is behind, and not one that is ahead.
+    - {rule: stale, kind: StatefulSet, field: observedGeneration, direction: high, circumstance: namesake-just-deleted}

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
+from itertools import islice, product
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -17,6 +18,8 @@ from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.truth import KINDS
 from podtruth.versions import Version
+
+MAX_SYMPTOMS = 500
 
 
 class Symptom(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -68,10 +71,11 @@ class Bug(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     id: str
     title: str
     url: Annotated[str, msgspec.Meta(pattern=r"^https?://\S+$")]
+    reported: bool = True  # False: we found no report, and the link is to the code or the nearest
     introduced: tuple[str, ...] = ()  # empty: every version before the fix
     fixed: tuple[str, ...] = ()  # empty: still open
     gates: dict[str, bool] = {}  # it shows only with these feature gates so
-    symptoms: Annotated[tuple[Symptom, ...], msgspec.Meta(min_length=1)]
+    symptoms: Annotated[tuple[Symptom, ...], msgspec.Meta(min_length=1, max_length=MAX_SYMPTOMS)]
 
     def __post_init__(self) -> None:
         try:
@@ -79,6 +83,10 @@ class Bug(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
                 Version.parse(release)
         except UsageError as error:
             raise ValueError(str(error).rstrip(".")) from error
+
+    @property
+    def heading(self) -> str:
+        return self.title if self.reported else f"{self.title} (no upstream report found)"
 
     def affects(self, version: Version) -> bool:
         begun = not self.introduced or version.has(*self.introduced)
@@ -88,11 +96,26 @@ class Bug(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 @cache
 def catalogue() -> tuple[Bug, ...]:
     text = files("podtruth.known").joinpath("bugs.yaml").read_bytes()
-    return msgspec.yaml.decode(text, type=tuple[Bug, ...])
+    return own_entries(msgspec.yaml.decode(text), "bugs.yaml")
+
+
+def _spelt_out(entry: Any) -> Any:
+    """A symptom with lists among its values stands for every combination of them."""
+    symptoms = entry.get("symptoms") if isinstance(entry, dict) else None
+    if not isinstance(symptoms, list) or not all(isinstance(s, dict) for s in symptoms):
+        return entry
+    combinations = (
+        dict(zip(symptom, values, strict=True))
+        for symptom in symptoms
+        for values in product(*(v if isinstance(v, list) else [v] for v in symptom.values()))
+    )
+    return entry | {"symptoms": list(islice(combinations, MAX_SYMPTOMS + 1))}
 
 
 def own_entries(entries: Any, place: str) -> tuple[Bug, ...]:
     """A user's entries, from --known or from the header of a history."""
+    if isinstance(entries, list | tuple):
+        entries = [_spelt_out(entry) for entry in entries]
     try:
         return msgspec.convert(entries, tuple[Bug, ...])
     except msgspec.ValidationError as error:

@@ -71,7 +71,7 @@ def _print_details(console: Console, result: ScenarioResult, folder: Path) -> No
             )
         for moment in moments.around(case, findings) if case else ():
             console.print(plain(f"    {moment}", "" if moment.marked else "dim"))
-    titles = {bug.id: bug.title for bug in catalogue()}
+    titles = {bug.id: bug.heading for bug in catalogue()}
     for bug, url in {f.bug: f.known for f in result.findings if f.bug}.items():
         console.print(plain(f"  Known: {titles.get(bug, bug)}. {url}", "yellow"))
     if result.bundle:

@@ -9,7 +9,16 @@ from collections.abc import Callable
 
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
-from podtruth.known.circumstances import daemonsets, jobs, leftovers, refusals, statefulsets, timers
+from podtruth.known.circumstances import (
+    budgets,
+    daemonsets,
+    jobs,
+    leftovers,
+    names,
+    refusals,
+    statefulsets,
+    timers,
+)
 from podtruth.known.circumstances.caps import Caps
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
@@ -19,6 +28,7 @@ CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]]
     "revision-advanced-while-short": statefulsets.revision_advanced_while_short,
     "revision-advanced-at-zero": statefulsets.revision_advanced_at_zero,
     "replaced-by-hand": statefulsets.replaced_by_hand,
+    "other-revision-deleted": statefulsets.other_revision_deleted,
     "ready-taken-for-available": statefulsets.ready_taken_for_available,
     "surplus-not-yet-available": statefulsets.surplus_not_yet_available,
     "surplus-never-rechecked": statefulsets.surplus_never_rechecked,
@@ -26,6 +36,11 @@ CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]]
     "surplus-behind-a-refusal": refusals.surplus_behind_a_refusal,
     "timer-dropped": timers.timer_dropped,
     "timer-postponed": timers.timer_postponed,
+    "timer-skipped": timers.timer_skipped,
+    "pod-deselected": budgets.pod_deselected,
+    "owner-scaled": budgets.owner_scaled,
+    "namesake-just-deleted": names.namesake_just_deleted,
+    "name-taken": names.name_taken,
     "backing-off": jobs.backing_off,
     "finished-pod-removed": jobs.finished_pod_removed,
     "suspended-with-nothing-to-do": jobs.suspended_with_nothing_to_do,

@@ -30,7 +30,11 @@ def backing_off(case: Case, owner: Life[Workload], finding: Finding) -> Caps | N
     if finding.field == "active" and finding.reported == 0:
         return Caps(owner.last.replicas, seconds)
     pods = case.pods(owner)
-    if not any((pod := life.state.at(finding.at)) and pod.ready for life in pods):
+    # A pod that is Ready by the next sync is what has the status refused.
+    soon = (
+        pod for life in pods for pod in life.state.during(finding.at, finding.at + replay.budget)
+    )
+    if not any(pod and pod.ready for pod in soon):
         return None
     unreported = failures[-1] - job.BATCH_SECONDS - 1  # the last batch never got its write
     changed = sum(any(unreported < t <= finding.at for t in life.state.times) for life in pods)

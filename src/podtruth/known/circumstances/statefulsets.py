@@ -61,6 +61,20 @@ def replaced_by_hand(case: Case, owner: Life[Workload], finding: Finding) -> Cap
     return None if moved else Caps(abs(update - (finding.reported or 0)), FOREVER)
 
 
+def other_revision_deleted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """A rolling update takes one off currentReplicas for each pod that it deletes."""
+    spec, since = owner.state.at(finding.start), finding.start - case.replay.budget
+    victims = sum(
+        isinstance(spec, StatefulSet) and pod.first.revision != spec.current_revision
+        for pod in case.pods(owner)
+        if since < pod.deleted <= finding.start and not case.deleted_by_others(pod)
+    )
+    truth = case.fields(owner)["currentReplicas"].truth
+    meant = range((finding.reported or 0) + 1, (finding.reported or 0) + victims + 1)
+    explained = any(truth.last_true(value, finding.start) >= since for value in meant)
+    return Caps(finding.size, case.replay.budget) if explained else None
+
+
 def ready_taken_for_available(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """A Parallel update moves on once the pods above are Ready, and skips minReadySeconds."""
     spec = owner.state.at(finding.start)

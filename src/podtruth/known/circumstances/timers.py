@@ -1,5 +1,7 @@
 """Bugs in the timers behind minReadySeconds."""
 
+from collections.abc import Callable
+
 from podtruth.history.objects import (
     Deployment,
     Pod,
@@ -10,9 +12,15 @@ from podtruth.history.objects import (
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.refusals import missing_pods, refused
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.truth import deployment
+from podtruth.truth.pods import min_ready
+
+MAX_RETRY_SECONDS = 1000.0
+
+_Explanation = Callable[[Case, Life[Workload], Workload, Finding], Caps | None]
 
 
 def timer_dropped(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
@@ -20,6 +28,17 @@ def timer_dropped(case: Case, owner: Life[Workload], finding: Finding) -> Caps |
 
     A ReplicaSet whose pods are all Ready checks again after minReadySeconds; any other never does.
     """
+    return _of_each_set(case, owner, finding, _dropped)
+
+
+def timer_skipped(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """A sync that fails to create a pod sets no timer, and its retries come ever more rarely."""
+    return _of_each_set(case, owner, finding, _skipped)
+
+
+def _of_each_set(
+    case: Case, owner: Life[Workload], finding: Finding, explain: _Explanation
+) -> Caps | None:
     sets: list[Life[Workload]] = [owner]
     if isinstance(owner.first, Deployment):
         # Only a Deployment that passes on what its ReplicaSets say is excused by their bug.
@@ -29,19 +48,35 @@ def timer_dropped(case: Case, owner: Life[Workload], finding: Finding) -> Caps |
         if not (sums and said in sums):
             return None
         sets = list(case.replay.dependents(owner, ReplicaSet))
+    caps = [
+        found
+        for life in sets
+        if (spec := life.state.at(finding.at))
+        and case.fields(life)["availableReplicas"].error.at(finding.at)
+        and (found := explain(case, life, spec, finding))
+    ]
+    return Caps(sum(c.size for c in caps), max(c.seconds for c in caps)) if caps else None
 
-    size, seconds = 0, 0.0
-    for replica_set in sets:
-        spec = replica_set.state.at(finding.at)
-        if spec is None or not case.fields(replica_set)["availableReplicas"].error.at(finding.at):
-            continue
-        pods = case.pods(replica_set)
-        turns = [t for pod in pods for t in _turned_ready(pod)]
-        turns += [t for t in replica_set.state.times if _all_ready(replica_set.state.at(t))]
-        if dropped := _ready_behind_a_timer(case, pods, turns, spec.min_ready, finding.at):
-            size += dropped
-            seconds = max(seconds, spec.min_ready + 1 if _all_ready(spec) else FOREVER)
-    return Caps(size, seconds) if size else None
+
+def _dropped(case: Case, owner: Life[Workload], spec: Workload, finding: Finding) -> Caps | None:
+    turns = [t for pod in case.pods(owner) for t in _turned_ready(pod)]
+    turns += [t for t in owner.state.times if _all_ready(owner.state.at(t))]
+    size = _ready_behind_a_timer(case, owner, turns, finding.at)
+    return Caps(size, spec.min_ready + 1 if _all_ready(spec) else FOREVER) if size else None
+
+
+def _skipped(case: Case, owner: Life[Workload], spec: Workload, finding: Finding) -> Caps | None:
+    pods, field = case.pods(owner), case.fields(owner)["availableReplicas"]
+    right_until = field.truth.last_true(field.reported.at(finding.at) or 0, finding.at)
+    short = missing_pods(case, owner).during(right_until - spec.min_ready - 1, right_until)
+    if not (
+        spec.min_ready and right_until > -FOREVER and any(short) and refused(case, owner, finding)
+    ):
+        return None
+    # Any write to a pod brings a sync, which counts those that are old enough by then.
+    woken = min((t for pod in pods for t in pod.state.times if t > finding.at), default=FOREVER)
+    seconds = min(woken - right_until + case.replay.budget, MAX_RETRY_SECONDS)
+    return Caps(sum(_ready_at(pod, finding.at) for pod in pods), seconds)
 
 
 def timer_postponed(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
@@ -55,7 +90,7 @@ def timer_postponed(case: Case, owner: Life[Workload], finding: Finding) -> Caps
         turns = [t for pod in pods for t in _turned_ready(pod)]
         # A timer that finds a pod not yet old enough sets the next one.
         turns += [t + spec.min_ready for t in turns]
-        size = _ready_behind_a_timer(case, pods, turns, spec.min_ready, finding.at)
+        size = _ready_behind_a_timer(case, owner, turns, finding.at)
     return Caps(size, spec.min_ready + 1) if size else None
 
 
@@ -72,17 +107,18 @@ def _turned_ready(pod: Life[Pod]) -> list[float]:
     return [t for t, _, ready in pod.state.map(lambda p: bool(p and p.ready)).pieces() if ready]
 
 
-def _ready_behind_a_timer(
-    case: Case, pods: list[Life[Pod]], set_at: list[float], seconds: int, t: float
-) -> int:
-    """How many of the pods that are Ready at `t` turned Ready while a timer was pending.
+def _ready_behind_a_timer(case: Case, owner: Life[Workload], set_at: list[float], t: float) -> int:
+    """How many of the pods that are Ready at `t` got no timer of their own.
 
-    One that was Ready before the history began may have.
+    They turned Ready while another was pending, or before the history or this wait began.
     """
-    if not seconds:
+    waits = min_ready(owner)
+    if not (seconds := waits.at(t)):
         return 0
-    turns = (max(x for x in _turned_ready(pod) if x <= t) for pod in pods if _ready_at(pod, t))
+    began = max(case.replay.start, owner.born, waits.last(lambda n: n != seconds, t))
+    ready = (pod for pod in case.pods(owner) if _ready_at(pod, t))
+    turns = (max(x for x in _turned_ready(pod) if x <= t) for pod in ready)
     return sum(
-        turn <= case.replay.start or any(0 < turn - earlier <= seconds + 1 for earlier in set_at)
+        turn <= began or any(0 < turn - earlier <= seconds + 1 for earlier in set_at)
         for turn in turns
     )

@@ -138,7 +138,7 @@ def counted(number: int, noun: str) -> str:
 
 def _bug(id_: str | None, url: str) -> Bug:
     """Only the address that the catalogue has earns its title."""
-    title = next((bug.title for bug in catalogue() if (bug.id, bug.url) == (id_, url)), id_)
+    title = next((bug.heading for bug in catalogue() if (bug.id, bug.url) == (id_, url)), id_)
     return Bug(one_line(title or "An unnamed bug", 200), url)
 
 

@@ -27,5 +27,5 @@ def remarks(finding: Finding) -> list[str]:
 
 def known_bugs(findings: Iterable[Finding]) -> list[tuple[str, str]]:
     """Each bug's title and address. Only the address that the catalogue has earns the title."""
-    titles = {(bug.id, bug.url): bug.title for bug in catalogue()}
+    titles = {(bug.id, bug.url): bug.heading for bug in catalogue()}
     return sorted({(titles.get((f.bug or "", f.known), ""), f.known) for f in findings if f.known})

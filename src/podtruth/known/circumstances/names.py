@@ -1,0 +1,44 @@
+"""Bugs in which one name stands for two objects."""
+
+from podtruth.history.objects import StatefulSet, Workload
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.known.circumstances.caps import Caps
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+from podtruth.truth.pods import owns
+from podtruth.truth.quota import RECOUNT_SECONDS
+
+
+def namesake_just_deleted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """A status write that meets a conflict fetches its object again, by name and not by UID."""
+    replay, new = case.replay, owner.first
+    for old in replay.of_kind(type(new)):
+        if (old.name, old.first.namespace) != (new.name, new.namespace) or old is owner:
+            continue
+        # The sync began before the old one went, and may have had many pods to see to.
+        lag = case.budget(old, old.gone, finding.start)
+        truth = case.fields(old)[finding.field or ""].truth
+        was_its = truth.last_true(finding.reported or 0, old.gone) >= finding.start - lag
+        if old.gone <= owner.born and finding.start <= old.gone + lag and was_its:
+            return Caps(finding.size, FOREVER if finding.field == "observedGeneration" else lag)
+    return None
+
+
+def name_taken(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """Admission charges first, and a StatefulSet keeps trying a name that a stray pod has."""
+    replay = case.replay
+    pods = (
+        p
+        for life in case.pods(owner)
+        for p in life.state.during(finding.start - replay.budget, finding.at)
+        if p
+    )
+    sets = [
+        spec
+        for life in replay.of_kind(StatefulSet)
+        for spec in life.state.during(finding.start - replay.budget, finding.at)
+        if spec and spec.namespace == owner.first.namespace
+    ]
+    taken = any(spec.wants(pod.name) and not owns(spec, pod) for pod in pods for spec in sets)
+    return Caps(finding.size, RECOUNT_SECONDS) if taken else None
