@@ -68,3 +68,27 @@ def test_another_controllers_condition_survives(scenario):
         since=added,
         about=guard,
     )
+
+
+@pytest.mark.reproduces("budget-misses-relabelled-pod")
+def test_a_relabelled_pod_leaves_the_budget(scenario):
+    """A pod that the selector no longer matches is no longer counted as healthy."""
+    pod = scenario.pod("bare", labels={"app": "api"}, ready=False)
+    pod.ready()
+    guard = scenario.apply("poddisruptionbudget.yaml", maxUnavailable=None, minAvailable=0)
+    guard.expect(currentHealthy=1)
+    scenario.hold(1)  # a sync that is still under way would see the change by chance
+    pod.relabel(app="elsewhere")
+    guard.expect(currentHealthy=0)
+
+
+@pytest.mark.reproduces("budget-misses-scaling")
+def test_a_budget_follows_a_scale_up_that_makes_no_pod(scenario):
+    """An ordered StatefulSet that waits for its first pod is expected to have its new size."""
+    web = scenario.apply("statefulset.yaml", replicas=2, ready=False)
+    web.wait_for_pods(running=1)
+    guard = scenario.apply("poddisruptionbudget.yaml", selector={"matchLabels": {"app": "web"}})
+    guard.expect(expectedPods=2)
+    scenario.hold(2)  # a sync that is still under way would see the change by chance
+    web.scale(3)
+    guard.expect(expectedPods=3)

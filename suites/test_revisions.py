@@ -52,3 +52,16 @@ def test_a_partition_survives_scaling_to_zero(scenario):
         since=empty,
         about=web,
     )
+
+
+@pytest.mark.reproduces("statefulset-miscounts-current")
+def test_replacing_a_pod_of_a_third_revision_leaves_the_current_count(scenario):
+    """The pod below the partition stays counted while a second update replaces the one above."""
+    web = scenario.apply("statefulset.yaml", replicas=2)
+    web.wait_for_pods(ready=2)
+    web.update(updateStrategy={"rollingUpdate": {"partition": 1}})
+    web.wait_for_pods(ready=2, updated=1)
+    scenario.hold(scenario.budget + 1)
+    web.update()
+    web.wait_for_pods(ready=2, updated=1)
+    web.expect(currentReplicas=1, updatedReplicas=1)

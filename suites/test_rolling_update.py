@@ -60,6 +60,29 @@ def test_deployment_surges_without_losing_a_pod(scenario):
     api.expect(replicas=2, updatedReplicas=2, availableReplicas=2)
 
 
+@pytest.mark.reproduces("deployment-removes-available-pod")
+def test_a_rollout_removes_the_pod_that_is_not_yet_available_first(scenario):
+    """With two of three pods available and one to spare, it is the third that must go."""
+    pool = scenario.node_pool()
+    (crowded,) = pool.add()
+    strategy = {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+    api = scenario.apply("deployment.yaml", replicas=2, strategy=strategy, template=pool.template())
+    api.wait_for_pods(ready=2)
+    crowded.taint("full")  # a ReplicaSet would rather delete pods that share a node
+    pool.add()
+    scenario.hold(11)  # so that these pods are available under the new minReadySeconds
+    api.patch(minReadySeconds=10)
+    api.expect(observedGeneration=2)
+
+    api.scale(3)
+    api.wait_for_pods(ready=3)
+    ready = scenario.now()
+    scenario.hold(scenario.budget + 0.5)  # scaling keeps to no budget
+    api.update(ready=False)
+    api.wait_for_pods(old=2)
+    scenario.require(scenario.now() - ready < 8, "an old pod removed before the third is available")
+
+
 @daemonset_surge
 def test_daemonset_surges_without_losing_a_node(scenario):
     """With maxSurge, each node's old pod stays until its new one is Ready."""

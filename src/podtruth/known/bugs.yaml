@@ -250,7 +250,7 @@
     - {rule: claim, kind: PodDisruptionBudget, field: the foreign condition erased, circumstance: status-rewritten}
 
 - id: daemonset-ignores-taint
-  title: A DaemonSet's status ignores a NoSchedule taint on a node that has its pod
+  title: A DaemonSet's status ignores a node's new NoSchedule taint
   # This one is about removing a taint, and has the same cause: a node's change wakes a DaemonSet
   # only if a pod must be created or deleted there.
   url: https://github.com/kubernetes/kubernetes/issues/132459
@@ -339,3 +339,10 @@
       circumstance: namesake-just-deleted
     # A StatefulSet's controller rewrites a generation that is behind, and not one that is ahead.
     - {rule: stale, kind: StatefulSet, field: observedGeneration, direction: high, circumstance: namesake-just-deleted}
+
+- id: deployment-removes-available-pod
+  title: A rollout removes an available pod in place of one that is not yet available
+  url: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/controller/deployment/rolling.go
+  reported: false
+  symptoms:
+    - {rule: budget, kind: Deployment, field: maxUnavailable, circumstance: young-pod-spared}

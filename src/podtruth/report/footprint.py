@@ -53,9 +53,7 @@ class Footprint(msgspec.Struct, frozen=True, kw_only=True):
 
 def measure(replay: Replay) -> Footprint:
     # A recount depends on a race, and needs nothing that setting the quota does not.
-    actions = [
-        action for action in replay.records(Action) if action.verb not in ("recount", "share")
-    ]
+    actions = [action for action in replay.records(Action) if action.verb != "recount"]
     present: set[str] = set()
     most = 0
     for change in replay.changes:

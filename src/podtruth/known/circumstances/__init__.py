@@ -12,6 +12,7 @@ from podtruth.history.replay import Life
 from podtruth.known.circumstances import (
     budgets,
     daemonsets,
+    deployments,
     jobs,
     leftovers,
     names,
@@ -37,6 +38,7 @@ CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]]
     "timer-dropped": timers.timer_dropped,
     "timer-postponed": timers.timer_postponed,
     "timer-skipped": timers.timer_skipped,
+    "young-pod-spared": deployments.young_pod_spared,
     "pod-deselected": budgets.pod_deselected,
     "owner-scaled": budgets.owner_scaled,
     "namesake-just-deleted": names.namesake_just_deleted,

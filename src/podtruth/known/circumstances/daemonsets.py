@@ -40,8 +40,9 @@ def node_tainted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | 
     def barriers(node: Node | None) -> int:
         return sum(taint.effect == "NoSchedule" for taint in node.taints) if node else 0
 
+    by_nodes_alone = finding.field in ("desiredNumberScheduled", "numberUnavailable")
     tainted = sum(
-        life.name in served
+        (by_nodes_alone or life.name in served)
         and barriers(life.state.at(finding.at)) > barriers(life.state.before(finding.start))
         for life in case.replay.of_kind(Node)
     )

@@ -71,6 +71,8 @@ def surplus_behind_a_refusal(case: Case, owner: Life[Workload], finding: Finding
 
 
 def refused(case: Case, owner: Life[Workload], finding: Finding) -> bool:
+    if owner.state.first(lambda w: w and w.reported("ReplicaFailure")) < finding.end:
+        return True
     # Events are sent one at a time from a queue, so a refusal may be told long after it happened.
     return any(
         event.about.uid == owner.uid and event.reason == "FailedCreate" and t < finding.end

@@ -84,7 +84,8 @@ def timer_postponed(case: Case, owner: Life[Workload], finding: Finding) -> Caps
     spec, pods = owner.state.at(finding.at), case.pods(owner)
     if spec is None:
         return None
-    if isinstance(spec, StatefulSet):  # it keeps a timer going for as long as a pod is unavailable
+    # A StatefulSet keeps a timer going while a pod is unavailable, and a retry is a timer too.
+    if isinstance(spec, StatefulSet) or refused(case, owner, finding):
         size = sum(bool(spec.min_ready and _ready_at(pod, finding.at)) for pod in pods)
     else:
         turns = [t for pod in pods for t in _turned_ready(pod)]

@@ -1,0 +1,32 @@
+"""A name that passes from one object to another misleads no status."""
+
+import pytest
+
+
+@pytest.mark.alone
+@pytest.mark.reproduces("status-written-to-namesake")
+def test_a_new_replicaset_does_not_get_its_namesakes_status(scenario, cluster):
+    """A ReplicaSet that is made again while its controller is busy has a status of its own."""
+    if cluster.provider == "existing":
+        pytest.skip("a burst of 60 pods would hold up a controller that others share")
+    nowhere = {"spec": {"schedulerName": "nobody"}}
+    old = scenario.apply("replicaset.yaml", replicas=0, template=nowhere)
+    old.expect(observedGeneration=1)
+    old.scale(60)  # one sync, which its rate limit draws out for over a second
+    scenario.wait_until(lambda state: state[old].pods, "the sync to begin")
+    old.delete()
+    new = scenario.apply("replicaset.yaml", replicas=0)
+    scenario.hold(10, until=lambda state: state[new].status["observedGeneration"] == 1)
+    scenario.wait_until(lambda state: not state.pods, "the old pods to go")
+
+
+@pytest.mark.reproduces("quota-charges-failed-creates")
+def test_a_create_that_fails_is_not_charged_to_the_quota(scenario):
+    """While a released pod has the name that a StatefulSet needs, a quota counts one pod."""
+    web = scenario.apply("statefulset.yaml", replicas=1)
+    web.wait_for_pods(ready=1)
+    cap = scenario.quota(pods=3)
+    cap.expect(**{"used.pods": 1})
+    scenario.hold(scenario.budget + 1)  # around a pod's creation, a second charge is no finding
+    web.pods()[0].relabel(app="elsewhere")
+    scenario.hold(scenario.budget)

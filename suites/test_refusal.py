@@ -1,0 +1,20 @@
+"""A pod that cannot be created does not hold up the status of those that were."""
+
+import pytest
+
+
+@pytest.mark.reproduces("availability-timer-skipped")
+def test_a_pod_becomes_available_while_another_is_refused(scenario):
+    """The one pod that a quota lets through is available minReadySeconds after it is Ready."""
+    scenario.quota(pods=1)
+    worker = scenario.apply("replicaset.yaml", replicas=2, minReadySeconds=14)
+    worker.wait_for_pods(ready=1)  # while a retry is pending, which displaces the pod's timer
+    (pod,) = worker.pods()
+    # Each failed sync doubles the wait for the next retry, as a long refusal would. The one that
+    # is left pending comes within 10.3 s or after 20 s, and so cannot stand in for the timer.
+    for _ in range(20):
+        pod.touch()
+        scenario.hold(0.05)
+    scenario.wait_for_refusal()
+    worker.wait_for_pods(available=1)
+    worker.expect(availableReplicas=1)
