@@ -108,3 +108,23 @@ def test_a_bug_that_should_show_and_does_not_gives_a_warning(version, warnings):
     story = stateful_set(Story(version, reproduces=("statefulset-frozen-by-quota",)), 2)
     result = story.judge(10)
     assert (result.verdict, len(result.warnings)) == ("pass", warnings)
+
+
+@pytest.mark.parametrize(
+    ("node", "effect", "version", "verdict"),
+    [
+        ("n1", "NoSchedule", "1.34.3", "known"),
+        ("n2", "NoExecute", "1.34.3", "known"),
+        ("n1", "NoExecute", "1.34.3", "fail"),
+        ("n2", "NoExecute", "1.32.3", "fail"),
+    ],
+)
+def test_only_a_taint_that_evicts_no_pod_is_known_to_be_ignored(node, effect, version, verdict):
+    story = Story(version)
+    story.new(o.Node, "n1")
+    story.new(o.Node, "n2")
+    story.workload(o.DaemonSet, "ds")
+    story.pod("p", "ds", node="n1")
+    story.status("ds", desiredNumberScheduled=2, currentNumberScheduled=1, numberUnavailable=2)
+    story.at(10).change(node, taints=(o.Taint("full", effect),))
+    assert story.judge(20).verdict == verdict

@@ -42,6 +42,7 @@ def test_a_teams_entry_holds_within_its_caps_and_versions(tmp_path, version, end
         ("https:", "javascript:", "url"),
         ("id: ours", "id: job-deadline-lost", "is taken"),
         ("title", "titel", "titel"),
+        ("max_size: 1", "circumstance: owner-scaled", "only `stale` in a PodDisruptionBudget"),
     ],
 )
 def test_a_bad_entry_is_refused(tmp_path, old, new, complaint):

@@ -250,7 +250,7 @@
     - {rule: claim, kind: PodDisruptionBudget, field: the foreign condition erased, circumstance: status-rewritten}
 
 - id: daemonset-ignores-taint
-  title: A DaemonSet's status ignores a node's new NoSchedule taint
+  title: A DaemonSet's status ignores a new taint that evicts none of its pods
   # This one is about removing a taint, and has the same cause: a node's change wakes a DaemonSet
   # only if a pod must be created or deleted there.
   url: https://github.com/kubernetes/kubernetes/issues/132459

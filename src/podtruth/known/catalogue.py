@@ -96,7 +96,7 @@ class Bug(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 @cache
 def catalogue() -> tuple[Bug, ...]:
     text = files("podtruth.known").joinpath("bugs.yaml").read_bytes()
-    return own_entries(msgspec.yaml.decode(text), "bugs.yaml")
+    return _entries(msgspec.yaml.decode(text), "bugs.yaml")
 
 
 def _spelt_out(entry: Any) -> Any:
@@ -114,6 +114,24 @@ def _spelt_out(entry: Any) -> Any:
 
 def own_entries(entries: Any, place: str) -> tuple[Bug, ...]:
     """A user's entries, from --known or from the header of a history."""
+    bugs = _entries(entries, place)
+    for symptom in (s for bug in bugs for s in bug.symptoms if s.circumstance):
+        uses = {
+            (s.rule, s.kind)
+            for bug in catalogue()
+            for s in bug.symptoms
+            if s.circumstance == symptom.circumstance
+        }
+        if (symptom.rule, symptom.kind) not in uses:
+            listed = ", ".join(f"`{rule}` in a {kind}" for rule, kind in sorted(uses))
+            raise UsageError(
+                f"{place}: the circumstance {symptom.circumstance} explains only {listed}. "
+                "For anything else, give `max_size` and `max_seconds` in its place."
+            )
+    return bugs
+
+
+def _entries(entries: Any, place: str) -> tuple[Bug, ...]:
     if isinstance(entries, list | tuple):
         entries = [_spelt_out(entry) for entry in entries]
     try:

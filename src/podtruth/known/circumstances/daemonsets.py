@@ -1,9 +1,6 @@
 """Bugs in how a DaemonSet updates its pods and follows its nodes."""
 
-from podtruth.history.objects import (
-    Node,
-    Workload,
-)
+from podtruth.history.objects import Node, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
@@ -34,11 +31,14 @@ def surge_beside_a_stray(case: Case, owner: Life[Workload], finding: Finding) ->
 
 
 def node_tainted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
-    """A NoSchedule taint adds and removes no pod, so nothing wakes the controller."""
+    """A taint wakes the controller only if it must delete a pod: NoExecute, where there is one."""
     served = {pod.node for pod in pods_at(case, owner, finding.at)}
 
     def barriers(node: Node | None) -> int:
-        return sum(taint.effect == "NoSchedule" for taint in node.taints) if node else 0
+        if node is None:
+            return 0
+        unheeded = ("NoSchedule",) if node.name in served else ("NoSchedule", "NoExecute")
+        return sum(taint.effect in unheeded for taint in node.taints)
 
     by_nodes_alone = finding.field in ("desiredNumberScheduled", "numberUnavailable")
     tainted = sum(

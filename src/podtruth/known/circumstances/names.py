@@ -14,7 +14,8 @@ def namesake_just_deleted(case: Case, owner: Life[Workload], finding: Finding) -
     """A status write that meets a conflict fetches its object again, by name and not by UID."""
     replay, new = case.replay, owner.first
     for old in replay.of_kind(type(new)):
-        if (old.name, old.first.namespace) != (new.name, new.namespace) or old is owner:
+        name = (old.first.kind, old.first.namespace, old.name)
+        if name != (new.kind, new.namespace, new.name) or old is owner:
             continue
         # The sync began before the old one went, and may have had many pods to see to.
         lag = case.budget(old, old.gone, finding.start)
