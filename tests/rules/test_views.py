@@ -60,3 +60,14 @@ def test_a_daemonset_pairs_its_new_pods_with_nodes_from_before_a_taint(after, ac
         story.pod(f"on-{node}", "ds", node=node)
     story.status("ds", currentNumberScheduled=2)
     assert invented(story, "currentNumberScheduled") == accused
+
+
+@pytest.mark.parametrize(("ended", "accused"), [(9.9, []), (5, [1])])
+def test_a_job_takes_a_pod_that_it_deletes_to_be_stopping_though_it_had_ended(ended, accused):
+    story = Story()
+    story.workload(o.Job, "job", replicas=1, completions=5, status={})
+    story.pod("a", "job")
+    story.at(ended).change("a", phase="Succeeded")
+    story.at(10).remove("a")
+    story.status("job", terminating=1)
+    assert invented(story, "terminating") == accused

@@ -1,6 +1,7 @@
 """What a correct controller may write, given caches that each trail by up to the budget."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from podtruth.history.objects import DaemonSet, Job, Node, Object, Pod
 from podtruth.history.replay import TICK, Life
@@ -78,19 +79,26 @@ def _with_own_steps(case: Case, field: Field, t: float) -> set[int]:
     uid = field.owner.uid
     pods, names, horizon = case.pods(field.owner), field.truth.names, t - case.replay.budget
     steps = [
-        (pod.state.first(lambda p: p and p.controller == uid), pod.name)
+        (pod.state.first(lambda p: p and p.controller == uid), pod)
         for pod in pods
         if pod.first.controller != uid
     ]
     if KINDS[field.owner.first.kind].counts_own_steps:
-        steps += [(pod.born, pod.name) for pod in pods]
-        steps += [(pod.deleted, pod.name) for pod in pods if not case.deleted_by_others(pod)]
-    steps = sorted(step for step in steps if horizon < step[0] <= t)
+        steps += [(pod.born, pod) for pod in pods]
+        steps += [(pod.deleted, pod) for pod in pods if not case.deleted_by_others(pod)]
+    steps = sorted((step for step in steps if horizon < step[0] <= t), key=itemgetter(0))
+
+    def counts_after(moment: float, pod: Life[Pod], view: float) -> bool:
+        if field.name == "terminating" and moment == pod.deleted:
+            # One that has ended unseen goes at once, though its controller takes it to be stopping.
+            return bool((seen := pod.state.before(view)) and seen.active)
+        return pod.name in names(moment)
+
     counts = set()
     for view in {m for pod in pods for m in pod.state.times if horizon < m <= t} if steps else ():
         counted = set(names(view - TICK / 2))
-        for moment, name in steps:
+        for moment, pod in steps:
             if moment >= view:
-                (counted.add if name in names(moment) else counted.discard)(name)
+                (counted.add if counts_after(moment, pod, view) else counted.discard)(pod.name)
         counts.add(len(counted))
     return counts - {0}  # which is also what a field that counts no pods would give
