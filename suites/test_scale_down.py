@@ -68,6 +68,28 @@ def test_a_surplus_pod_need_not_be_available_to_be_removed(scenario):
     web.expect(replicas=1)
 
 
+@pytest.mark.needs_feature("StatefulSetMinReadySeconds")
+@pytest.mark.reproduces("statefulset-availability-stuck")
+def test_a_pod_becomes_available_while_a_surplus_one_waits_for_it(scenario):
+    """The pod that an ordered scale-down waits for is counted minReadySeconds after it recovers."""
+    web = scenario.apply("statefulset.yaml", replicas=2, ready=False)
+    for ordinal in range(2):
+        web.wait_for_pods(running=ordinal + 1)
+        web.pods()[ordinal].ready()
+    scenario.hold(9)  # so that these pods are available under the new minReadySeconds
+    web.patch(minReadySeconds=8)
+    web.expect(observedGeneration=2, availableReplicas=2)
+
+    first, began = web.pods()[0], scenario.now()
+    first.unready()
+    web.expect(availableReplicas=1)
+    web.scale(1)
+    scenario.hold(began + 3 - scenario.now())
+    first.ready()
+    scenario.require(scenario.now() - began < 7, "a pod Ready behind the set's timer")
+    scenario.hold(9)
+
+
 @pytest.mark.reproduces("statefulset-quota-blocks-scale-down")
 def test_a_refused_pod_does_not_block_a_scale_down(scenario):
     """A Parallel StatefulSet that is over its quota gets back under it by scaling down."""

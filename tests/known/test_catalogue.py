@@ -128,3 +128,13 @@ def test_only_a_taint_that_evicts_no_pod_is_known_to_be_ignored(node, effect, ve
     story.status("ds", desiredNumberScheduled=2, currentNumberScheduled=1, numberUnavailable=2)
     story.at(10).change(node, taints=(o.Taint("full", effect),))
     assert story.judge(20).verdict == verdict
+
+
+@pytest.mark.parametrize(("app", "bugs"), [("stray", {"availability-timer-skipped"}), ("", {None})])
+def test_a_taken_name_is_a_refusal_though_no_event_tells_of_it(app, bugs):
+    story = stateful_set(Story(), 0, replicas=2, min_ready=7, ordered=False)
+    if app:
+        story.pod("web-1", None, labels={"app": app})
+    story.at(5).pod("web-0", "web", ready=True, revision="r1")
+    story.status("web", replicas=1, readyReplicas=1, currentReplicas=1, updatedReplicas=1)
+    assert {finding.bug for finding in story.judge(30).findings} == bugs

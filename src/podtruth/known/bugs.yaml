@@ -346,3 +346,14 @@
   reported: false
   symptoms:
     - {rule: budget, kind: Deployment, field: maxUnavailable, circumstance: young-pod-spared}
+
+- id: statefulset-availability-stuck
+  title: A StatefulSet never counts a pod as available while a surplus one makes up the number
+  # This one has the same missing timer, for the surplus pod itself.
+  url: https://github.com/kubernetes/kubernetes/issues/123918
+  reported: false
+  # The fix of statefulset-availability-late replaced the test that is at fault.
+  fixed: [1.36.0, 1.35.1]
+  gates: {StatefulSetMinReadySeconds: true}
+  symptoms:
+    - {rule: stale, kind: StatefulSet, field: availableReplicas, direction: low, circumstance: surplus-stands-in}

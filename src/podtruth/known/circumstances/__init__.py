@@ -33,6 +33,7 @@ CIRCUMSTANCES: dict[str, Callable[[Case, Life[Workload], Finding], Caps | None]]
     "ready-taken-for-available": statefulsets.ready_taken_for_available,
     "surplus-not-yet-available": statefulsets.surplus_not_yet_available,
     "surplus-never-rechecked": statefulsets.surplus_never_rechecked,
+    "surplus-stands-in": statefulsets.surplus_stands_in,
     "creates-refused": refusals.creates_refused,
     "surplus-behind-a-refusal": refusals.surplus_behind_a_refusal,
     "timer-dropped": timers.timer_dropped,

@@ -4,9 +4,10 @@ from podtruth.history.objects import Node, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
-from podtruth.known.circumstances.leftovers import pods_at
+from podtruth.known.circumstances.pods import next_wake, pods_at
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
+from podtruth.truth.pods import owns
 
 
 def broken_pod_replaced(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
@@ -32,7 +33,7 @@ def surge_beside_a_stray(case: Case, owner: Life[Workload], finding: Finding) ->
 
 def node_tainted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """A taint wakes the controller only if it must delete a pod: NoExecute, where there is one."""
-    served = {pod.node for pod in pods_at(case, owner, finding.at)}
+    served = {pod.node for pod in pods_at(case, owner, finding.at) if owns(owner.first, pod)}
 
     def barriers(node: Node | None) -> int:
         if node is None:
@@ -46,7 +47,5 @@ def node_tainted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | 
         and barriers(life.state.at(finding.at)) > barriers(life.state.before(finding.start))
         for life in case.replay.of_kind(Node)
     )
-    # The next change to any of its pods does wake it.
-    changes = (t for pod in case.pods(owner) for t in pod.state.times if t > finding.start)
-    woken = min(changes, default=FOREVER)
+    woken = next_wake(case, owner, finding.start)
     return Caps(tainted, woken - finding.start + case.replay.budget) if tainted else None

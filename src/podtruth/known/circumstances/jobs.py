@@ -2,11 +2,7 @@
 
 from typing import cast
 
-from podtruth.history.objects import (
-    JOB_TRACKING,
-    Job,
-    Workload,
-)
+from podtruth.history.objects import JOB_TRACKING, Job, Workload
 from podtruth.history.records import CONTROLLER_MANAGER, Action
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER

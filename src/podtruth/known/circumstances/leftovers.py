@@ -1,12 +1,10 @@
 """Bugs in which a finished or ownerless pod misleads a controller."""
 
-from podtruth.history.objects import (
-    Pod,
-    Workload,
-)
+from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.pods import pods_at
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 
@@ -45,7 +43,3 @@ def status_rewritten(case: Case, owner: Life[Workload], finding: Finding) -> Cap
     counted = ("currentHealthy", "expectedPods", "disruptionsAllowed", "observedGeneration")
     changed = before and after and any(before.reported(f) != after.reported(f) for f in counted)
     return Caps(0, FOREVER) if changed else None
-
-
-def pods_at(case: Case, owner: Life[Workload], t: float) -> list[Pod]:
-    return [pod for life in case.pods(owner) if (pod := life.state.at(t))]

@@ -4,9 +4,9 @@ from podtruth.history.objects import StatefulSet, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.pods import lacks_a_name
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
-from podtruth.truth.pods import owns
 from podtruth.truth.quota import RECOUNT_SECONDS
 
 
@@ -28,18 +28,9 @@ def namesake_just_deleted(case: Case, owner: Life[Workload], finding: Finding) -
 
 def name_taken(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """Admission charges first, and a StatefulSet keeps trying a name that a stray pod has."""
-    replay = case.replay
-    pods = (
-        p
-        for life in case.pods(owner)
-        for p in life.state.during(finding.start - replay.budget, finding.at)
-        if p
+    taken = any(
+        lacks_a_name(case, life, finding.start - case.replay.budget, finding.at)
+        for life in case.replay.of_kind(StatefulSet)
+        if life.first.namespace == owner.first.namespace
     )
-    sets = [
-        spec
-        for life in replay.of_kind(StatefulSet)
-        for spec in life.state.during(finding.start - replay.budget, finding.at)
-        if spec and spec.namespace == owner.first.namespace
-    ]
-    taken = any(spec.wants(pod.name) and not owns(spec, pod) for pod in pods for spec in sets)
     return Caps(finding.size, RECOUNT_SECONDS) if taken else None

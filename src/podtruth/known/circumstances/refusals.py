@@ -1,14 +1,10 @@
 """Bugs that a refused create sets off."""
 
-from podtruth.history.objects import (
-    DaemonSet,
-    Pod,
-    StatefulSet,
-    Workload,
-)
+from podtruth.history.objects import DaemonSet, Pod, StatefulSet, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.pods import lacks_a_name
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.truth.pods import owns
@@ -72,6 +68,9 @@ def surplus_behind_a_refusal(case: Case, owner: Life[Workload], finding: Finding
 
 def refused(case: Case, owner: Life[Workload], finding: Finding) -> bool:
     if owner.state.first(lambda w: w and w.reported("ReplicaFailure")) < finding.end:
+        return True
+    since = finding.start - owner.last.min_ready - case.replay.budget
+    if lacks_a_name(case, owner, since, finding.at):  # a refusal that no Event tells of
         return True
     # Events are sent one at a time from a queue, so a refusal may be told long after it happened.
     return any(

@@ -1,16 +1,14 @@
 """Bugs in how a StatefulSet counts, updates and removes its pods."""
 
-from podtruth.history.objects import (
-    StatefulSet,
-    Workload,
-)
+from podtruth.history.objects import StatefulSet, Workload
 from podtruth.history.records import Crash
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.pods import next_wake, pods_at
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
-from podtruth.truth.pods import deadline
+from podtruth.truth.pods import deadline, owns
 
 
 def just_created(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
@@ -114,10 +112,23 @@ def surplus_not_yet_available(case: Case, owner: Life[Workload], finding: Findin
 
 def surplus_never_rechecked(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """No timer is set once as many pods are available as are wanted, so that wait never ends."""
+    wanted = _left_without_a_timer(case, owner, finding)
+    kept = getattr(owner.first, "ordered", False) and wanted and not any(wanted)
+    return Caps(len(wanted), FOREVER) if kept else None
+
+
+def surplus_stands_in(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
+    """The same, where a surplus pod makes up that number in the place of one that is wanted."""
+    wanted = _left_without_a_timer(case, owner, finding)
+    seconds = next_wake(case, owner, finding.at) - finding.start + case.replay.budget
+    return Caps(len(wanted), seconds) if any(wanted) else None
+
+
+def _left_without_a_timer(case: Case, owner: Life[Workload], finding: Finding) -> list[bool]:
+    """For each Ready pod that is too young to be in the count: whether the spec wants it."""
     spec = owner.state.at(finding.at)
-    if not isinstance(spec, StatefulSet) or not spec.ordered or not spec.min_ready:
-        return None
-    end = spec.first_ordinal + spec.replicas
-    pods = (life.state.at(finding.at) for life in case.pods(owner))
-    surplus = sum(pod.ready and (spec.ordinal(pod.name) or 0) >= end for pod in pods if pod)
-    return Caps(surplus, FOREVER) if surplus and finding.reported == spec.replicas else None
+    if not isinstance(spec, StatefulSet) or not spec.min_ready or finding.reported != spec.replicas:
+        return []
+    ready = [pod for pod in pods_at(case, owner, finding.at) if pod.ready and owns(spec, pod)]
+    ready.sort(key=lambda pod: (pod.ready_since or 0, not spec.wants(pod.name)))
+    return [spec.wants(pod.name) for pod in ready[spec.replicas :]]

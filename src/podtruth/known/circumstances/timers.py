@@ -12,6 +12,7 @@ from podtruth.history.objects import (
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.known.circumstances.caps import Caps
+from podtruth.known.circumstances.pods import next_wake
 from podtruth.known.circumstances.refusals import missing_pods, refused
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
@@ -73,8 +74,7 @@ def _skipped(case: Case, owner: Life[Workload], spec: Workload, finding: Finding
         spec.min_ready and right_until > -FOREVER and any(short) and refused(case, owner, finding)
     ):
         return None
-    # Any write to a pod brings a sync, which counts those that are old enough by then.
-    woken = min((t for pod in pods for t in pod.state.times if t > finding.at), default=FOREVER)
+    woken = next_wake(case, owner, finding.at)
     seconds = min(woken - right_until + case.replay.budget, MAX_RETRY_SECONDS)
     return Caps(sum(_ready_at(pod, finding.at) for pod in pods), seconds)
 
