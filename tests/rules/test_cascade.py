@@ -55,3 +55,13 @@ def test_orphans_lose_the_reference_and_nothing_else(released, removed, expected
     if removed:
         story.terminate("p0")
     assert broken(story) == expected
+
+
+@pytest.mark.parametrize(("failed", "expected"), [(9.9, []), (5, ["orphan"])])
+def test_a_controller_may_still_remove_a_pod_that_has_just_failed(failed, expected):
+    story = healthy_replica_set(Story(), pods=1)
+    story.at(failed).change("p0", phase="Failed")
+    story.at(10).terminate("rs", finalizers=("orphan",))
+    story.remove("p0")
+    story.remove("rs")
+    assert broken(story) == expected

@@ -119,8 +119,10 @@ def _deleted_by_collector(case: Case, owner: Life[Object], dependent: Life[Objec
         return False
     if before.controller not in (None, owner.uid):  # adopted, and deleted by its new owner
         return False
-    # The owner's own controller may still have been acting on a recent change of spec.
-    specs = owner.state.during(owner.deleted - replay.budget, owner.deleted)
-    return (
-        len({getattr(spec, "generation", 0) for spec in specs if spec and not spec.deleting}) <= 1
-    )
+    # The owner's own controller may still have been acting on a recent change of spec or of a pod.
+    recently = owner.deleted - replay.budget, owner.deleted
+    specs = owner.state.during(*recently)
+    if len({getattr(spec, "generation", 0) for spec in specs if spec and not spec.deleting}) > 1:
+        return False
+    states = (pod.state.map(lambda p: p and p.state) for pod in case.pods(owner))
+    return all(len(state.during(*recently)) == 1 for state in states)
