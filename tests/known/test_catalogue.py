@@ -138,3 +138,16 @@ def test_a_taken_name_is_a_refusal_though_no_event_tells_of_it(app, bugs):
     story.at(5).pod("web-0", "web", ready=True, revision="r1")
     story.status("web", replicas=1, readyReplicas=1, currentReplicas=1, updatedReplicas=1)
     assert {finding.bug for finding in story.judge(30).findings} == bugs
+
+
+def test_a_jobs_backoff_is_sized_by_the_parallelism_of_its_time():
+    story = Story()
+    story.workload(o.Job, "job", replicas=2, completions=5, status={})
+    story.pod("a", "job")
+    story.pod("b", "job")
+    story.status("job", active=2)
+    story.at(5).change("a", phase="Failed")
+    story.at(6).status("job", active=0, failed=1)
+    story.at(12).spec("job", replicas=0)
+    story.remove("b")
+    assert {f.bug for f in story.judge(20).findings} == {"job-inactive-during-backoff"}

@@ -53,9 +53,15 @@ def test_a_deployments_surge_bounds_the_specs_of_its_replica_sets(size, found):
 
 
 @pytest.mark.parametrize(
-    ("nodes", "found"), [(["n1"], []), (["n1", "n2"], ["maxSurge"]), (["tainted"], ["placement"])]
+    ("nodes", "min_ready", "found"),
+    [
+        (["n1"], 0, []),
+        (["n1", "n2"], 0, ["maxSurge"]),
+        (["n1", "n2"], 20, []),  # which leaves the old pods unavailable, and free to replace
+        (["tainted"], 0, ["placement"]),
+    ],
 )
-def test_a_daemonset_surges_on_so_many_eligible_nodes(nodes, found):
+def test_a_daemonset_surges_on_so_many_eligible_nodes(nodes, min_ready, found):
     story = Story()
     for name in ("n1", "n2"):
         story.new(o.Node, name)
@@ -64,7 +70,7 @@ def test_a_daemonset_surges_on_so_many_eligible_nodes(nodes, found):
     story.new(o.ControllerRevision, "r1", "ds", template="t1")
     for name in ("n1", "n2"):
         story.pod(f"old-{name}", "ds", ready=True, revision="r1", node=name)
-    story.at(10).spec("ds", template="t2")
+    story.at(10).spec("ds", template="t2", min_ready=min_ready)
     story.new(o.ControllerRevision, "r2", "ds", template="t2")
     for name in nodes:
         story.pod(f"new-{name}", "ds", revision="r2", aimed_at=name)

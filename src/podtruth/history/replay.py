@@ -56,6 +56,10 @@ class Life(Generic[O]):
         if gone or version.deleting:
             self.deleted = min(self.deleted, t)
 
+    def as_of(self, t: float) -> O:
+        """Its version at a moment, or the nearest if it did not exist then."""
+        return self.state.at(t) or (self.first if t < self.born else self.last)
+
     def versions(
         self, start: float = -FOREVER, end: float = FOREVER
     ) -> Iterator[tuple[float, float, O]]:

@@ -26,7 +26,7 @@ def surge_beside_a_stray(case: Case, owner: Life[Workload], finding: Finding) ->
     """Every node with an old pod gets a surge pod, without asking whether it is still eligible."""
     pods = pods_at(case, owner, finding.start)
     places = [pod.node or pod.aimed_at for pod in pods]
-    doubled = owner.last.max_surge and len(set(places)) < len(places)
+    doubled = owner.as_of(finding.start).max_surge and len(set(places)) < len(places)
     strays = case.fields(owner)["numberMisscheduled"].truth.steps.at(finding.start).low
     return Caps(0, FOREVER) if doubled and strays else None
 

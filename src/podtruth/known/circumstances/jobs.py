@@ -24,7 +24,8 @@ def backing_off(case: Case, owner: Life[Workload], finding: Finding) -> Caps | N
         return None
     seconds = wait + job.BATCH_SECONDS + 1
     if finding.field == "active" and finding.reported == 0:
-        return Caps(owner.last.replicas, seconds)
+        specs = owner.state.during(finding.start, finding.at)
+        return Caps(max((spec.replicas for spec in specs if spec), default=0), seconds)
     pods = case.pods(owner)
     # A pod that is Ready by the next sync is what has the status refused.
     soon = (

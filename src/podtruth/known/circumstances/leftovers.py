@@ -24,14 +24,15 @@ def failed_pod_held(case: Case, owner: Life[Workload], finding: Finding) -> Caps
 def finished_pod_left(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """Recreate looks again when the last old pod goes, which a finished one never does."""
     pods = pods_at(case, owner, finding.at)
-    waiting = owner.last.strategy == "Recreate" and pods and all(pod.terminal for pod in pods)
+    recreates = owner.as_of(finding.at).strategy == "Recreate"
+    waiting = recreates and pods and all(pod.terminal for pod in pods)
     return Caps(0, FOREVER) if waiting else None
 
 
 def ownerless_pod_selected(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """A budget that is measured against scales gives up at a pod that has no controller."""
     pods = pods_at(case, owner, finding.at)
-    by_scale = not isinstance(getattr(owner.last, "min_available", 0), int)
+    by_scale = not isinstance(getattr(owner.as_of(finding.at), "min_available", 0), int)
     if by_scale and any(pod.controller is None for pod in pods):
         return Caps(len(pods), FOREVER)
     return None

@@ -31,7 +31,7 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
         creates = [pod.born for pod in pods if pod.born < written]
         informed = max([written - budget, *(creates if getattr(owner.first, "ordered", 0) else ())])
         if "available" in (finding.field or "").lower():  # coming of age takes no write
-            informed -= owner.last.min_ready
+            informed -= owner.as_of(finding.at).min_ready
         size = sum(any(informed <= t <= finding.at for t in pod.state.times) for pod in pods)
     if finding.field == "observedGeneration":
         size = (finding.truth or 0) - frozen.get("observedGeneration", 0)
@@ -69,7 +69,7 @@ def surplus_behind_a_refusal(case: Case, owner: Life[Workload], finding: Finding
 def refused(case: Case, owner: Life[Workload], finding: Finding) -> bool:
     if owner.state.first(lambda w: w and w.reported("ReplicaFailure")) < finding.end:
         return True
-    since = finding.start - owner.last.min_ready - case.replay.budget
+    since = finding.start - owner.as_of(finding.at).min_ready - case.replay.budget
     if lacks_a_name(case, owner, since, finding.at):  # a refusal that no Event tells of
         return True
     # Events are sent one at a time from a queue, so a refusal may be told long after it happened.

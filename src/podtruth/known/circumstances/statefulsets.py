@@ -13,7 +13,7 @@ from podtruth.truth.pods import deadline, owns
 
 def just_created(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """The pods made for this generation are left out, until the next sync."""
-    current = owner.state.at(finding.at) or owner.last
+    current = owner.as_of(finding.at)
     changed = owner.state.first(lambda w: w and w.generation == current.generation)
     created = [pod for pod in case.pods(owner) if changed < pod.born < finding.at]
     return Caps(len(created), case.replay.budget)

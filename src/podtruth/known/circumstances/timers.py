@@ -45,7 +45,7 @@ def _of_each_set(
         # Only a Deployment that passes on what its ReplicaSets say is excused by their bug.
         moment = finding.end - case.replay.budget / 2
         sums = deployment.derivable(owner, case.replay, "availableReplicas", moment, moment)
-        said = (owner.state.at(moment) or owner.last).reported("availableReplicas")
+        said = owner.as_of(moment).reported("availableReplicas")
         if not (sums and said in sums):
             return None
         sets = list(case.replay.dependents(owner, ReplicaSet))

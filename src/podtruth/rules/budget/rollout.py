@@ -28,13 +28,16 @@ class Rollout:
     def template(self, pod: Pod) -> str | None:
         return self._templates.get(pod.controller) or self._templates.get(pod.revision)
 
-    def available(self, pod: Pod | None, t: float, *, surely: bool) -> bool:
-        """Whether a controller that holds this version of a pod at `t` calls it available."""
+    def available(self, pod: Pod | None, t: float, *, surely: bool, ago: float = 0) -> bool:
+        """Whether a controller that holds this version of a pod at `t` calls it available.
+
+        It may have read its clock `ago` seconds earlier, and its spec at any time in the budget.
+        """
         if pod is None or not (pod.ready and pod.active):
             return False
         parent = self.case.workload(pod.controller or "") or self.owner
         waits = [w.min_ready for w in parent.state.during(t - self.replay.budget, t) if w] or [0]
-        return deadline(pod, max(waits) if surely else min(waits), self.replay)[surely] <= t
+        return deadline(pod, max(waits) if surely else min(waits), self.replay)[surely] <= t - ago
 
     def node_views(self, pod: Pod, t: float) -> list[Node | None]:
         """The pod's node, as it was at any time within the budget. Empty if nodes are not known."""

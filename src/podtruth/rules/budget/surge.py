@@ -72,7 +72,7 @@ def _nodes_surging(rollout: Rollout, new: Life[Pod]) -> Iterator[Finding]:
             continue
         views = life.state.during(t - budget, t)
         if rollout.template(pod) != rollout.template(new.first):
-            if all(rollout.available(view, t - budget, surely=True) for view in views):
+            if all(rollout.available(view, t, surely=True, ago=budget) for view in views):
                 served.add(pod.node)
         elif pod.active and not any(rollout.available(view, t, surely=False) for view in views):
             starting.add(pod.node or pod.aimed_at)
