@@ -96,3 +96,15 @@ def test_a_pod_below_the_partition_comes_back_on_its_old_revision(revision, coun
     story.remove("web-0")
     story.pod("web-0", "web", revision=revision)
     assert len(objections(story)) == count
+
+
+@pytest.mark.parametrize(("effect", "count"), [("NoExecute", 0), ("NoSchedule", 1)])
+def test_a_pod_that_a_taint_evicts_was_not_deleted_for_an_update(effect, count):
+    story = Story()
+    story.new(o.Node, "n1")
+    stateful_set(story, 3).change("web-0", node="n1")
+    story.at(10).spec("web", template="t2", partition=3)
+    story.at(20).change("n1", taints=(o.Taint("drain", effect),))
+    story.new(o.ControllerRevision, "r2", "web", template="t2")
+    story.terminate("web-0")
+    assert len(objections(story)) == count

@@ -99,6 +99,15 @@ def test_a_disruption_budget_expects_scales_or_pods(spec, expected, desired, all
     }
 
 
+def test_an_eviction_may_take_one_off_a_budget_though_its_pod_was_not_healthy():
+    story = healthy_replica_set(Story())
+    story.unready("p1")
+    story.workload(o.PodDisruptionBudget, "guard", min_available=0)
+    story.at(5).change("guard", evicting=("p1",))
+    allowed = [story.truth("guard", t)["disruptionsAllowed"] for t in (4, 6)]
+    assert allowed == [1, (0, 1)]
+
+
 def test_a_disruption_budget_over_pods_with_no_scale_is_not_judged():
     story = job()
     story.workload(o.PodDisruptionBudget, "guard", max_unavailable=1)

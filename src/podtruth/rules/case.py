@@ -3,10 +3,10 @@
 import copy
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from podtruth.history.objects import Object, Pod, Workload
+from podtruth.history.objects import Node, Object, Pod, Workload
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Unwatched, Wait
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
@@ -123,8 +123,36 @@ class Case:
         )
 
     def deleted_by_others(self, life: Life[Object]) -> bool:
-        """Whether the scenario deleted it, or someone else was at work who may have."""
-        return life.uid in self._scenario_deletes or life.deleted > self._shared_since
+        """Whether the scenario or an eviction deleted it, or someone was at work who may have."""
+        return (
+            life.uid in self._scenario_deletes
+            or life.deleted > self._shared_since
+            or self._evicted(life)
+        )
+
+    def node_views(self, pod: Pod, t: float) -> Sequence[Node | None]:
+        """The pod's node, as it was at any time within the budget. Empty if nodes are not known."""
+        life = self._nodes.get(pod.node or pod.aimed_at)
+        return life.state.during(t - self.replay.budget, t) if life else ()
+
+    def _evicted(self, life: Life[Object]) -> bool:
+        """Before 1.26 only its node tells, by going or by getting a new NoExecute taint."""
+        pod = life.last
+        if not isinstance(pod, Pod) or life.deleted == FOREVER:
+            return False
+        views = self.node_views(pod, life.deleted)
+        then = self.node_views(pod, life.born) if self.replay.saw_creation(life) else ()
+        tolerated = then[-1].taints if then and then[-1] else ()
+        taints = (taint for node in views if node for taint in node.taints)
+        return (
+            pod.disrupted
+            or bool(views and views[-1] is None)
+            or any(taint.effect == "NoExecute" and taint not in tolerated for taint in taints)
+        )
+
+    @cached_property
+    def _nodes(self) -> dict[str, Life[Node]]:
+        return {life.name: life for life in self.replay.of_kind(Node)}
 
     @cached_property
     def _shared_since(self) -> float:

@@ -50,15 +50,21 @@ def truth(owner: _Budget, replay: Replay) -> dict[str, Truth]:
         by_scale,
     )
     desired = combine(_desired, specs, expected)
+    # The API server takes one off for an eviction even if its pod was not healthy.
+    reserved = count(
+        (Span(a, b, pod.name) for a, b, pod, evicting in pieces if evicting and not pod.ready), ""
+    )
+    allowed = combine(
+        lambda n, held: Between(max(0, n.low - held.high), n.high),
+        combine(_allowed, expected.map(_exactly), healthy.steps, desired.map(_exactly)),
+        reserved.steps,
+    )
     truths = {
         "observedGeneration": generation(owner),
         "currentHealthy": healthy,
         "expectedPods": Truth(expected.map(_exactly), "{} pod{s} {were} expected"),
         "desiredHealthy": Truth(desired.map(_exactly), "{} pod{s} had to stay healthy"),
-        "disruptionsAllowed": Truth(
-            combine(_allowed, expected.map(_exactly), healthy.steps, desired.map(_exactly)),
-            "{} pod{s} could be spared",
-        ),
+        "disruptionsAllowed": Truth(allowed, "{} pod{s} could be spared"),
     }
     # The controller then fails safe, and leaves its counters as they were.
     unknown = combine(
@@ -79,7 +85,7 @@ def derivable(
     truths = replay.remembered(truth, owner)
     parts = ("expectedPods", "currentHealthy", "desiredHealthy")
     low, high = _allowed(*(hull(truths[part].steps.during(start, end)) for part in parts))
-    return range(low, high + 1)
+    return range(min(low, hull(truths[field].steps.during(start, end)).low), high + 1)
 
 
 def scales(owner: Life[Any], replay: Replay) -> list[Steps[tuple[str, int] | int | None]]:

@@ -47,5 +47,6 @@ def node_tainted(case: Case, owner: Life[Workload], finding: Finding) -> Caps | 
         and barriers(life.state.at(finding.at)) > barriers(life.state.before(finding.start))
         for life in case.replay.of_kind(Node)
     )
-    woken = next_wake(case, owner, finding.start)
+    # A sync that comes within the budget may read its nodes from before the taint.
+    woken = next_wake(case, owner, finding.start + case.replay.budget)
     return Caps(tainted, woken - finding.start + case.replay.budget) if tainted else None

@@ -1,8 +1,6 @@
 """What both halves of the rule ask about a workload's pods."""
 
-from functools import cached_property
-
-from podtruth.history.objects import ControllerRevision, Node, Pod, ReplicaSet, Workload
+from podtruth.history.objects import ControllerRevision, Pod, ReplicaSet, Workload
 from podtruth.history.replay import Life
 from podtruth.rules.case import Case
 from podtruth.truth.pods import deadline
@@ -38,18 +36,3 @@ class Rollout:
         parent = self.case.workload(pod.controller or "") or self.owner
         waits = [w.min_ready for w in parent.state.during(t - self.replay.budget, t) if w] or [0]
         return deadline(pod, max(waits) if surely else min(waits), self.replay)[surely] <= t - ago
-
-    def node_views(self, pod: Pod, t: float) -> list[Node | None]:
-        """The pod's node, as it was at any time within the budget. Empty if nodes are not known."""
-        life = self._nodes.get(pod.node or pod.aimed_at)
-        return list(life.state.during(t - self.replay.budget, t)) if life else []
-
-    def evicts(self, node: Node, pod: Life[Pod]) -> bool:
-        """Whether it has a NoExecute taint that it lacked when the pod came."""
-        then = self._nodes[node.name].state.at(pod.born) if self.replay.saw_creation(pod) else None
-        tolerated = then.taints if then else ()
-        return any(taint.effect == "NoExecute" and taint not in tolerated for taint in node.taints)
-
-    @cached_property
-    def _nodes(self) -> dict[str, Life[Node]]:
-        return {life.name: life for life in self.replay.of_kind(Node)}

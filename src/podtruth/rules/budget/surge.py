@@ -51,7 +51,7 @@ def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
 
 
 def _misplaced(rollout: Rollout, pod: Life[Pod]) -> Iterator[Finding]:
-    template, nodes = rollout.template(pod.first), rollout.node_views(pod.first, pod.born)
+    template, nodes = rollout.template(pod.first), rollout.case.node_views(pod.first, pod.born)
     specs = rollout.specs(rollout.owner.born, pod.born)
     own = next((s for s in specs if isinstance(s, DaemonSet) and s.template == template), None)
     if own and nodes and not any(node is None or eligible(node, own.placement) for node in nodes):

@@ -39,14 +39,13 @@ def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
     if not replay.start < t < rollout.owner.deleted or rollout.case.deleted_by_others(life):
         return False
     pod, specs = life.state.before(t), rollout.specs(t - replay.budget, t)
-    if pod is None or not specs or life.last.disrupted or not pod.controller:
+    if pod is None or not specs or not pod.controller:
         return False
-    nodes, latest = rollout.node_views(pod, t), specs[-1]
+    nodes, latest = rollout.case.node_views(pod, t), specs[-1]
     return (
         rollout.template(pod) not in (None, latest.template)
         and all(spec.strategy == "RollingUpdate" for spec in specs)
         and len({spec.replicas for spec in specs}) == 1  # scaling keeps to no budget
-        and all(node and not rollout.evicts(node, life) for node in nodes)
         and (
             not isinstance(latest, DaemonSet)
             or all(node and eligible(node, latest.placement) for node in nodes)
