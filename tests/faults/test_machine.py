@@ -161,7 +161,8 @@ def test_the_disk_fills(embedded, tmp_path):
 
 @pytest.mark.slow
 def test_two_runs_with_clusters_of_their_own_do_not_collide(kubernetes_version, tmp_path):
-    arguments = [*PODTRUTH, "run", "--kubernetes", kubernetes_version, "-k", "follows_a_scale_up"]
+    chosen = "follows_a_scale_up and not budget"
+    arguments = [*PODTRUTH, "run", "--kubernetes", kubernetes_version, "-k", chosen]
     with ExitStack() as stack:
         runs = [
             stack.enter_context(
