@@ -114,11 +114,21 @@ suites/test_disruption.py::test_a_bare_pod_does_not_zero_the_budget:
   objects: [Deployment api, Pod bare, PodDisruptionBudget guard]
   pods: 4
   seconds: 7
+suites/test_disruption.py::test_a_budget_follows_a_scale_up_that_makes_no_pod:
+  actions: [apply PodDisruptionBudget, apply StatefulSet, scale StatefulSet]
+  objects: [PodDisruptionBudget guard, StatefulSet web]
+  pods: 1
+  seconds: 13
 suites/test_disruption.py::test_a_minimum_is_measured_against_the_pods_that_exist:
   actions: [apply Deployment, apply PodDisruptionBudget, scale Deployment]
   objects: [Deployment api, PodDisruptionBudget guard]
   pods: 4
   seconds: 8
+suites/test_disruption.py::test_a_relabelled_pod_leaves_the_budget:
+  actions: [apply Pod, apply PodDisruptionBudget, ready Pod, relabel Pod]
+  objects: [Pod bare, PodDisruptionBudget guard]
+  pods: 1
+  seconds: 12
 suites/test_disruption.py::test_an_eviction_uses_up_the_budget_until_its_pod_is_replaced:
   actions: [apply Deployment, apply PodDisruptionBudget, evict Pod, ready Pod]
   objects: [Deployment api, PodDisruptionBudget guard]
@@ -184,6 +194,16 @@ suites/test_min_ready.py::test_statefulset_counts_a_slow_starter_on_time:
   objects: [StatefulSet web]
   pods: 1
   seconds: 23
+suites/test_names.py::test_a_create_that_fails_is_not_charged_to_the_quota:
+  actions: [apply StatefulSet, quota ResourceQuota, relabel Pod]
+  objects: [ResourceQuota cap, StatefulSet web]
+  pods: 1
+  seconds: 15
+suites/test_names.py::test_a_new_replicaset_does_not_get_its_namesakes_status:
+  actions: [apply ReplicaSet, delete ReplicaSet, scale ReplicaSet, share Namespace]
+  objects: [ReplicaSet worker]
+  pods: 33
+  seconds: 6
 suites/test_nodes.py::test_daemonset_follows_nodes_that_join_and_are_tainted:
   actions: [apply DaemonSet, join Node, taint Node]
   objects: [DaemonSet agent]
@@ -250,20 +270,25 @@ suites/test_quota_usage.py::test_used_pods_follows_the_pods:
   pods: 4
   seconds: 8
 suites/test_readers.py::test_readers_of_a_stuck_availability:
-  actions: [ready Pod]
+  actions: [ready Pod, share Namespace]
   objects: [Deployment api]
   pods: 3
   seconds: 36
 suites/test_readers.py::test_readers_under_a_quota[deployment]:
-  actions: [quota ResourceQuota]
+  actions: [quota ResourceQuota, share Namespace]
   objects: [Deployment api, ResourceQuota cap]
   pods: 3
   seconds: 18
 suites/test_readers.py::test_readers_under_a_quota[statefulset]:
-  actions: [quota ResourceQuota]
+  actions: [quota ResourceQuota, share Namespace]
   objects: [ResourceQuota cap, StatefulSet web]
   pods: 3
   seconds: 23
+suites/test_refusal.py::test_a_pod_becomes_available_while_another_is_refused:
+  actions: [apply ReplicaSet, quota ResourceQuota, touch Pod]
+  objects: [ReplicaSet worker, ResourceQuota cap]
+  pods: 1
+  seconds: 35
 suites/test_replacement.py::test_a_deleted_or_failed_pod_is_replaced[daemonset]:
   actions: [apply DaemonSet, delete Pod, fail Pod]
   objects: [DaemonSet agent]
@@ -324,6 +349,11 @@ suites/test_revisions.py::test_a_refused_pod_below_the_partition_keeps_its_revis
   objects: [ResourceQuota cap, StatefulSet web]
   pods: 3
   seconds: 15
+suites/test_revisions.py::test_replacing_a_pod_of_a_third_revision_leaves_the_current_count:
+  actions: [apply StatefulSet, update StatefulSet]
+  objects: [StatefulSet web]
+  pods: 2
+  seconds: 10
 suites/test_revisions.py::test_replacing_every_pod_by_hand_completes_the_update:
   actions: [apply StatefulSet, delete Pod, update StatefulSet]
   objects: [StatefulSet web]
@@ -334,6 +364,11 @@ suites/test_rolling_update.py::test_a_partition_releases_ordinals_as_it_is_lower
   objects: [StatefulSet web]
   pods: 3
   seconds: 12
+suites/test_rolling_update.py::test_a_rollout_removes_the_pod_that_is_not_yet_available_first:
+  actions: [apply Deployment, join Node, patch Deployment, scale Deployment, taint Node, update Deployment]
+  objects: [Deployment api]
+  pods: 4
+  seconds: 26
 suites/test_rolling_update.py::test_an_update_and_its_rollback_replace_every_pod[daemonset]:
   actions: [apply DaemonSet, update DaemonSet]
   objects: [DaemonSet agent]
@@ -404,6 +439,11 @@ suites/test_rollout_gate.py::test_rolling_three_zones_under_a_quota[status_only]
   objects: [ResourceQuota cap, StatefulSet zone-a, StatefulSet zone-b, StatefulSet zone-c]
   pods: 15
   seconds: 16
+suites/test_scale_down.py::test_a_pod_becomes_available_while_a_surplus_one_waits_for_it:
+  actions: [apply StatefulSet, patch StatefulSet, ready Pod, scale StatefulSet, unready Pod]
+  objects: [StatefulSet web]
+  pods: 2
+  seconds: 38
 suites/test_scale_down.py::test_a_refused_pod_does_not_block_a_scale_down:
   actions: [apply StatefulSet, delete Pod, quota ResourceQuota, scale StatefulSet]
   objects: [ResourceQuota cap, StatefulSet web]
