@@ -1,6 +1,5 @@
 """The pytest plugin of a process that runs scenarios: a worker, or pytest without xdist."""
 
-import fcntl
 import inspect
 import os
 import threading
@@ -30,6 +29,7 @@ from podtruth.scenario.terms import LackingError
 from podtruth.scenario.verbs import Scenario
 from podtruth.session.allure import ScenarioLogger
 from podtruth.session.settings import Briefing
+from podtruth.session.turns import turn
 from podtruth.text import one_line
 from podtruth.versions import Version
 
@@ -57,7 +57,7 @@ class Runner:
         self._skip_if_lacking(item)
         terms = briefing.settings.terms
         alone = bool(terms.namespace or item.get_closest_marker("alone")) or self._may_crash(item)
-        with self._turn(alone=alone):
+        with turn(Path(briefing.cluster.state_dir), alone=alone):
             path = Path(briefing.out) / history_path(item.nodeid)
             recording = Recording(
                 briefing.cluster, terms, self._header(item), path, item.path.parent
@@ -182,13 +182,6 @@ class Runner:
             if bug.id in asked and bug.affects(self.briefing.info.controllers)
             for symptom in bug.symptoms
         )
-
-    @contextmanager
-    def _turn(self, *, alone: bool) -> Iterator[None]:
-        """Scenarios share the cluster, except that one marked `alone` has it to itself."""
-        with (Path(self.briefing.cluster.state_dir) / "turns.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
-            yield
 
 
 def end_with_parent() -> None:
