@@ -30,6 +30,7 @@ def test_the_unsafe_operator_fails_and_the_safe_one_passes(pytester):
     ]
 
 
+@pytest.mark.slow
 def test_a_custom_resource_is_applied_inside_the_namespace(pytester):
     pytester.makefile(
         ".yaml",

@@ -78,6 +78,7 @@ def running(arguments, folder):
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
 
+@pytest.mark.slow
 def test_two_runs_beside_a_paused_controller_manager(embedded, tmp_path):
     """The canary shows that the controller was at fault, which excuses lag and no false write."""
     slow, false = tmp_path / "slow", tmp_path / "false"

@@ -91,6 +91,7 @@ def context_of(cluster):
         return yaml.safe_load(file)["current-context"]
 
 
+@pytest.mark.slow
 def test_the_manifests_are_restricted_and_a_refusal_is_quoted(api, embedded, tmp_path):
     strict = namespace(api, {"pod-security.kubernetes.io/enforce": "restricted"})
     arguments = ["-n", strict, "-k", "pending_pods"]

@@ -21,7 +21,10 @@ def test_long(scenario):
 """
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL", "etcd dies"])
+SLOW = [pytest.param(ending, marks=pytest.mark.slow) for ending in ("SIGTERM", "etcd dies")]
+
+
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL", *SLOW])
 def test_a_run_that_is_cut_short(tmp_path, ending):
     (tmp_path / "test_long.py").write_text(LONG)
     command = [*PODTRUTH, "run", "test_long.py", "--kubernetes", "1.34.3", "--out", "out"]

@@ -78,6 +78,7 @@ def test_every_verdict_reaches_pytest_and_results(pytester):
 
 
 @pytest.mark.cluster
+@pytest.mark.slow
 def test_strict_fails_a_known_bug_without_xdist(pytester):
     pytester.makepyfile(EVERY_VERDICT)
     run = pytester.runpytest_subprocess(
