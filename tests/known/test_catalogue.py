@@ -151,3 +151,16 @@ def test_a_jobs_backoff_is_sized_by_the_parallelism_of_its_time():
     story.at(12).spec("job", replicas=0)
     story.remove("b")
     assert {f.bug for f in story.judge(20).findings} == {"job-inactive-during-backoff"}
+
+
+@pytest.mark.parametrize(("said", "verdict"), [(1, "known"), (2, "fail")])
+def test_a_namesakes_status_may_count_the_pod_that_its_last_sync_made(said, verdict):
+    story = stateful_set(Story("1.24.3"), 0)
+    story.at(5).remove("web")
+    story.pod("late", "web", revision="r1")
+    story.workload(o.StatefulSet, "web", replicas=0)
+    story.status("web", replicas=said)
+    story.remove("late")
+    story.remove("r1")
+    story.at(5.5).status("web", replicas=0)
+    assert story.judge(12).verdict == verdict
