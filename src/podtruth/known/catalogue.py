@@ -20,6 +20,7 @@ from podtruth.truth import KINDS
 from podtruth.versions import Version
 
 MAX_SYMPTOMS = 500
+UNREPORTED = "no upstream report found"
 
 
 class Symptom(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -86,7 +87,7 @@ class Bug(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
     @property
     def heading(self) -> str:
-        return self.title if self.reported else f"{self.title} (no upstream report found)"
+        return self.title if self.reported else f"{self.title} ({UNREPORTED})"
 
     def affects(self, version: Version) -> bool:
         begun = not self.introduced or version.has(*self.introduced)

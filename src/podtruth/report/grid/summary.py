@@ -3,6 +3,7 @@
 import re
 
 from podtruth.judging.result import Verdict
+from podtruth.known.catalogue import UNREPORTED
 from podtruth.report import markdown
 from podtruth.report.grid.model import Bug, Grid
 from podtruth.report.grid.terminal import RATES
@@ -17,6 +18,7 @@ SIGNS: dict[Verdict | None, str] = {
     "skipped": "\N{EN DASH}",
     None: "",
 }
+_SOURCE = "https://github.com/kubernetes/kubernetes/blob/"
 ARROW = "\N{RIGHTWARDS ARROW}"
 
 
@@ -62,7 +64,10 @@ def _bug(bug: Bug) -> str:
     if not is_web_address(bug.url):
         return f"{_text(bug.title)} {markdown.code(bug.url)}"
     number = re.fullmatch(r"kubernetes/kubernetes#(\d+)", short_address(bug.url))
-    return f"{_text(bug.title)} ({markdown.link(bug.url, number[1] if number else '')})"
+    source = "source" if bug.url.startswith(_SOURCE) else ""
+    link = markdown.link(bug.url, number[1] if number else source)
+    title, unreported, _ = bug.title.partition(f" ({UNREPORTED})")
+    return f"{_text(title)} ({link}{f'; {UNREPORTED}' if unreported else ''})"
 
 
 def _text(text: str) -> str:
