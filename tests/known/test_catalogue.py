@@ -63,6 +63,14 @@ def test_the_same_symptom_on_another_version_cause_or_size_fails(change):
     assert frozen(**change).judge(10).verdict == "fail"
 
 
+@pytest.mark.parametrize(("limit", "verdict"), [("2", "known"), ("3", "fail")])
+def test_a_full_quota_tells_of_a_refusal_whose_event_has_not_come(limit, verdict):
+    story = frozen(refused=False)
+    hard = {"pods": limit}
+    story.new(o.ResourceQuota, "cap", hard=hard, enforced=hard, status={"used.pods": 2})
+    assert story.judge(10).verdict == verdict
+
+
 def test_a_known_bug_does_not_cover_another_finding_in_its_scenario():
     story = frozen()
     story.add(Expect(2.1, story.subject("web"), "replicas", 5))

@@ -37,6 +37,7 @@
     - {rule: stale, kind: StatefulSet, field: currentReplicas, direction: high, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: updatedReplicas, direction: high, circumstance: creates-refused}
     - {rule: stale, kind: StatefulSet, field: observedGeneration, direction: low, circumstance: creates-refused}
+    - {rule: stale, kind: StatefulSet, field: updateRevision, direction: low, circumstance: creates-refused}
 
 - id: daemonset-frozen-by-quota
   title: A DaemonSet's status freezes while a quota refuses its pods
@@ -51,6 +52,12 @@
     - {rule: stale, kind: DaemonSet, field: desiredNumberScheduled, direction: low, circumstance: creates-refused}
     - {rule: stale, kind: DaemonSet, field: updatedNumberScheduled, direction: low, circumstance: creates-refused}
     - {rule: stale, kind: DaemonSet, field: observedGeneration, direction: low, circumstance: creates-refused}
+    # The same freeze, when pods go and their replacements are refused.
+    - rule: stale
+      kind: DaemonSet
+      field: [currentNumberScheduled, updatedNumberScheduled, numberReady, numberAvailable]
+      direction: high
+      circumstance: creates-refused
 
 - id: replicaset-availability-timer
   title: A ReplicaSet drops a pod's minReadySeconds timer while another is pending

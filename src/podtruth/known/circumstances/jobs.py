@@ -43,7 +43,7 @@ def finished_pod_removed(case: Case, owner: Life[Workload], finding: Finding) ->
     phase = "Succeeded" if finding.field == "succeeded" else "Failed"
     removed = sum(
         pod.last.phase == phase
-        and pod.gone <= finding.at
+        and pod.gone <= finding.at + case.replay.budget  # before the sync that would count it
         and JOB_TRACKING not in pod.first.finalizers
         for pod in case.pods(owner)
     )

@@ -1,6 +1,6 @@
 """Bugs that a refused create sets off."""
 
-from podtruth.history.objects import DaemonSet, Pod, StatefulSet, Workload
+from podtruth.history.objects import DaemonSet, Pod, ResourceQuota, StatefulSet, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.known.circumstances.caps import Caps
@@ -13,7 +13,7 @@ from podtruth.truth.pods import owns
 def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps | None:
     """Each sync fails at a refused create, before its status write, while pods are missing."""
     budget = case.replay.budget
-    if not refused(case, owner, finding):
+    if not (refused(case, owner, finding) or _quota_is_full(case, owner, finding.at + budget)):
         return None
     missing = missing_pods(case, owner)
     statuses = owner.state.map(lambda w: {k: v for k, v in w.status.items() if v} if w else {})
@@ -35,8 +35,21 @@ def creates_refused(case: Case, owner: Life[Workload], finding: Finding) -> Caps
         size = sum(any(informed <= t <= finding.at for t in pod.state.times) for pod in pods)
     if finding.field == "observedGeneration":
         size = (finding.truth or 0) - frozen.get("observedGeneration", 0)
+    if finding.field == "updateRevision":  # each new template is a generation that goes unreported
+        size = owner.as_of(finding.end).generation - frozen.get("observedGeneration", 0)
     supplied = missing.first(lambda short: not short, short_since)
     return Caps(size, supplied - finding.start + budget)
+
+
+def _quota_is_full(case: Case, owner: Life[Workload], t: float) -> bool:
+    """This tells of a refusal whose Event is still queued when the history ends."""
+    return any(
+        quota.enforced.get("pods") == str(quota.status.get("used.pods"))
+        for life in case.replay.of_kind(ResourceQuota)
+        if (quota := life.state.at(t))
+        and not quota.scoped
+        and quota.namespace == owner.first.namespace
+    )
 
 
 def missing_pods(case: Case, owner: Life[Workload]) -> Steps[bool]:
