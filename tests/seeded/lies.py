@@ -126,6 +126,24 @@ def _revision_lies(case, history, end, field):
             yield "another", "stale invented", with_write(history, end + QUIET, version)
 
 
+def deleted_beside(history, pod, other, step):
+    """The pod is marked for deletion one write before (-1) or after (1) the other one."""
+    spread = [
+        replace(s, object=replace(s.object, version=2 * s.object.version))
+        if isinstance(s, r.Seen)
+        else s
+        for s in history.records
+    ]
+    version = 2 * (other.state.at(other.deleted) or other.last).version + step
+    seeded = rewritten(
+        history._replace(records=spread),
+        pod.uid,
+        lambda v, _: replace(v, deleting=v.version > version),
+    )
+    marked = replace(pod.state.before(other.deleted), deleting=True, version=version)
+    return seeded._replace(records=[*seeded.records, r.Seen(other.deleted, "watch", marked)])
+
+
 def action_lies(history) -> Iterator[Lie]:
     history, end = prolonged(history)
     case = Case(Replay(history))
@@ -136,15 +154,6 @@ def action_lies(history) -> Iterator[Lie]:
 
         def lie(fault, rule, seeded, owner=owner):
             return Lie(fault, owner.first.kind, None, owner.uid, {rule}, seeded)
-
-        def deleted_with(pod, other):
-            """The pod is marked for deletion in the same instant as the other one."""
-            mark = other.state.at(other.deleted) or other.last
-            early = replace(pod.state.before(other.deleted), deleting=True, version=mark.version)
-            seeded = rewritten(
-                history, pod.uid, lambda v, _: replace(v, deleting=v.version > mark.version)
-            )
-            return seeded._replace(records=[*seeded.records, r.Seen(other.deleted, "watch", early)])
 
         spec = owner.last
         before_its_end = [pod for pod in deleted if pod.deleted < owner.deleted]
@@ -158,9 +167,9 @@ def action_lies(history) -> Iterator[Lie]:
             then = owner.state.at(first.deleted)
             updating = then.template != owner.first.template and then.strategy == "RollingUpdate"
             if healthy and isinstance(spec, o.StatefulSet) and spec.ordered:
-                yield lie("deletes reordered", "order", deleted_with(second, first))
+                yield lie("deletes reordered", "order", deleted_beside(history, second, first, -1))
             if healthy and settled and updating:
-                yield lie("budget broken", "budget", deleted_with(second, first))
+                yield lie("budget broken", "budget", deleted_beside(history, second, first, 1))
 
         children = replay.dependents(owner, o.Object)
         child = next((c for c in children if c.state.before(owner.deleted)), None)
