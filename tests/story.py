@@ -79,9 +79,9 @@ class Story:
         version = self.objects[name]
         return r.Subject(version.kind, name, version.uid)
 
-    def refuse(self, name):
+    def refuse(self, name, **fields):
         about = o.Owner(self.objects[name].kind, name, self.objects[name].uid)
-        self.new(o.Event, f"event-{self.version}", about=about, reason="FailedCreate")
+        self.new(o.Event, f"event-{self.version}", about=about, reason="FailedCreate", **fields)
 
     def probes(self, controller, until, silent=(0, 0)):
         """A canary that answers at once, except for one probe that is held up while silent."""

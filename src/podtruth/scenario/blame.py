@@ -10,6 +10,8 @@ from podtruth.truth.pods import deadline
 
 OVER_QUOTA = "exceeded quota"
 EVENT_LAG = 1.0
+FIRST_RETRY = 0.005  # of a controller's work queue
+LONGEST_BACKOFF = 60.0  # that a scenario sits out
 
 
 def refusals(replay: Replay, subject: Subject | None = None) -> list[tuple[float, Event]]:
@@ -54,11 +56,16 @@ def obstacle(
         last, event = refused[-1]
         if OVER_QUOTA not in event.message and "already exists" not in event.message:
             return waiting._replace(reason=event.message, final=True)
-        # Retries double from the first refusal, so the next is at most this far away.
-        backoff = max(acted, last) - refused[0][0] + 1
         # Events queue up, so only one that comes well after the last step is about the present.
         if last > max([acted] + [life.born for life in replay.of_kind(Pod)]) + EVENT_LAG:
             return waiting._replace(reason=event.message)
+        # Each refused sync doubles the pause, whether a retry or a pod's change began it, and a
+        # raised quota wakes nobody. Events can be dropped, so the time gone by is a bound as well.
+        doubled = FIRST_RETRY * 2 ** min(len(refused) - 1, 20)
+        backoff = max(doubled, max(acted, last) - refused[0][0]) + 1
+        if doubled > LONGEST_BACKOFF:
+            reason = f"after {len(refused)} refusals its controller may back off for minutes"
+            return waiting._replace(reason=reason, backoff=LONGEST_BACKOFF + min_ready)
 
     # Replacing a failed pod backs off too: from 10 s in a Job, and from 1 s in a DaemonSet.
     failures = sum(life.last.phase == "Failed" for life in replay.dependents(owner, Pod))
