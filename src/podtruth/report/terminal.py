@@ -66,9 +66,8 @@ def _print_details(console: Console, result: ScenarioResult, folder: Path) -> No
     for findings in moments.by_workload(case, (*telling(result), *result.undecided)):
         for finding in findings:
             style = "dim" if finding.doubt else "" if finding.known else "red"
-            console.print(
-                plain(f"  {one_line(finding.message)}", style), plain(_tags(finding), "dim")
-            )
+            tags = _tags(finding, result)
+            console.print(plain(f"  {one_line(finding.message)}", style), plain(tags, "dim"))
         for moment in moments.around(case, findings) if case else ():
             console.print(plain(f"    {moment}", "" if moment.marked else "dim"))
     titles = {bug.id: bug.heading for bug in catalogue()}
@@ -85,10 +84,12 @@ def _print_details(console: Console, result: ScenarioResult, folder: Path) -> No
             console.print(plain(f"  {label}: {one_line(text)}"))
 
 
-def _tags(finding: Finding) -> str:
+def _tags(finding: Finding, result: ScenarioResult) -> str:
     tags = [finding.rule]
     if finding.polled is not None:
         tags.append("polling saw it" if finding.polled else "polling missed it")
     if finding.doubt:
         tags.append("undecided")
+    elif result.verdict == "fail" and any(other.known for other in result.findings):
+        tags.append("known" if finding.known else "not known")  # a log has no colour to tell by
     return f"[{', '.join(tags)}]"
