@@ -1,4 +1,5 @@
 import os
+import signal
 from collections.abc import Iterator
 
 import pytest
@@ -10,6 +11,8 @@ from podtruth.clusters.providers import provider_for
 # No test, and no podtruth that a test starts, may ask the real release hosts.
 os.environ["PODTRUTH_KUBERNETES_MIRROR"] = "http://127.0.0.1:1"
 os.environ["PODTRUTH_ETCD_MIRROR"] = "http://127.0.0.1:1"
+# A shell's background job ignores Ctrl-C, and would hand that on to the runs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
