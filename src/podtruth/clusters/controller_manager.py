@@ -1,6 +1,7 @@
 """The log and flags of the controller manager, in a cluster that podtruth made."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,21 @@ def log(cluster: Cluster, api: Api) -> str:
             path = path_of("Pod", "kube-system", pod["metadata"]["name"], "log")
             return api.open("GET", path, query={"tailLines": "20000"}).data.decode(errors="replace")
     return ""
+
+
+def lines_about(text: str, namespace: str, names: set[str], since: float, until: float) -> str:
+    """The lines about a namespace, and the refusals of its objects between two Unix times.
+
+    The API server's refusals name no namespace, and earlier scenarios have used the same names.
+    """
+    refusals = [f"{name}{quote} is invalid" for name in names if name for quote in ('"', '\\"')]
+    seconds = range(int(since), int(until) + 1)
+    stamps = {time.strftime("%m%d %H:%M:%S", time.gmtime(second)) for second in seconds}
+    return "".join(
+        line
+        for line in text.splitlines(keepends=True)
+        if namespace in line or (line[1:14] in stamps and any(r in line for r in refusals))
+    )
 
 
 def flags(cluster: Cluster, api: Api) -> tuple[str, ...]:

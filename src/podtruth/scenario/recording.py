@@ -1,5 +1,6 @@
 """One scenario from start to verdict: set up, hold, drain, write `end`, judge, clean up."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -64,13 +65,9 @@ class Recording:
         stage = self._stage
         if not stage.terms.ours:
             return ""
-        lines = controller_manager.log(stage.cluster, self._api).splitlines(keepends=True)
-        # The API server's refusals name an object, and no namespace.
-        refusals = [f"{name}{quote} is invalid" for name in names if name for quote in ('"', '\\"')]
-        wanted = (stage.namespace, *refusals)
-        return self.secrets.redact(
-            "".join(line for line in lines if any(w in line for w in wanted))
-        )
+        log, now = controller_manager.log(stage.cluster, self._api), time.time()
+        lines = controller_manager.lines_about(log, stage.namespace, names, now - stage.now(), now)
+        return self.secrets.redact(lines)
 
     def finish(self, *, completed: bool) -> History:
         """`completed` is whether the scenario's body ran to its end."""

@@ -29,7 +29,8 @@ def spawn(command: list[str], log: Path) -> subprocess.Popen[bytes]:
             stderr=output,
             # ETCD_*, KUBE* and proxy variables would all reconfigure a component.
             # Collecting garbage a third as often trades spare memory for CPU, which is scarce.
-            env={"GOGC": "300"},
+            # Logs are in UTC, as they are in a container.
+            env={"GOGC": "300", "TZ": "UTC"},
             process_group=0,
             preexec_fn=die_with_parent,
         )
