@@ -53,7 +53,7 @@ def test_rolling_three_zones_under_a_quota(scenario, gate):
     cap.expect(**{"used.pods": 2 * REPLICAS})
     scenario.hold(1)  # each pod that went has queued a count
     scenario.quota(pods=2 * REPLICAS + 2)
-    first.patch(revisionHistoryLimit=5)  # wakes its controller, which may be backing off by now
+    first.update()  # wakes its controller, which may be backing off by now
     first.wait_for_pods(total=2, ready=2)
     scenario.wait_for_refusal()
     status_is_true = first.expect(replicas=2, readyReplicas=2)
