@@ -161,6 +161,37 @@ def test_a_jobs_backoff_is_sized_by_the_parallelism_of_its_time():
     assert {f.bug for f in story.judge(20).findings} == {"job-inactive-during-backoff"}
 
 
+@pytest.mark.parametrize(
+    ("ready", "end", "verdict"), [(True, 14, "known"), (False, 14, "fail"), (True, 30, "fail")]
+)
+def test_a_jobs_backoff_freezes_terminating_only_while_its_status_is_refused(ready, end, verdict):
+    story, counts = Story(), {"active": 1, "ready": int(ready)}
+    story.workload(o.Job, "job", replicas=2, completions=5, awaits_failure=True, status={})
+    story.pod("a", "job", finalizers=(o.JOB_TRACKING,))
+    story.pod("b", "job", ready=ready)
+    story.terminate("a")
+    story.status("job", terminating=1, **counts)
+    story.at(5).change("a", phase="Failed")
+    story.status("job", terminating=1, failed=1, **counts)
+    result = story.judge(end)
+    assert [(f.rule, f.field) for f in result.findings] == [("stale", "terminating")]
+    assert result.verdict == verdict
+
+
+def test_a_jobs_refused_status_leaves_out_all_that_its_batch_held():
+    story = Story()
+    story.workload(o.Job, "job", replicas=4, completions=9, status={})
+    for name in "abcd":
+        story.pod(name, "job", ready=True)
+    story.status("job", active=4, ready=4, terminating=0)
+    story.at(4.5).change("a", phase="Succeeded")
+    story.at(5).change("b", phase="Failed")
+    story.terminate("c")
+    bugs = {finding.field: finding.bug for finding in story.judge(13).findings}
+    fields = ("active", "ready", "terminating", "succeeded", "failed")
+    assert bugs == dict.fromkeys(fields, "job-inactive-during-backoff")
+
+
 @pytest.mark.parametrize(("said", "verdict"), [(1, "known"), (2, "fail")])
 def test_a_namesakes_status_may_count_the_pod_that_its_last_sync_made(said, verdict):
     story = stateful_set(Story("1.24.3"), 0)

@@ -100,6 +100,9 @@
     - {rule: stale, kind: Job, field: ready, direction: high, circumstance: backing-off}
     - {rule: stale, kind: Job, field: ready, direction: low, circumstance: backing-off}
     - {rule: stale, kind: Job, field: failed, direction: low, circumstance: backing-off}
+    - {rule: stale, kind: Job, field: terminating, direction: high, circumstance: backing-off}
+    - {rule: stale, kind: Job, field: terminating, direction: low, circumstance: backing-off}
+    - {rule: stale, kind: Job, field: succeeded, direction: low, circumstance: backing-off}
 
 - id: job-forgets-deleted-pods
   title: A Job forgets a finished pod once it is deleted
