@@ -79,7 +79,10 @@ def _weigh(case: Case, health: Health, finding: Finding) -> Finding:
     if bug := explanation(case, finding, delay):
         finding = replace(finding, known=bug.url, bug=bug.id)
     if finding.excess is not None and finding.excess <= delay:
-        slow = f"the machine or the cluster was slow: {duration(delay)} of delay was measured"
+        slow = (
+            f"the machine or the cluster may be to blame: it was {duration(finding.excess)} "
+            f"overdue, and {duration(delay)} of delay was measured"
+        )
         return replace(finding, doubt=slow)
     return finding
 
