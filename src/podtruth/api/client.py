@@ -1,7 +1,7 @@
 """Requests to the API server, as plain JSON.
 
 The `kubernetes` client supplies the kubeconfig, credentials and connection pool. Its typed models
-are bypassed because they cost ten times the CPU an object.
+are bypassed because building them takes far more CPU than decoding the JSON.
 """
 
 import logging
