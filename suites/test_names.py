@@ -8,11 +8,13 @@ import pytest
 def test_a_new_replicaset_does_not_get_its_namesakes_status(scenario, cluster):
     """A ReplicaSet that is made again while its controller is busy has a status of its own."""
     if cluster.provider == "existing":
-        pytest.skip("a burst of 60 pods would hold up a controller that others share")
+        pytest.skip("a burst of 40 pods would hold up a controller that others share")
     nowhere = {"spec": {"schedulerName": "nobody"}}
     old = scenario.apply("replicaset.yaml", replicas=0, template=nowhere)
     old.expect(observedGeneration=1)
-    old.scale(60)  # one sync, which its rate limit draws out for over a second
+    # One sync, which the controller's rate limit of 20 a second draws out: for half a second if
+    # its burst of 30 is unspent, and else for two, which is still inside the lag budget.
+    old.scale(40)
     scenario.wait_until(lambda state: state[old].pods, "the sync to begin")
     old.delete()
     new = scenario.apply("replicaset.yaml", replicas=0)
