@@ -94,15 +94,9 @@
   introduced: [1.27.0]
   fixed: [1.37.0]
   symptoms:
-    - {rule: stale, kind: Job, field: active, direction: low, circumstance: backing-off}
+    - {rule: stale, kind: Job, field: [active, ready, terminating], direction: [low, high], circumstance: backing-off}
+    - {rule: stale, kind: Job, field: [failed, succeeded], direction: low, circumstance: backing-off}
     - {rule: invented, kind: Job, field: active, direction: low, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: active, direction: high, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: ready, direction: high, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: ready, direction: low, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: failed, direction: low, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: terminating, direction: high, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: terminating, direction: low, circumstance: backing-off}
-    - {rule: stale, kind: Job, field: succeeded, direction: low, circumstance: backing-off}
 
 - id: job-forgets-deleted-pods
   title: A Job forgets a finished pod once it is deleted
