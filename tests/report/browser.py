@@ -50,6 +50,7 @@ def opened(browser, path, width=1280, height=900, color_scheme="light"):
     page.on("request", lambda sent: sent.url == path.as_uri() or trouble.append(sent.url))
     try:
         page.goto(path.as_uri())
+        settle(page)  # the first frame replaces the shapes that a test would measure
         yield page
         assert trouble == []
     finally:

@@ -108,6 +108,20 @@ def test_fields_without_findings_can_be_opened(show):
         assert line.bounding_box()["width"] > 500
 
 
+def test_a_change_of_width_redraws_and_one_of_height_does_not(show):
+    with show(stories.two_findings()) as page:
+        line = page.locator(".large .said")
+        drawn, wide = line.element_handle(), line.bounding_box()["width"]
+        page.evaluate("document.getElementById('rows').style.minHeight = '2000px'")
+        settle(page)  # one frame to notice the size, and one to draw
+        settle(page)
+        assert drawn.evaluate("line => line.isConnected")
+
+        page.set_viewport_size({"width": 800, "height": 900})
+        drawn.wait_for_element_state("hidden")
+        assert 0 < line.evaluate("line => line.getBBox().width") < wide * 0.8
+
+
 def test_hostile_text_stays_text(show):
     with show(stories.hostile()) as page:
         for row in (".large .plot", ".pods .plot", ".warnings .warning", ".scenario .action"):

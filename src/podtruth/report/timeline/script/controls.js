@@ -144,4 +144,5 @@ chart.hidden = false;
 if (innerWidth < 760) byId("findings")?.removeAttribute("open");
 byId("top").append(overviewRow(), axisRow());
 choose(0);
-new ResizeObserver(redraw).observe(chart);
+// No shape depends on the chart's height, which changes whenever a section opens.
+new ResizeObserver(() => plotWidth() === sight.width || redraw()).observe(chart);

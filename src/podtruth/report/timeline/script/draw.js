@@ -76,8 +76,10 @@ function redraw() {
   });
 }
 
+const plotWidth = () => Math.max(document.querySelector(".plot").getBoundingClientRect().width, 1);
+
 function measure() {
-  sight.width = Math.max(document.querySelector(".plot").getBoundingClientRect().width, 1);
+  sight.width = plotWidth();
 }
 
 function drawNow() {
