@@ -104,3 +104,10 @@ def test_two_budgets_both_follow_a_pod_that_they_share(scenario):
         scenario.apply("poddisruptionbudget.yaml", name=name).expect(expectedPods=1)
     scenario.hold(1)
     pod.ready()
+
+
+@pytest.mark.reproduces("budget-needs-a-scale")
+def test_a_budget_counts_the_healthy_pods_of_a_job(scenario):
+    """A budget with maxUnavailable selects two ready pods, whose Job has no scale."""
+    scenario.apply("job.yaml", parallelism=2).wait_for_pods(ready=2)
+    scenario.apply("poddisruptionbudget.yaml", selector={"matchLabels": {"app": "batch"}})

@@ -39,3 +39,28 @@ def test_a_statefulset_with_a_long_name_is_acknowledged(scenario):
     """Its name is too long for its pods' labels. It gets no pod, and its status says so."""
     web = scenario.apply("statefulset.yaml", name="w" * 57, replicas=1)
     web.expect(observedGeneration=1)
+
+
+@pytest.mark.reproduces("deployment-name-too-long")
+def test_a_deployment_with_a_long_name_is_acknowledged(scenario):
+    """Its name leaves no room for a ReplicaSet's hash."""
+    manifest = scenario.render("deployment.yaml", replicas=1)
+    manifest[0]["metadata"]["name"] = "a" * 250
+    scenario.apply(manifest).expect(observedGeneration=1)
+
+
+@pytest.mark.takes(seconds=20)
+@pytest.mark.reproduces("orphan-deletion-takes-new-dependents")
+def test_pods_survive_a_quick_series_of_orphan_deletions(scenario):
+    """A StatefulSet is orphaned and made again, milliseconds apart, and its two pods run on."""
+    spec = {"replicas": 2, "podManagementPolicy": "Parallel"}
+    web = scenario.apply("statefulset.yaml", **spec)
+    web.wait_for_pods(ready=2)
+    pods = {pod.uid for pod in web.pods()}
+    for attempt in range(25):  # it is a race
+        web.delete("Orphan")
+        scenario.wait_until(lambda state, old=web: not state[old].exists, "the set to go")
+        if scenario.hold(0.1, until=lambda state: pods - {p.uid for p in state.pods if p.active}):
+            break
+        web = scenario.apply("statefulset.yaml", **spec)
+        scenario.hold(attempt % 5 * 0.004, until=lambda state, new=web: state[new].pods)

@@ -37,3 +37,17 @@ def test_a_job_keeps_its_deadline_across_a_restart(scenario):
     scenario.require(scenario.now() < deadline - 1, "a restart before the deadline")
     scenario.hold(deadline + 1.5 - scenario.now())
     batch.expect(Failed=True)
+
+
+@pytest.mark.reproduces("job-done-in-time-fails")
+def test_a_job_that_is_done_in_time_completes(scenario):
+    """Its pod succeeds before the deadline, and its controller hears of that only afterwards."""
+    seconds = round(scenario.budget) + 6
+    deadline = scenario.now() + seconds
+    batch = scenario.apply("job.yaml", parallelism=1, completions=1, activeDeadlineSeconds=seconds)
+    batch.wait_for_pods(ready=1)
+    batch.expect(active=1)
+    with scenario.controllers_paused():
+        batch.pods()[0].succeed()
+        scenario.require(scenario.now() < deadline - scenario.budget - 2, "a success in good time")
+        scenario.hold(deadline + 0.5 - scenario.now())

@@ -3,7 +3,7 @@
 from podtruth.history import objects as o
 from podtruth.kinds.cronjob import CronJob
 from podtruth.kinds.deployment.progressing import COMPLETE, REASON, Deployment
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.kinds.service import (

@@ -18,7 +18,11 @@ SELECTOR = (o.Requirement("app", "In", ("x",)),)
 class Story:
     """Each call is one write, a millisecond after the last. `at` moves the clock."""
 
-    def __init__(self, version="1.34.3", ordered=True, **header):
+    def __init__(self, version="1.34.3", ordered=True, every_step=False, **header):
+        """Most stories are about a status, and leave out the pods that a controller would make or
+        delete. They are in format 1, where a workload that stands still is no finding.
+        """
+        header["format"] = r.FORMAT if every_step else 1
         cluster = r.ClusterInfo(provider="embedded", version=version, nodes="simulated")
         self.header = r.Header(scenario="story", cluster=cluster, namespace="ns", **header)
         self.records = [r.Synced(0.5, ordered), r.Clock(0.5, EPOCH, EPOCH + 0.01)]

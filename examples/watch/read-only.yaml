@@ -11,7 +11,7 @@ metadata:
   name: podtruth-watch
 rules:
   - apiGroups: [""]
-    resources: [pods, replicationcontrollers, resourcequotas, events, nodes, namespaces, services, endpoints]
+    resources: [pods, replicationcontrollers, resourcequotas, events, nodes, namespaces, services, endpoints, persistentvolumeclaims]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets, controllerrevisions]

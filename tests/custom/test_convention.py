@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from podtruth.custom.lookup import NOT_SERVED
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from tests.custom.widgets import KEY, deployment, ending, widget, wrong
 from tests.story import EPOCH, Story
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from podtruth.history import objects as o
 from podtruth.history.replay import Replay
 from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.rules.case import Case

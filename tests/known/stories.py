@@ -4,11 +4,13 @@
 since the cause, or `object`. What a story does not ask about is left to near_misses.py.
 """
 
+from msgspec.structs import replace
+
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota
@@ -645,3 +647,155 @@ def pod_ready_on_unready_node(miss):
 
 def pod_ready_on_lost_node(miss):
     return _ready_on(["False", "Unknown"], miss)
+
+
+def _broken_pod(miss, **fields):
+    """An update's first pod never turns Ready, and the template is put back."""
+    story = Story(every_step=True)
+    gates = {"MaxUnavailableStatefulSet": "max_unavailable" in fields}
+    cluster = replace(story.header.cluster, feature_gates=gates)
+    story.header = replace(story.header, cluster=cluster)
+    stateful_set(stateful_set(story, 2, **fields), 1, "other")
+    story.at(5).spec("web", template="t2")
+    story.new(o.ControllerRevision, "r2", "web", template="t2")
+    story.remove("web-1")
+    story.pod("web-1", "web", revision="r2", phase="Running")
+    story.spec("web", template="t1")
+    honest(story, "web")
+    if miss.size:  # it was Ready after all, so there is nothing to wait for
+        story.at(6).ready("web-1")
+    if miss.duration or miss.time:  # it is deleted by hand, and then not made again
+        story.at(HOUR if miss.time else 30).add(r.Action(story.t, "delete", story.subject("web-1")))
+        story.remove("web-1")
+    if miss.object:
+        story.remove("other-0")
+    return honest(story, "web", "other"), story.t + 20
+
+
+def statefulset_waits_for_broken_pod(miss):
+    return _broken_pod(miss)
+
+
+def statefulset_parallel_waits_for_broken_pod(miss):
+    return _broken_pod(miss, ordered=False, max_unavailable=1)
+
+
+def statefulset_parallel_ignores_unready_pod(miss):
+    story = stateful_set(Story(), 3, ordered=bool(miss.object))
+    story.at(5).unready("web-2" if miss.object else "web-0")
+    story.spec("web", template="t2")
+    story.new(o.ControllerRevision, "r2", "web", template="t2")
+    story.change("web", update_revision="r2")
+    honest(story, "web").at(10)
+    if not miss.object:
+        story.terminate("web-2", ready=False)
+    if miss.size or miss.duration or miss.time or miss.object:  # one goes whose turn it is not
+        honest(story, "web").at(HOUR if miss.time else 20).terminate("web-1", ready=False)
+    return honest(story, "web"), story.t + 5
+
+
+def quota_room_goes_unnoticed(miss):
+    story = Story(every_step=True)
+    full = {"hard": {"pods": "0"}, "enforced": {"pods": "0"}, "used": {"pods": "0"}}
+    story.new(ResourceQuota, "cap", status={"used.pods": 0}, **full)
+    story.workload(ReplicaSet, "rs", replicas=1)
+    message = "exceeded quota: cap, requested: pods=1, used: pods=0, limited: pods=0"
+    for t in (2, 4, 6, 11, 22):
+        story.at(t).refuse("rs", message=message)
+    story.at(24).change("cap", hard={"pods": "9"}, enforced={"pods": "9"})
+    if miss.object:
+        story.workload(ReplicaSet, "other", replicas=1)
+    if miss.size or miss.time:  # the retry comes, and the next pod is never asked for
+        story.at(40).pod("p0", "rs")
+        story.status("cap", **{"used.pods": 1})
+        honest(story, "rs").at(HOUR if miss.time else 45).spec("rs", replicas=2)
+        honest(story, "rs")
+    return story, story.t + (HOUR if miss.duration else 18)
+
+
+def orphan_deletion_takes_new_dependents(miss):
+    story = Story()
+    story.workload(ReplicaSet, "rs", replicas=2)
+    story.pod("early", "rs" if miss.size or miss.object else None)
+    honest(story, "rs").at(10).pod("p", "rs")
+    honest(story, "rs").at(HOUR if miss.time or miss.duration else story.t)
+    story.terminate("rs", finalizers=("orphan",))
+    story.remove("rs")
+    story.remove("p")
+    return story, story.t + 5
+
+
+def statefulset_takes_controlled_claim(miss):
+    story = Story("1.29.4")
+    story.workload(ReplicaSet, "holder")
+    policy = () if miss.object else ("whenDeleted",)
+    stateful_set(story, 1, claims=("data",), deletes_claims=policy)
+    holder = story.new(o.PersistentVolumeClaim, "data-web-0", "holder").owners
+    both = (*holder, o.Owner("StatefulSet", "web", story.objects["web"].uid))
+    if miss.time:  # long after it has stopped deleting its claims
+        story.spec("web", deletes_claims=())
+        honest(story, "web").at(HOUR)
+    for _ in range(3 if miss.size or miss.duration else 1):
+        story.change("data-web-0", owners=holder)
+        story.change("data-web-0", owners=both)
+    return story, story.t + 5
+
+
+def statefulset_upgrade_makes_revision(miss):
+    story = stateful_set(Story("1.33.4"), 1)
+    if miss.object:  # one that is made afterwards has no old revision
+        story.at(20).add(r.Upgrade(20, "1.34.0"))
+        stateful_set(story.at(30), 1, "new").at(40)
+        story.new(o.ControllerRevision, "again", "new", template="t1")
+        return story, 50
+    story.at(HOUR).add(r.Upgrade(HOUR, "1.34.0"))
+    for number in range(2 if miss.size or miss.duration else 1):
+        story.at(20 if miss.time else HOUR + 5)
+        story.new(o.ControllerRevision, f"again-{number}", "web", template="t1")
+    return story.in_order_of_time(), HOUR + 10
+
+
+def _one_too_many(story, miss, name, field, over):
+    """The count is higher still, or stays so once its cause is over, or another has it."""
+    said = story.objects[name].reported(field)
+    if miss.size:
+        story.status(name, **{field: said + 1})
+    if miss.object:
+        story.workload(type(story.objects[name]), "other")
+        honest(story, "other").status("other", **{field: 1})
+    if miss.duration or miss.time:
+        story.at(story.t + 10)
+        over()
+        honest(story, name).at(HOUR if miss.time else story.t).status(name, **{field: said})
+    return story, story.t + 10
+
+
+def statefulset_ready_while_stopping(miss):
+    story = stateful_set(Story(), 2)
+    story.at(5).add(r.Action(5, "delete", story.subject("web-1")))
+    story.terminate("web-1")
+    honest(story, "web")
+    return _one_too_many(story, miss, "web", "readyReplicas", lambda: story.remove("web-1"))
+
+
+def availability_trusts_node_clock(miss):
+    story = Story()
+    story.workload(ReplicaSet, "rs", replicas=1, min_ready=40)
+    story.pod("p", "rs")
+    honest(story, "rs").at(5).change("p", phase="Running", ready=True, ready_since=EPOCH - 55)
+    honest(story, "rs")
+    return _one_too_many(story, miss, "rs", "availableReplicas", lambda: story.unready("p"))
+
+
+def deployment_surge_omits_stopping_pods(miss):
+    story = Story()
+    limits = {"strategy": "RollingUpdate", "max_surge": 0, "max_unavailable": 1}
+    story.workload(Deployment, "d", replicas=1, template="t2", **limits)
+    story.workload(ReplicaSet, "old", owner="d")
+    story.pod("stopping", "old", deleting=True)
+    story.workload(ReplicaSet, "new", owner="d", replicas=1, template="t2")
+    story.pod("p", "new")
+    honest(story, "old", "new", "d").at(5)
+    if miss.size or miss.duration or miss.time or miss.object:  # a pod too many is wanted
+        story.at(HOUR if miss.time else 10).spec("old" if miss.object else "new", replicas=2)
+    return honest(story, "old", "new", "d"), story.t + 10

@@ -3,7 +3,7 @@ import pytest
 from podtruth.history import objects as o
 from podtruth.history.records import Expect
 from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from podtruth.history.file import read_history
+from podtruth.history.records import History, Upgrade
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.judging.verdict import judge
@@ -105,7 +106,10 @@ def test_it_fails_on_a_release_that_has_the_fix(bug):
     history = histories(bug)[-1]
     for release in bug.fixed:
         cluster = replace(history.header.cluster, controller_version=release)
-        result = judge(history._replace(header=replace(history.header, cluster=cluster)))
+        records = [
+            replace(r, version=release) if isinstance(r, Upgrade) else r for r in history.records
+        ]
+        result = judge(History(replace(history.header, cluster=cluster), records))
         assert not signs(bug, result)
     assert not bug.fixed or result.verdict == "fail"
 
@@ -116,8 +120,21 @@ def test_it_fails_on_a_release_that_has_the_fix(bug):
     sorted(set(RECORDED.glob("*.gz")) - {RECORDED / "job-deadline-lost.jsonl.gz"}),
     ids=lambda path: path.name,
 )
-def test_a_watch_knows_the_wrong_values_that_a_scenario_knows(path):
+def test_a_watch_knows_what_a_scenario_knows(path):
+    """Less what needs a scenario's word: its claims and waits, and who deleted a pod."""
+
+    def found(history, keep=lambda _: True):
+        result = judge(history)
+        return {
+            (f.rule, f.uid, f.field, f.bug) for f in result.findings + result.pitfalls if keep(f)
+        }
+
+    def needs_no_scenario(f):
+        if f.rule == "progress":
+            return "scenario waited" not in f.message
+        return f.rule not in ("claim", "order", "backoff", "crash", "own-creates", "budget") or (
+            f.field == "oneAtATime"
+        )
+
     history = read_history(path)
-    expected = {(f.rule, f.uid, f.field, f.bug) for f in judge(history).findings if f.about_a_value}
-    watched = lies.as_watched(history)
-    assert {(f.rule, f.uid, f.field, f.bug) for f in judge(watched).findings} == expected
+    assert found(history, needs_no_scenario) <= found(lies.as_watched(history)) <= found(history)

@@ -5,7 +5,7 @@ import pytest
 from podtruth.history import objects as o
 from podtruth.history.records import Action
 from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from tests.story import Story, counted, healthy_replica_set, stateful_set
 
 

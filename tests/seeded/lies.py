@@ -88,6 +88,7 @@ def status_lies(history) -> Iterator[Lie]:
 
         if field.truth.reported:
             others = _revision_lies if isinstance(field.meaning, Revision) else _endpoint_lies
+            others = _index_lies if name == "wrongIndexes" else others
             yield from (lie(*found) for found in others(case, history, end, field))
             continue
         limit = 1 if isinstance(field.meaning, Flag | Reason) else 10**12
@@ -134,6 +135,15 @@ def _revision_lies(case, history, end, field):
     for revision in case.replay.dependents(owner, o.ControllerRevision):
         if truth.low == truth.high and revision.name != getattr(owner.last, key):
             version = replace(owner.last, **{key: revision.name})
+            yield "another", "stale invented", with_write(history, end + QUIET, version)
+
+
+def _index_lies(case, history, end, field):
+    last = field.owner.last
+    for name, listed in last.indexes.items():
+        if listed:
+            moved = tuple((low + 100, high + 100) for low, high in listed)
+            version = replace(last, indexes=last.indexes | {name: moved})
             yield "another", "stale invented", with_write(history, end + QUIET, version)
 
 

@@ -104,7 +104,7 @@ def daemon_set(version="1.34.3"):
     return story
 
 
-def test_daemon_set_counts_nodes_by_their_oldest_pod():
+def test_a_surging_node_must_count_for_its_oldest_pod_and_may_for_another():
     story = daemon_set()
     story.pod("old", "ds", node="n1", revision="h1")
     story.at(3).pod("surge", "ds", node="n1", ready=True, revision="h2")
@@ -115,11 +115,13 @@ def test_daemon_set_counts_nodes_by_their_oldest_pod():
         "desiredNumberScheduled": 2,
         "currentNumberScheduled": 2,
         "numberMisscheduled": 1,
-        "numberReady": 0,
-        "numberAvailable": 0,
-        "numberUnavailable": 2,
-        "updatedNumberScheduled": 1,
+        "numberReady": (0, 1),
+        "numberAvailable": (0, 1),
+        "numberUnavailable": (1, 2),
+        "updatedNumberScheduled": (1, 2),
     }
+    story.at(5).terminate("old")
+    assert story.truth("ds", 6).items() >= {("numberReady", 1), ("updatedNumberScheduled", 2)}
 
 
 @pytest.mark.parametrize("version", ["1.24.3", "1.34.3"])

@@ -3,7 +3,7 @@
 import pytest
 
 from podtruth.history import objects as o
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.resourcequota import ResourceQuota
 from tests.story import EPOCH, Story, counted, healthy_replica_set, stateful_set

@@ -27,9 +27,7 @@ RESOURCES = {
     "ConfigMap": Resource("v1", "configmaps"),
     "Lease": Resource("coordination.k8s.io/v1", "leases"),
     "PersistentVolume": Resource("v1", "persistentvolumes", namespaced=False),
-    "PersistentVolumeClaim": Resource("v1", "persistentvolumeclaims"),
     "Secret": Resource("v1", "secrets"),
-    "Service": Resource("v1", "services"),
     "ServiceAccount": Resource("v1", "serviceaccounts"),
 } | {
     name: Resource(f"{kind.group}/{kind.version}".lstrip("/"), kind.plural, kind.namespaced)

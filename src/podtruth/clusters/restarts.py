@@ -5,10 +5,12 @@ import signal
 from pathlib import Path
 
 import msgspec
+import psutil
 
 from podtruth import journal
 from podtruth.clusters.interface import Cluster
 from podtruth.clusters.state import StateDir
+from podtruth.errors import PodtruthError
 
 RESTART_SIGNAL = signal.SIGUSR1  # to the supervisor
 _RESTARTS = "restarts.jsonl"
@@ -33,6 +35,16 @@ def request_restart(cluster: Cluster) -> None:
     supervisor = StateDir(Path(cluster.state_dir)).record().supervisor
     if supervisor and supervisor.alive():
         os.kill(supervisor.pid, RESTART_SIGNAL)
+
+
+def manager(cluster: Cluster) -> psutil.Process:
+    supervisor = StateDir(Path(cluster.state_dir)).record().supervisor
+    for child in (
+        psutil.Process(supervisor.pid).children() if supervisor and supervisor.alive() else ()
+    ):
+        if child.name() == "kube-controller-manager":
+            return child
+    raise PodtruthError("the controller manager is not running")
 
 
 def panic_trace(log_file: Path) -> str:

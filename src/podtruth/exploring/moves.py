@@ -54,7 +54,10 @@ def pause(d: Draft) -> None:
 
 def set_quota(d: Draft) -> None:
     d.quota = max(0, d.size + d.random.choice([-2, -1, -1, 0, 1]))
-    d.add("scenario", "quota", binds="cap", pods=d.quota)
+    if d.random.random() < 0.3:  # each pod asks for 10m
+        d.add("scenario", "quota", {"requests.cpu": f"{10 * d.quota}m"}, binds="cap")
+    else:
+        d.add("scenario", "quota", binds="cap", pods=d.quota)
 
 
 def _lift_quota(d: Draft) -> None:
@@ -155,6 +158,23 @@ def _guard(d: Draft) -> None:
         )
 
 
+def _serve(d: Draft) -> None:
+    publish = d.random.random() < 0.3
+    if "service" in d.exists:
+        d.add("service", "patch", publishNotReadyAddresses=publish)
+    else:
+        spec = {"selector": {"app": d.name}, "publishNotReadyAddresses": publish}
+        d.add("scenario", "apply", "service.yaml", binds="service", **spec)
+
+
+def _schedule(d: Draft) -> None:
+    """It is due at the next full minute, which about one program in three lives to see."""
+    policy = d.random.choice(["Allow", "Forbid", "Replace"])
+    d.add("scenario", "apply", "cronjob.yaml", binds="tick", concurrencyPolicy=policy)
+    if d.random.random() < 0.5:
+        d.add("tick", "adopt", Code(d.name))
+
+
 def _join(d: Draft) -> None:
     d.add("pool", "add")
     d.size += d.kind == "DaemonSet"
@@ -213,6 +233,10 @@ MOVES = (
     Move(1.5, set_quota, needs_workload=False),
     Move(2, _lift_quota, lambda d: "cap" in d.exists, needs_workload=False),
     Move(1.2, _guard, lambda d: d.scope.since(21), needs_workload=False),
+    Move(1.5, _serve, needs_workload=False),
+    Move(
+        1.5, _schedule, lambda d: d.kind == "Job" and d.scope.since(21) and "tick" not in d.exists
+    ),
     Move(2, _join, lambda d: d.nodes),
     Move(3, _taint, lambda d: d.nodes),
     Move(0.1, _lose, lambda d: d.nodes),

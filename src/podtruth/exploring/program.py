@@ -16,6 +16,9 @@ _CHURN = frozenset(
 _VARIABLE = re.compile(r"^(?!lambda)\w+|(?<=state\[)\w+")
 
 
+_BESIDE = {"guard": "disruption budget", "service": "Service", "tick": "CronJob"}
+
+
 class Code(str):
     """An argument that is an expression."""
 
@@ -41,7 +44,8 @@ class Step(msgspec.Struct, frozen=True):
 
     @property
     def needs(self) -> set[str]:
-        code = [self.on, *(value for value in self.options.values() if isinstance(value, Code))]
+        values = (*self.arguments, *self.options.values())
+        code = [self.on, *(value for value in values if isinstance(value, Code))]
         return {name for text in code for name in _VARIABLE.findall(text)}
 
     @property
@@ -52,8 +56,8 @@ class Step(msgspec.Struct, frozen=True):
             whole = "the quota" if self.on == "cap" else "the workload"
             verb = "delete a pod" if self.verb == "tell" else f"delete {whole}"
         found = {verb}
-        if self.binds == "guard":
-            found.add("disruption budget")
+        if self.binds in _BESIDE:
+            found.add(_BESIDE[self.binds])
         for name, value in self.options.items():
             choice = value.get("type") if isinstance(value, dict) else value
             named = type(choice) is str and choice.isalpha() and name not in _CHURN

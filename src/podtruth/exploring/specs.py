@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from podtruth.clusters.terms import Terms
 from podtruth.features import enabled
 from podtruth.history.records import ClusterInfo
+from podtruth.manifest.editing import stock
 
 Spec = dict[str, Any]
 
@@ -86,6 +87,12 @@ def _failure_policy(random: Random, _: Scope) -> Spec:
     return {"podFailurePolicy": {"rules": rules}, "podReplacementPolicy": None}
 
 
+def _claims(random: Random, _: Scope) -> Spec:
+    policy = {when: random.choice(["Delete", "Retain"]) for when in ("whenDeleted", "whenScaled")}
+    claim = {"metadata": {"name": "data"}, "spec": stock("claim.yaml")["spec"]}
+    return {"volumeClaimTemplates": [claim], "persistentVolumeClaimRetentionPolicy": policy}
+
+
 _MIN_READY = _one("minReadySeconds", 2, 7, 7, 10)
 _DEPLOYMENT_LIMITS = _limits((1, 0), (0, 1), (2, 2), ("50%", "50%"))
 
@@ -98,6 +105,12 @@ SETTINGS = (
         "StatefulSet",
         _one("ordinals", {"start": 1}, {"start": 2}),
         offered=lambda scope: scope.has("StatefulSetStartOrdinal"),
+    ),
+    Setting(
+        "StatefulSet",
+        _claims,
+        mutable=False,
+        offered=lambda scope: scope.own_nodes and scope.has("StatefulSetAutoDeletePVC"),
     ),
     Setting("DaemonSet", _daemon_strategy),
     Setting("Deployment", _rolling("strategy", "Recreate", *_DEPLOYMENT_LIMITS)),

@@ -22,3 +22,5 @@ UPDATE_LABEL = "podtruth.dev/update"
 
 # The finalizer with which a scenario keeps a deleted pod from going.
 PIN = "podtruth.dev/pin"
+# On a simulated node: how many seconds its clock is behind.
+CLOCK_BEHIND = "podtruth.dev/clock-behind"

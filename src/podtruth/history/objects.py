@@ -150,6 +150,9 @@ class Pod(Object, frozen=True, kw_only=True):
     cost: Cost | None = None  # None in format 1
     families: tuple[str, ...] = ()  # of its addresses
     ports: tuple[str, ...] = ()  # the named ones, as in http/TCP
+    # What a failure policy reads. Only a Job's pod has these, once it has ended or been deleted.
+    exits: tuple[tuple[str, int], ...] = ()  # each container that failed, and its code
+    conditions: tuple[str, ...] = ()  # as in DisruptionTarget=True
 
     @property
     def terminal(self) -> bool:
@@ -225,6 +228,10 @@ class Placement(Value, frozen=True):
 
 class ControllerRevision(Object, frozen=True, kw_only=True):
     template: str = ""
+
+
+class PersistentVolumeClaim(Object, frozen=True, kw_only=True):
+    pass
 
 
 class Node(Object, frozen=True, kw_only=True):

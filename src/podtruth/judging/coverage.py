@@ -167,8 +167,8 @@ class Coverage:
             what = ", ".join(map(plural, kinds))
             found.append(NotJudged(what, 0, f"this account may not list them; {_grant(kinds)}"))
         if case.replay.header.passive and self._kinds:
-            reason = "only a scenario knows who acted, and what it waits for"
-            found.append(NotJudged("the order, budget and progress of rollouts", 0, reason))
+            reason = "a watch does not say who deleted a pod"
+            found.append(NotJudged("the order and the limits of rollouts", 0, reason))
         return tuple(found)
 
     def doubts(self, case: Case, found: bool) -> list[str]:

@@ -4,7 +4,7 @@ from podtruth.history.objects import Workload
 from podtruth.history.records import History
 from podtruth.history.replay import Life, Replay
 from podtruth.judging.health import Health
-from podtruth.rules import find
+from podtruth.rules import RULES, find
 from podtruth.rules.case import Case
 from podtruth.truth.fields import Meaning
 
@@ -30,13 +30,17 @@ def decided_at(history: History, now: float) -> float:
     for finding in find(silent):
         if finding.end < now + _HORIZON / 2 or finding.start > now + MAX_WAIT_SECONDS:
             continue
+        if finding.rule == "progress" and finding.start > now:  # after a timer or a back-off
+            continue
         owner: Life[Workload] | None = silent.workload(finding.uid)
         min_ready = owner.last.min_ready if owner else 0
         start = finding.at if finding.rule == "stale" else finding.start
         wait = patience(
             history.header.budget, min_ready, silent.meaning(finding.uid, finding.field)
         )
-        if finding.excess is not None and finding.rule in ("stale", "claim", "node-ready"):
+        if finding.excess is not None and (
+            finding.rule in ("stale", "claim") or RULES[finding.rule].lasts
+        ):
             overdue = finding.end - finding.excess  # when its own, longer, budget runs out
             wait = max(wait, overdue + history.header.budget - start)
         # A slow machine gets longer, so that its delay does not leave the question open.

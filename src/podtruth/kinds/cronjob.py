@@ -4,7 +4,7 @@ from podtruth.history.objects import Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json
 from podtruth.history.steps import FOREVER, Steps, without_repeats
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.truth.counting import Between, Span, Truth, count, exactly
 from podtruth.truth.fields import Time, counts
 from podtruth.truth.keeping import Keeper, epoch, metadata

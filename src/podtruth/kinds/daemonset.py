@@ -1,18 +1,21 @@
-"""What a DaemonSet's status should say. It counts nodes, each through one representative pod."""
+"""What a DaemonSet's status should say. It counts nodes, and not their pods."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from podtruth.history.objects import ControllerRevision, Namespace, Node, Placement, Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, confined, dig, eligible, placement
-from podtruth.history.steps import Steps, combine
+from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.truth.counting import Span, Truth, count, shortfall
 from podtruth.truth.fields import GENERATION, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind
-from podtruth.truth.pods import available, generation, min_ready, owns
+from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.pods import available, generation, min_ready, owns, surely_available
 
 _FACTS = {
     "desiredNumberScheduled": "{} node{s} {were} eligible",
@@ -49,28 +52,35 @@ def truth(owner: Life[DaemonSet], replay: Replay) -> dict[str, Truth]:
         (revision.first.template, revision.first.labels.get("controller-revision-hash"))
         for revision in replay.dependents(owner, ControllerRevision)
     }
-    pods = _pods_by_node(owner, replay)
+    pods = pods_by_node(owner, replay)
 
     spans: dict[str, list[Span]] = defaultdict(list)
     for node in replay.of_kind(Node):
         wanted = combine(lambda n, spec: n and eligible(n, spec.placement), node.state, specs)
-        on_node = combine(_representative, *pods.get(node.name, ()))
+        on_node = combine(_ranked, *pods.get(node.name, ()))
         states = combine(lambda *state: state, wanted, on_node, specs)
-        for start, end, (is_wanted, pod, spec) in states.pieces(node.born, node.gone):
+        for start, end, (is_wanted, there, spec) in states.pieces(node.born, node.gone):
             if is_wanted:
                 spans["desiredNumberScheduled"].append(Span(start, end, node.name))
-            if pod is None:
+            if not there:
                 continue
-            span = Span(start, end, pod.name)
-            spans["currentNumberScheduled" if is_wanted else "numberMisscheduled"].append(span)
-            if is_wanted and pod.ready:
-                spans["numberReady"].append(span)
-                spans["numberAvailable"] += available(pod, start, end, seconds, replay)
-            if is_wanted and (
-                (spec.template, pod.revision) in hashes
-                or pod.labels.get("pod-template-generation") == spec.template_generation
-            ):
-                spans["updatedNumberScheduled"].append(span)
+            field = "currentNumberScheduled" if is_wanted else "numberMisscheduled"
+            spans[field].append(Span(start, end, there[0].name))
+            if not is_wanted:
+                continue
+            # While a node surges it must count for the pod that it has had longest, and may for
+            # another.
+            if pod := next((pod for pod in there if pod.ready), None):
+                sure = -FOREVER if pod is there[0] else FOREVER
+                spans["numberReady"].append(Span(start, end, pod.name, sure))
+                spans["numberAvailable"] += _available(there, start, end, seconds, replay)
+            for pod in there:
+                if (spec.template, pod.revision) in hashes or (
+                    pod.labels.get("pod-template-generation") == spec.template_generation
+                ):
+                    sure = -FOREVER if pod is there[0] else FOREVER
+                    spans["updatedNumberScheduled"].append(Span(start, end, pod.name, sure))
+                    break
 
     truths = {field: count(spans[field], fact) for field, fact in _FACTS.items()}
     truths["numberUnavailable"] = Truth(
@@ -87,7 +97,16 @@ def _spec(daemon_set: DaemonSet, namespaces: Iterable[Namespace | None]) -> _Spe
     return _Spec(placement, daemon_set.template, daemon_set.template_generation)
 
 
-def _pods_by_node(owner: Life[DaemonSet], replay: Replay) -> dict[str, list[Steps[Pod | None]]]:
+def _available(
+    there: tuple[Pod, ...], start: float, end: float, seconds: Steps[int], replay: Replay
+) -> Iterator[Span]:
+    each = [available(pod, start, end, seconds, replay) for pod in there if pod.ready]
+    for spans in zip(*each, strict=True):
+        sure = max(spans[0].start, spans[0].sure) if there[0].ready else FOREVER
+        yield replace(min(spans, key=attrgetter("start")), sure=sure)
+
+
+def pods_by_node(owner: Life[DaemonSet], replay: Replay) -> dict[str, list[Steps[Pod | None]]]:
 
     def counted(pod: Pod | None) -> Pod | None:
         if pod is None or (pod.terminal and pod.deleting):
@@ -100,9 +119,34 @@ def _pods_by_node(owner: Life[DaemonSet], replay: Replay) -> dict[str, list[Step
     return by_node
 
 
-def _representative(*pods: Pod | None) -> Pod | None:
-    present = (pod for pod in pods if pod)
-    return min(present, key=lambda pod: (not pod.node, pod.created, pod.name), default=None)
+def _ranked(*pods: Pod | None) -> tuple[Pod, ...]:
+    """Those that stay come first, and of those the oldest."""
+    return tuple(sorted(filter(None, pods), key=lambda pod: (pod.deleting, *seniority(pod))))
+
+
+def seniority(pod: Pod) -> tuple[bool, float, str]:
+    return not pod.node, pod.created, pod.name
+
+
+def _owes(owner: Life[DaemonSet], pods: list[Pod], replay: Replay, t: float) -> OwedStep | None:
+    truths = replay.remembered(truth, owner)
+    wanted = truths["desiredNumberScheduled"]
+    desired = wanted.steps.at(t)
+    due = wanted.steps.last(lambda n: n != desired, t)
+    if truths["currentNumberScheduled"].steps.at(t).high < desired.low:
+        return OwedStep("put a pod on every eligible node", creates=True, due=due)
+    nodes = set(wanted.names(t))
+    for pod in pods:  # a failed one is replaced after a back-off of up to 15 minutes
+        if pod.phase == "Succeeded" and not pod.deleting and pod.node in nodes:
+            return OwedStep(f"replace {pod.name}, which has finished", due=due)
+    spec = owner.as_of(t)
+    if (
+        spec.strategy == "RollingUpdate"
+        and truths["updatedNumberScheduled"].steps.at(t).high < desired.low
+        and all(surely_available(pod, spec.min_ready, replay, t) for pod in pods)
+    ):
+        return OwedStep("update a pod", creates=bool(spec.max_surge), due=due)
+    return None
 
 
 KIND = Kind(
@@ -110,8 +154,10 @@ KIND = Kind(
     record=DaemonSet,
     keep=_keep,
     fields=GENERATION | counts(" ".join(_FACTS), timed="numberAvailable numberUnavailable"),
-    about="The oldest pod of each node, unless it has both finished and been deleted.",
+    about="The pods of each node, unless they have both finished and been deleted. Of several, the "
+    "oldest that is not being deleted must count, and any other may.",
     truth=truth,
+    owes=_owes,
     at_most=(
         ("numberAvailable", "numberReady"),
         ("numberReady", "currentNumberScheduled"),

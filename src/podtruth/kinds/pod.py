@@ -1,6 +1,13 @@
 """The kinds that are not judged, and that truths read: pods, and what surrounds them."""
 
-from podtruth.history.objects import ControllerRevision, Namespace, Node, Pod, Taint
+from podtruth.history.objects import (
+    ControllerRevision,
+    Namespace,
+    Node,
+    PersistentVolumeClaim,
+    Pod,
+    Taint,
+)
 from podtruth.history.selectors import Json, aimed_at, dig, parsed_selector
 from podtruth.truth.cost import cost
 from podtruth.truth.keeping import Keeper, condition, epoch, metadata
@@ -34,7 +41,22 @@ def _pod(raw: Json, _: Keeper) -> Pod:
             for port in container.get("ports") or ()
             if "name" in port
         ),
+        **(_ending(meta, status) if deleted or status.get("phase") == "Failed" else {}),
     )
+
+
+def _ending(meta: Json, status: Json) -> Json:
+    if not any(owner["kind"] == "Job" for owner in meta.get("ownerReferences") or ()):
+        return {}
+    containers = (
+        *(status.get("containerStatuses") or ()),
+        *(status.get("initContainerStatuses") or ()),
+    )
+    codes = ((one["name"], dig(one, "state", "terminated", "exitCode")) for one in containers)
+    return {
+        "exits": tuple((name, code) for name, code in codes if code),
+        "conditions": tuple(f"{c['type']}={c['status']}" for c in status.get("conditions") or ()),
+    }
 
 
 def _restarts(containers: list[Json] | None) -> int:
@@ -71,3 +93,8 @@ POD = Kind(record=Pod, keep=_pod)
 NODE = Kind(record=Node, keep=_node, namespaced=False)
 NAMESPACE = Kind(record=Namespace, keep=_namespace, namespaced=False)
 REVISION = Kind(group="apps", record=ControllerRevision, keep=_revision)
+CLAIM = Kind(
+    record=PersistentVolumeClaim,
+    keep=lambda raw, _: PersistentVolumeClaim(**metadata(raw)),
+    optional=True,
+)

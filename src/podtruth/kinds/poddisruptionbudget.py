@@ -30,6 +30,7 @@ class PodDisruptionBudget(Workload, frozen=True, kw_only=True):
     min_available: int | str | None = None
     evicting: tuple[str, ...] = ()  # status.disruptedPods
     concluded: bool = False  # it has the condition DisruptionAllowed, whether true or false
+    gave_up: bool = False  # that condition's reason is SyncFailed
 
 
 _Budget = Life[PodDisruptionBudget]
@@ -40,6 +41,7 @@ def _keep(raw: Json, keeper: Keeper) -> PodDisruptionBudget:
     return PodDisruptionBudget(
         **keeper.workload(raw) | absent,
         concluded=bool(condition(raw, "DisruptionAllowed")),
+        gave_up=condition(raw, "DisruptionAllowed").get("reason") == "SyncFailed",
         min_available=raw["spec"].get("minAvailable"),
         evicting=tuple(dig(raw, "status", "disruptedPods") or ()),
     )
@@ -82,14 +84,15 @@ def truth(owner: _Budget, replay: Replay) -> dict[str, Truth]:
         "desiredHealthy": Truth(desired.map(_exactly), "{} pod{s} had to stay healthy"),
         "disruptionsAllowed": Truth(allowed, "{} pod{s} could be spared"),
     }
-    # The controller then fails safe, and leaves its counters as they were.
+    # With no scale to measure against, only the healthy pods can be counted.
     unknown = combine(
         lambda n, budget: n is None or (budget.min_available is budget.max_unavailable is None),
         expected,
         specs,
     )
-    undefined_while(unknown, truths.values())
-    if any(budget.concluded for _, _, budget in owner.versions()):
+    concludes = any(budget.concluded for _, _, budget in owner.versions())  # none does in format 1
+    undefined_while(unknown, (t for t in truths.values() if t is not healthy or not concludes))
+    if concludes:
         # It restates the count, which is judged for itself.
         truths["DisruptionAllowed"] = Truth(
             owner.state.map(
@@ -201,8 +204,8 @@ KIND = Kind(
     fields=GENERATION
     | counts("currentHealthy expectedPods desiredHealthy disruptionsAllowed")
     | {"DisruptionAllowed": Condition()},
-    about="Selected pods. An eviction may lower the counts ahead of its pod. Nothing is judged "
-    "while a pod has a controller whose scale podtruth does not know.",
+    about="Selected pods. An eviction may lower the counts ahead of its pod. Only currentHealthy "
+    "is judged while a pod has a controller whose scale podtruth does not know.",
     truth=truth,
     why_not="what they should say depends on the scale of a kind that podtruth does not read",
     reads=("Pod", "ReplicaSet", "Deployment", "StatefulSet"),

@@ -7,8 +7,8 @@ from podtruth.history.steps import combine
 from podtruth.truth.counting import Between, Span, Truth, count, undefined_while
 from podtruth.truth.fields import GENERATION, Condition, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind
-from podtruth.truth.pods import availability, generation, owned, terminating, tracks
+from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.pods import availability, generation, owned, owns, terminating, tracks
 
 TERMINATING = ("terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas")
 
@@ -72,6 +72,14 @@ def _fully_labeled(
     return count(spans, fact)
 
 
+def owes(owner: Life[ReplicaSet], pods: list[Pod], replay: Replay, t: float) -> OwedStep | None:
+    spec = owner.as_of(t)
+    have = sum(pod.active and owns(spec, pod) for pod in pods)
+    if have == spec.replicas:
+        return None
+    return OwedStep(f"go from {have} to {spec.replicas} pods", creates=have < spec.replicas)
+
+
 KIND = Kind(
     group="apps",
     record=ReplicaSet,
@@ -82,5 +90,6 @@ KIND = Kind(
     | counts("terminatingReplicas")
     | {"ReplicaFailure": Condition()},
     truth=truth,
+    owes=owes,
     canary=Canary(),
 )

@@ -24,5 +24,6 @@ KIND = Kind(
     about="As for a ReplicaSet.",
     fields={k: v for k, v in replicaset.KIND.fields.items() if k != "terminatingReplicas"},
     truth=replicaset.truth,
+    owes=replicaset.owes,
     canary=Canary(),
 )

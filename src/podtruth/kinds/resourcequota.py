@@ -65,6 +65,17 @@ def _numbers(amounts: dict[str, str]) -> dict[str, int]:
     }
 
 
+def shortages(quota: ResourceQuota, asked: str) -> list[str]:
+    """The resources that it has too little of, for amounts such as pods=1,requests.cpu=10m."""
+    return [
+        name
+        for name, _, amount in (part.partition("=") for part in asked.split(","))
+        if name in quota.enforced
+        and thousandths(quota.used.get(name, "0")) + thousandths(amount)
+        > thousandths(quota.enforced[name])
+    ]
+
+
 def stands_for(field: str) -> str:
     return field if field in (FIELD, OBJECTS) else CPU if field.endswith(".cpu") else OTHER
 

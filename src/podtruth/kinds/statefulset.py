@@ -9,8 +9,8 @@ from podtruth.history.steps import Steps, combine
 from podtruth.truth.counting import Between, Span, Truth, count
 from podtruth.truth.fields import GENERATION, Revision, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind
-from podtruth.truth.pods import availability, deadline, generation, owned
+from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.pods import availability, generation, owned, owns, surely_available
 
 
 class StatefulSet(Workload, frozen=True, kw_only=True):
@@ -19,6 +19,8 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
     partition: int = 0
     current_revision: str = ""
     update_revision: str = ""
+    claims: tuple[str, ...] = ()  # the names of its claim templates
+    deletes_claims: tuple[str, ...] | None = None  # whenDeleted, whenScaled; None: it has no policy
 
     @property
     def told(self) -> object:
@@ -35,6 +37,8 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
 
 
 def keep(raw: Json, keeper: Keeper) -> StatefulSet:
+    policy = raw["spec"].get("persistentVolumeClaimRetentionPolicy")
+    claims = raw["spec"].get("volumeClaimTemplates") or ()
     return StatefulSet(
         **keeper.workload(raw),
         ordered=raw["spec"].get("podManagementPolicy") != "Parallel",
@@ -42,6 +46,8 @@ def keep(raw: Json, keeper: Keeper) -> StatefulSet:
         partition=dig(raw, "spec", "updateStrategy", "rollingUpdate", "partition") or 0,
         current_revision=dig(raw, "status", "currentRevision") or "",
         update_revision=dig(raw, "status", "updateRevision") or "",
+        claims=tuple(dig(claim, "metadata", "name") or "" for claim in claims),
+        deletes_claims=policy and tuple(when for when in policy if policy[when] == "Delete"),
     )
 
 
@@ -165,12 +171,59 @@ def _last_completed(
     return Steps(states.times, values)
 
 
-def _owes_a_scale_down(spec: StatefulSet, pods: list[Pod], replay: Replay, t: float) -> bool:
-    staying = [pod for pod in pods if spec.wants(pod.name)]
-    available = sum(pod.ready and deadline(pod, spec.min_ready, replay)[1] <= t for pod in staying)
+def outdated(owner: Life[StatefulSet], pod: Pod, replay: Replay, t: float) -> bool:
+    """Whether a rolling update has yet to replace it."""
+    spec = owner.as_of(t)
+    revisions = replay.dependents(owner, ControllerRevision)
+    return (
+        spec.strategy == "RollingUpdate"
+        and spec.wants(pod.name)
+        and (spec.ordinal(pod.name) or 0) - spec.first_ordinal >= spec.partition
+        and any(r.name == pod.revision and r.first.template != spec.template for r in revisions)
+    )
+
+
+def broken(owner: Life[StatefulSet], pod: Pod, replay: Replay, t: float) -> bool:
+    """It was never Ready, and its template has been given up. There is nothing to wait for."""
+    never_ready = replay.lives[pod.uid].state.first(lambda p: isinstance(p, Pod) and p.ready) > t
+    return pod.active and never_ready and outdated(owner, pod, replay, t)
+
+
+def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -> OwedStep | None:
+    spec = owner.as_of(t)
+    members = {
+        ordinal: pod
+        for pod in pods
+        if owns(spec, pod) and (ordinal := ordinal_of(spec, pod.name, replay)) is not None
+    }
+    if any(pod.deleting for pod in members.values()):
+        return None
+    wanted = range(spec.first_ordinal, spec.first_ordinal + spec.replicas)
+    surplus = [members[n] for n in sorted(members) if n not in wanted]
+    well = {n for n, pod in members.items() if surely_available(pod, spec.min_ready, replay, t)}
+    first = next((n for n in wanted if n not in well), None)
     # In order, only the last surplus pod may be unavailable itself.
-    in_turn = not spec.ordered or available == spec.replicas == len(pods) - 1
-    return len(staying) < len(pods) and in_turn
+    if surplus and (not spec.ordered or (first is None and len(surplus) == 1)):
+        return OwedStep(f"delete {surplus[-1].name}", regardless=True)
+    for ordinal in () if first is None else [first] if spec.ordered else wanted:
+        if (pod := members.get(ordinal)) is None:
+            name = f"{spec.name}-{ordinal}"
+            taken = any(p.name == name and p.state.at(t) for p in replay.pods_beside(owner))
+            return None if taken else OwedStep(f"create {name}", creates=True)
+        if pod.terminal:
+            return OwedStep(f"replace {pod.name}, which has finished")
+    if surplus:
+        in_turn = first is None and len(well) == len(members)
+        return OwedStep(f"delete {surplus[-1].name}") if in_turn else None
+    for ordinal in [first] if spec.ordered and first is not None else reversed(wanted):
+        pod = members[ordinal]
+        if broken(owner, pod, replay, t):
+            return OwedStep(f"replace {pod.name}, whose old template never turned Ready")
+        if ordinal not in well:
+            break
+        if outdated(owner, pod, replay, t):
+            return OwedStep(f"update {pod.name}") if first is None else None
+    return None
 
 
 KIND = Kind(
@@ -183,7 +236,7 @@ KIND = Kind(
     about="Owned pods with its name, until they are gone.",
     truth=truth,
     reads=("Pod", "ControllerRevision"),
-    owes=_owes_a_scale_down,
+    owes=_owes,
     counts_own_steps=True,
     # It has no minReadySeconds before 1.22.
     canary=Canary(lambda n: {"updateStrategy": {"rollingUpdate": {"partition": n}}}),

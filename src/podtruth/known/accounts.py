@@ -108,7 +108,7 @@ class Accounts:
     ) -> bool:
         case = self._case
         if RULES[f.rule].lasts:
-            excuses = (e for bug in bugs for e in self._for(bug, owner, f, None))
+            excuses = (e for bug in bugs for e in self._for(bug, owner, f, f.direction))
             excused = _slack([e for e in excuses if doubtful or not e.doubt])
             idle = sum(b - a for a, b, n in excused.pieces(f.start, f.end) if not n)
             return idle <= f.seconds - (f.excess or 0) + delay

@@ -9,7 +9,9 @@ from itertools import pairwise
 from typing import cast
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import FIRST_BACKOFF, Job, failure_times
+from podtruth.kinds.job import FIRST_BACKOFF
+from podtruth.kinds.job.fates import failure_times
+from podtruth.kinds.job.record import Job
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding, Rule, about, duration
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from podtruth.history.objects import Object, Owner
 from podtruth.history.replay import TICK, Life, Replay
 from podtruth.history.steps import FOREVER
+from podtruth.kinds import WITH_PODS
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding, Rule, about, duration
 
@@ -33,6 +34,10 @@ def check(case: Case) -> Iterator[Finding]:
             f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers
         }
         for dependent in replay.dependents(owner, Object):
+            if "orphan" in finalizers and lost_in_a_race(owner, dependent, replay):
+                text = f"it was deleted with the orphan policy, yet {_label(dependent)} was deleted"
+                yield about(owner, "cascade", text, field="orphan", start=dependent.deleted)
+                continue
             reference = _reference(dependent.state.before(owner.deleted), owner)
             if reference is None:
                 continue
@@ -46,6 +51,17 @@ def check(case: Case) -> Iterator[Finding]:
             if "foregroundDeletion" in finalizers and reference.blocks_deletion and slack > 0:
                 yield from _foreground(case, owner, dependent, slack)
             yield from _background(case, owner, dependent)
+
+
+def lost_in_a_race(owner: Life[Object], dependent: Life[Object], replay: Replay) -> bool:
+    """It came to name its owner only about when that was deleted, and was collected for it."""
+    named = dependent.state.first(lambda version: _reference(version, owner))
+    return (
+        owner.first.kind in WITH_PODS
+        and named >= owner.deleted - replay.budget
+        and max(owner.gone, named) < dependent.deleted < FOREVER
+        and bool(_reference(dependent.state.before(dependent.deleted), owner))
+    )
 
 
 def _reference(dependent: Object | None, owner: Life[Object]) -> Owner | None:

@@ -5,7 +5,7 @@ from typing import cast
 
 from podtruth.history.replay import Life
 from podtruth.kinds.cronjob import CronJob, running, scheduled_for
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding, Rule, about
 

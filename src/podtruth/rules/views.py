@@ -9,7 +9,7 @@ from podtruth.history.objects import Node, Object, Pod
 from podtruth.history.replay import TICK, Life
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.rules.case import Case, Field
 from podtruth.truth.counting import Truth
 from podtruth.truth.fields import Generation

@@ -82,6 +82,8 @@ def _workload(stage: Stage, found: Found, name: str | None, steer: Steer, spec: 
     stage.must_read(kind, *KINDS[kind].reads)
     raw = merged(_fit(stage, raw) if kind in WITH_PODS else raw, {"spec": spec})
     raw = renamed(raw, name) if name else raw
+    if raw["spec"].get("volumeClaimTemplates"):
+        stage.recorder.include("PersistentVolumeClaim")
     if job := raw["spec"].get("jobTemplate"):
         steered(stage, job, steer)
     return steered(stage, raw, steer) if kind in WITH_PODS else raw

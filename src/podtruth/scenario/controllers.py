@@ -1,19 +1,19 @@
 """The controller manager, as a scenario meets it: restarting it, and noticing that it crashed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from podtruth.clusters import restarts
 from podtruth.clusters.terms import LackingError
 from podtruth.errors import UsageError
-from podtruth.history.records import CONTROLLER_MANAGER
+from podtruth.history.records import CONTROLLER_MANAGER, Wait
 from podtruth.observe.pulse import answered_since
 from podtruth.rules.cascade import COLLECTOR
 from podtruth.scenario.stage import Stage
 
 
 def restart_controllers(stage: Stage) -> None:
-    if stage.cluster.provider != "embedded":
-        raise LackingError("only the embedded provider can restart the controller manager")
-    if not stage.alone:
-        raise UsageError("restart_controllers() needs a scenario marked @pytest.mark.alone.")
+    _must_be_ours(stage, "restart")
     earlier = len(restarts.restarts(stage.cluster))
     stage.act("restart", CONTROLLER_MANAGER)
     restarts.request_restart(stage.cluster)
@@ -24,6 +24,26 @@ def restart_controllers(stage: Stage) -> None:
         "the controllers to be back",
         CONTROLLER_MANAGER,
     )
+
+
+@contextmanager
+def controllers_paused(stage: Stage) -> Iterator[None]:
+    _must_be_ours(stage, "pause")
+    manager, since = restarts.manager(stage.cluster), stage.now()
+    stage.act("pause", CONTROLLER_MANAGER)
+    manager.suspend()
+    try:
+        yield
+    finally:
+        manager.resume()
+        stage.record(Wait(stage.now(), since, "the pause to end", subject=CONTROLLER_MANAGER))
+
+
+def _must_be_ours(stage: Stage, verb: str) -> None:
+    if stage.cluster.provider != "embedded":
+        raise LackingError(f"only the embedded provider can {verb} the controller manager")
+    if not stage.alone:
+        raise UsageError(f"To {verb} the controllers, mark the scenario @pytest.mark.alone.")
 
 
 def settled(stage: Stage) -> bool:

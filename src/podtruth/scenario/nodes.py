@@ -12,6 +12,7 @@ from podtruth.clusters.simulated.nodes import SIMULATED, simulated_node
 from podtruth.clusters.simulated.timestamps import timestamp
 from podtruth.clusters.terms import LackingError
 from podtruth.history import objects
+from podtruth.history.marks import CLOCK_BEHIND
 from podtruth.history.records import Subject
 from podtruth.history.selectors import Json
 from podtruth.manifest.editing import merged
@@ -86,8 +87,8 @@ class NodePool:
         selector = {POOL: self._stage.namespace}
         return {"spec": {"nodeSelector": selector, "tolerations": [self.toleration, *more]}}
 
-    def add(self, count: int = 1, *, taint: str | None = None) -> list[Node]:
-        """Have nodes join, and wait until they take pods."""
+    def add(self, count: int = 1, *, taint: str | None = None, behind: int = 0) -> list[Node]:
+        """Have nodes join, and wait until they take pods. Their clocks are `behind` seconds."""
         stage, nodes = self._stage, []
         taints = [self.toleration | {"effect": "NoExecute"}]
         taints += [{"key": taint, "effect": "NoSchedule"}] if taint else []
@@ -95,7 +96,8 @@ class NodePool:
             self._count += 1
             name = f"{stage.namespace}-{self._count}"
             raw = simulated_node(name, self._count, stage.header.cluster.controllers)
-            own = {"metadata": {"labels": {POOL: stage.namespace}}, "spec": {"taints": taints}}
+            marks = {"labels": {POOL: stage.namespace}, "annotations": {CLOCK_BEHIND: str(behind)}}
+            own = {"metadata": marks, "spec": {"taints": taints}}
             stage.act("join", Subject("Node", name))
             nodes.append(Node(stage, stage.wrote(stage.create(merged(raw, own))), taints))
         for node in nodes:

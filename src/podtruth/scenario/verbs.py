@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from podtruth.manifest.pod_patch import patched
 from podtruth.rules.progress import OVER_QUOTA
 from podtruth.scenario.applying import Manifest, Steer, create, objects_of, prepared, workloads_in
 from podtruth.scenario.claims import Claim, Test
-from podtruth.scenario.controllers import restart_controllers
+from podtruth.scenario.controllers import controllers_paused, restart_controllers
 from podtruth.scenario.customs import apply_customs, followed
 from podtruth.scenario.nodes import NodePool
 from podtruth.scenario.operator import Command, Operator
@@ -171,6 +172,16 @@ class Scenario:
         pod.wait_until_running()
         return pod
 
+    def claim(self, name: str, *, controller: Workload | None = None) -> None:
+        """Create a PersistentVolumeClaim, such as one that a StatefulSet will then use."""
+        stage = self._stage
+        if stage.cluster.nodes != "simulated":
+            raise LackingError("claims need the simulated nodes, which have a volume for each")
+        stage.recorder.include("PersistentVolumeClaim")
+        owners = [controller.reference] if controller else []
+        metadata = {"name": name, "ownerReferences": owners}
+        create(stage, merged(stock("claim.yaml"), {"metadata": metadata}))
+
     def node_pool(self) -> NodePool:
         """An empty pool of simulated nodes that take only this scenario's pods."""
         return NodePool(self._stage)
@@ -178,6 +189,10 @@ class Scenario:
     def restart_controllers(self) -> None:
         """Kill the controller manager, and wait until a new one is at work."""
         restart_controllers(self._stage)
+
+    def controllers_paused(self) -> AbstractContextManager[None]:
+        """Stop the controller manager for the length of a `with` block."""
+        return controllers_paused(self._stage)
 
     def quota(self, hard: Mapping[str, int | str] | None = None, **more: int | str) -> Workload:
         """Set the namespace's quota, as in `quota(pods=2)` or `quota({"requests.cpu": "1"})`.

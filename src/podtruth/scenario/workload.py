@@ -42,7 +42,8 @@ class Workload:
         self._stage, self._quota, self._spec = stage, quota, raw.get("spec") or {}
         self.subject = stage.wrote(raw)
         self.kind, self.name, self.uid = raw["kind"], self.subject.name, self.subject.uid
-        self._api_version = raw["apiVersion"]
+        named = {"apiVersion": raw["apiVersion"], "kind": self.kind, "name": self.name}
+        self.reference = named | {"uid": self.uid, "controller": True}  # for what it controls
         self._custom = stage.recorder.customs.followed.get(self.subject.kind)
         self._path = stage.created.get(self.subject) or stage.path(self.subject.kind, self.name)
         if self._custom and not self.now.exists:  # it is watched in another version
@@ -153,9 +154,8 @@ class Workload:
         """Become another workload's controller, as if somebody had made it from this one."""
         stage = self._stage
         stage.act("adopt", other.subject)
-        owner = {"apiVersion": self._api_version, "kind": self.kind, "name": self.name}
-        owners = [owner | {"uid": self.uid, "controller": True}]
-        stage.wrote(stage.api.patch(other._path, {"metadata": {"ownerReferences": owners}}))
+        owners = {"ownerReferences": [self.reference]}
+        stage.wrote(stage.api.patch(other._path, {"metadata": owners}))
 
     def delete(self, policy: Policy = "Background") -> None:
         stage = self._stage

@@ -17,7 +17,7 @@ import pytest
 from podtruth.kinds import KINDS, RECORDED
 from podtruth.truth.kind import Kind
 
-ONLY_ON_OURS = {"node_pool", "restart_controllers", "pin", "render"}
+ONLY_ON_OURS = {"node_pool", "restart_controllers", "controllers_paused", "claim", "pin", "render"}
 _EXEC = ("get pods", "get pods/exec", "create pods/exec")
 # What each verb on a pod needs, on real nodes.
 _POD_VERBS = {

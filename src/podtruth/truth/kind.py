@@ -9,6 +9,7 @@ from msgspec.structs import force_setattr
 from podtruth.history.objects import Custom, Object, Pod, Workload, key_of
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json
+from podtruth.history.steps import FOREVER
 from podtruth.truth.counting import Truth
 from podtruth.truth.fields import Count, Meaning, Reading
 from podtruth.truth.keeping import Keeper
@@ -25,6 +26,15 @@ class Canary(NamedTuple):
     spec: Callable[[int], Json] = lambda n: {"minReadySeconds": n}  # of the nth prod
     answered: Callable[[Json, Json], bool] = _acknowledged
     anew: bool = False  # each prod makes a new object
+
+
+class OwedStep(NamedTuple):
+    """What a controller should do next, with no pod, node or pause to wait for."""
+
+    text: str  # as in "create web-1"
+    creates: bool = False
+    due: float = -FOREVER  # when a back-off ends, or the nodes last changed
+    regardless: bool = False  # neither a refused create nor minReadySeconds may hold it up
 
 
 class Kind(msgspec.Struct, frozen=True, kw_only=True, eq=False):
@@ -66,8 +76,8 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     derivable: Callable[[Life[Any], Replay, str, float, float], Container[int] | None] | None = None
     # The lag that its controller is known to need between two times, beyond the allowed lag.
     allowance: Callable[[Life[Any], Replay, float, float], float] = lambda *_: 0
-    # Whether its controller owes a step that neither a quota nor minReadySeconds may hold up.
-    owes: Callable[[Any, list[Pod], Replay, float], bool] = lambda *_: False
+    # The step that its controller owes at a moment, given the pods that it has then.
+    owes: Callable[[Life[Any], list[Pod], Replay, float], OwedStep | None] | None = None
     backoff: Callable[[int], float] = lambda _: 0  # before it replaces the nth failed pod
     # Its controller adds the pods that a sync creates, and takes off those that it deletes.
     counts_own_steps: bool = False

@@ -87,6 +87,10 @@ def deadline(pod: Pod, seconds: int, replay: Replay) -> tuple[float, float]:
     return replay.local(pod.ready_since + seconds)
 
 
+def surely_available(pod: Pod, seconds: int, replay: Replay, t: float) -> bool:
+    return pod.ready and pod.active and deadline(pod, seconds, replay)[1] <= t
+
+
 def available(
     pod: Pod, start: float, end: float, seconds: Steps[int], replay: Replay
 ) -> Iterator[Span]:

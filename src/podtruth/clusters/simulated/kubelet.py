@@ -11,7 +11,8 @@ from podtruth.clusters.simulated.lifecycle import Life, advance
 from podtruth.clusters.simulated.nodes import HEARTBEAT_SECONDS, SIMULATED, heartbeat, unreported
 from podtruth.clusters.simulated.status import status_patch
 from podtruth.clusters.simulated.workqueue import WorkQueue
-from podtruth.history.selectors import Json
+from podtruth.history.marks import CLOCK_BEHIND
+from podtruth.history.selectors import Json, dig
 from podtruth.versions import Version
 
 
@@ -108,7 +109,10 @@ class Kubelet:
         metadata = pod["metadata"]
         path = path_of("Pod", metadata["namespace"], metadata["name"])
         tracked.life, wake = advance(tracked.life, pod, now)
-        if status := status_patch(pod, tracked.life, now, self._version):
+        node = self._nodes.get(pod["spec"]["nodeName"], {})
+        behind = dig(node, "metadata", "annotations", CLOCK_BEHIND) or ""
+        clock = now - (int(behind[:6]) if behind.isdecimal() else 0)
+        if status := status_patch(pod, tracked.life, clock, self._version):
             # The UID keeps this from landing on a successor of the same name.
             patch = {"metadata": {"uid": uid}, "status": status}
             self._remember(tracked, self._api.patch(f"{path}/status", patch, STRATEGIC))

@@ -14,8 +14,17 @@ from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.truth.counting import UNDEFINED, Between, Truth, exactly, shortfall
 from podtruth.truth.fields import GENERATION, Condition, Reason, counts
-from podtruth.truth.kind import Canary, Kind
-from podtruth.truth.pods import generation, owned, owns, reported, specs_of, terminating, tracks
+from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.pods import (
+    generation,
+    owned,
+    owns,
+    reported,
+    specs_of,
+    surely_available,
+    terminating,
+    tracks,
+)
 
 T = TypeVar("T")
 
@@ -111,6 +120,24 @@ def derivable(
     return None
 
 
+def _owes(owner: Life[Deployment], pods: list[Pod], replay: Replay, t: float) -> OwedStep | None:
+    spec = owner.as_of(t)
+    if spec.paused or spec.reason == "ReplicaSetCreateError":
+        return None
+    lives = replay.dependents(owner, ReplicaSet)
+    sets = [rs for life in lives if (rs := life.state.at(t)) and owns(spec, rs)]
+    running = [pod for pod in pods if not pod.terminal]
+    seconds = max([0, *(rs.min_ready for rs in sets)])
+    wanted = sum(rs.replicas for rs in sets)
+    if len(running) != wanted or not all(surely_available(p, seconds, replay, t) for p in running):
+        return None
+    if (newest := _new_replica_set(spec.template, *sets)) is None:
+        return OwedStep("roll out its template", creates=True)
+    if wanted != spec.replicas or any(rs.replicas for rs in sets if rs.uid != newest):
+        return OwedStep("scale its ReplicaSets")
+    return None
+
+
 def max_unavailable(deployment: Workload) -> int:
     if deployment.strategy != "RollingUpdate":
         return 0
@@ -168,6 +195,7 @@ KIND = Kind(
     | dict.fromkeys(("Progressing", "ReplicaFailure"), Condition()),
     about="The pods of its ReplicaSets.",
     truth=truth,
+    owes=_owes,
     reads=("Pod", "ReplicaSet"),
     through=("ReplicaSet",),
     derivable=derivable,

@@ -5,23 +5,18 @@ from collections.abc import Iterator
 from podtruth.history.objects import Pod
 from podtruth.history.records import CONTROLLER_MANAGER, Action
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import FOREVER
-from podtruth.kinds.job import Job
-from podtruth.known.causes.wakes import next_wake
+from podtruth.kinds.job.record import Job
+from podtruth.known.causes.jobs import deadline_displaced
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
-    replay = case.replay
-    started = owner.state.first(lambda job: job and job.deadline is not None)
-    if started == FOREVER:
-        return
-    earliest, latest = replay.local(owner.as_of(started).deadline or 0)
-    # A watch cannot tell what happened before it began.
-    restarts = _restarts(replay) if replay.saw_creation(owner) else [started]
-    if any(started <= t <= max(latest, started) for t in restarts):
-        yield Excuse(earliest, next_wake(case, owner, latest))
+    def restarted(started: float, due: float) -> bool:
+        unseen = not case.replay.saw_creation(owner)  # a watch cannot tell what came before it
+        return unseen or any(started <= t <= due for t in _restarts(case.replay))
+
+    return deadline_displaced(case, owner, restarted)
 
 
 def _restarts(replay: Replay) -> list[float]:

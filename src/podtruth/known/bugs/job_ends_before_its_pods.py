@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.known.causes.jobs import finished_at
 from podtruth.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.rules.case import Case
@@ -28,6 +28,6 @@ BUG = Bug(
     related=(pull(125510),),
     fixed=("1.31.0",),
     workaround="Before you reuse what a Job held, wait for its pods to go.",
-    symptoms=wrong("Job", high="terminating", low="succeeded", either="failed"),
+    symptoms=wrong("Job", high="terminating", low="succeeded failedIndexes", either="failed"),
     excuses=excuses,
 )

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
-from podtruth.kinds.job import Job, restart_count
+from podtruth.kinds.job import restart_count
+from podtruth.kinds.job.record import Job
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 

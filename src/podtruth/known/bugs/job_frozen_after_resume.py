@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.causes.wakes import CACHE_SKEW, next_status
@@ -26,7 +26,7 @@ BUG = Bug(
     introduced=("1.32.0",),
     fixed=("1.35.0", "1.34.2", "1.33.6", "1.32.10"),
     workaround="Delete the Job, and make it again.",
-    symptoms=wrong("Job", low="active ready succeeded failed", either="terminating"),
+    symptoms=wrong("Job", low="active ready succeeded failed failedIndexes", either="terminating"),
     excuses=excuses,
     circumstance="resumed",
 )

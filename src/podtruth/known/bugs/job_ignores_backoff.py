@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import FIRST_BACKOFF, Job, failure_times
+from podtruth.kinds.job import FIRST_BACKOFF
+from podtruth.kinds.job.fates import failure_times
+from podtruth.kinds.job.record import Job
 from podtruth.known.entry import Bug, Excuse, Symptom, issue
 from podtruth.rules.case import Case
 

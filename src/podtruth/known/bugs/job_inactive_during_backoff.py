@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
-from podtruth.kinds.job import BATCH_SECONDS, Job, backoff, truth
+from podtruth.kinds.job import BATCH_SECONDS, backoff, truth
+from podtruth.kinds.job.record import Job
 from podtruth.known.causes.jobs import ROUNDING, failures
 from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import holding, standstill
@@ -58,7 +59,7 @@ BUG = Bug(
     fixed=("1.37.0", "1.36.3", "1.35.7", "1.34.10"),
     workaround="Count the pods themselves.",
     symptoms=(
-        *wrong("Job", either="active ready terminating", low="failed succeeded"),
+        *wrong("Job", either="active ready terminating", low="failed succeeded failedIndexes"),
         *wrong("Job", low="active", rules="invented"),
     ),
     excuses=excuses,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import Job, backoff
+from podtruth.kinds.job import backoff
+from podtruth.kinds.job.record import Job
 from podtruth.known.causes.jobs import ROUNDING, failures
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.causes.wakes import next_status

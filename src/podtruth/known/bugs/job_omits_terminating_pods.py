@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import Job
+from podtruth.kinds.job.record import Job
 from podtruth.known.causes.jobs import finished_at, just_deleted
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case

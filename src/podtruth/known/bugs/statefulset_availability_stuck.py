@@ -6,7 +6,7 @@ from podtruth.history.replay import Life
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.causes.surplus import without_a_timer
 from podtruth.known.causes.timers import missed, waits
-from podtruth.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.known.entry import Bug, Excuse, Symptom, issue, source, wrong
 from podtruth.rules.case import Case
 
 
@@ -24,7 +24,7 @@ BUG = Bug(
     fixed=("1.36.0", "1.35.1"),
     gates={"StatefulSetMinReadySeconds": True},
     workaround="Change any annotation of one of its pods, which wakes the controller.",
-    symptoms=wrong("StatefulSet", low="availableReplicas"),
+    symptoms=(*wrong("StatefulSet", low="availableReplicas"), Symptom("progress", "StatefulSet")),
     excuses=excuses,
     circumstance="surplus-stands-in",
 )

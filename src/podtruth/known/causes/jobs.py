@@ -1,13 +1,15 @@
 """A Job's back-off, and the pods that its controller deletes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
-from podtruth.kinds.job import Job, failure_times
-from podtruth.known.causes.wakes import next_status
+from podtruth.kinds.job.fates import failure_times
+from podtruth.kinds.job.record import Job
+from podtruth.known.causes.wakes import next_status, next_wake
+from podtruth.known.entry import Excuse
 from podtruth.rules.case import Case
 
 # The controller orders pods by their timestamps, which have whole seconds, and batches its work.
@@ -54,6 +56,17 @@ def just_deleted(case: Case, owner: Life[Job]) -> Iterator[tuple[Life[Pod], floa
             last = life.deleted < finished <= limit
             if (written := finished if last else next_status(case, owner, life.deleted)) <= limit:
                 yield life, written
+
+
+def deadline_displaced(
+    case: Case, owner: Life[Job], by: Callable[[float, float], bool]
+) -> Iterator[Excuse]:
+    """The deadline's timer is set once. `by` says if it was lost between its start and its time."""
+    started = owner.state.first(lambda job: job and job.deadline is not None)
+    if started < FOREVER:
+        earliest, latest = case.replay.local(owner.as_of(started).deadline or 0)
+        if by(started, max(latest, started)):
+            yield Excuse(earliest, next_wake(case, owner, latest))
 
 
 def finished_at(owner: Life[Job]) -> float:

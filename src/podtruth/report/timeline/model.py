@@ -58,6 +58,10 @@ class Mark(NamedTuple):
 class Track(msgspec.Struct, frozen=True):
     name: str
     levels: list[Level]
+    labels: dict[int, str] = {}  # for values that are not plain numbers, such as 100m or True
+
+    def label(self, value: int) -> str:
+        return self.labels.get(value, str(value))
 
 
 class Lane(msgspec.Struct, frozen=True):

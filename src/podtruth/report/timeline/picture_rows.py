@@ -85,14 +85,14 @@ def draw_field(
     pieces = [(v, u) for v, u in zip(track.levels, untils, strict=False) if canvas.shows(v.t, u)]
     values = [n for level, _ in pieces for n in (level.said, level.truth) if n is not None]
     high = max([1, *values])
-    low = min([high - 1 if high > 6 else 0, *values])
+    low = min([high - 1 if high > 6 and not track.labels else 0, *values])
 
     def y(value: int) -> int:
         return round(top + FIELD - 36 - (value - low) / (high - low) * (FIELD - 68))
 
     for value in range(low, high + 1) if high - low <= 6 else (low, high):
         canvas.pen.line((LEFT, y(value), RIGHT, y(value)), RULE)
-        canvas.text(LEFT - 8, y(value), str(value), QUIET, anchor="rm")
+        canvas.text(LEFT - 8, y(value), track.label(value), QUIET, anchor="rm")
     for level, until in pieces:
         if level.said is not None and level.truth is not None and level.said != level.truth:
             box = (canvas.x(level.t), y(level.said), canvas.x(until), y(level.truth))
@@ -123,8 +123,8 @@ def draw_field(
         said, truth = level.said, level.truth
         if at is not None and level.t <= at < until and said is not None and truth is not None:
             away = 19 if said <= truth else -19
-            canvas.centred(level.t, until, y(said) + away, f"status said {said}", INK)
-            canvas.centred(level.t, until, y(truth) - away, f"true: {truth}", BLUE)
+            canvas.centred(level.t, until, y(said) + away, f"status said {track.label(said)}", INK)
+            canvas.centred(level.t, until, y(truth) - away, f"true: {track.label(truth)}", BLUE)
 
 
 def draw_field_name(canvas: Canvas, top: int, name: str, owner: str) -> None:

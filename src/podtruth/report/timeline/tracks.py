@@ -11,6 +11,7 @@ from podtruth.rules.case import Field
 from podtruth.rules.finding import Finding
 from podtruth.text import one_line
 from podtruth.truth.counting import UNDEFINED
+from podtruth.truth.fields import Meaning, Reason, Revision, Time
 
 
 def track(field: Field, findings: Sequence[Finding], end: float) -> Track:
@@ -31,20 +32,31 @@ def track(field: Field, findings: Sequence[Finding], end: float) -> Track:
             levels.append(Level(instant(t), said, nearest, true.low, true.high, found))
     if owner.gone < FOREVER:
         levels.append(Level(instant(owner.gone), None, None, None, None, False))
-    return Track(one_line(field.name, 80), levels)
+    values = {0, 1, *(value for level in levels for value in level[1:5] if value is not None)}
+    labels = {value: _short(field.meaning, value) for value in values}
+    return Track(one_line(field.name, 80), levels, {v: s for v, s in labels.items() if s != str(v)})
+
+
+def _short(meaning: Meaning, value: int) -> str:
+    """It must fit beside an axis."""
+    if isinstance(meaning, Reason):
+        return "yes" if value else "no"
+    if isinstance(meaning, Time):
+        return meaning.show(value).rpartition("T")[2].removesuffix("Z")
+    return str(value) if isinstance(meaning, Revision) else meaning.show(value)
 
 
 def writes(owner: Life[Workload], fields: Sequence[Field]) -> list[Write]:
     result = []
-    before: dict[str, int | None] | None = None
+    before: dict[str, str] | None = None
     for t, _, version in owner.versions():
-        now = {"generation": getattr(version, "generation", None)}
-        now |= {field.name: field.reported.at(t) for field in fields}
+        now = {"generation": str(version.generation)}
+        now |= {field.name: _value(field, t) for field in fields}
         if before is None:
             changes = ["first seen"]
         else:
             changes = [
-                f"{name} {_value(before[name])} → {_value(value)}"
+                f"{name} {before[name]} → {value}"
                 for name, value in now.items()
                 if value != before[name]
             ]
@@ -57,5 +69,6 @@ def writes(owner: Life[Workload], fields: Sequence[Field]) -> list[Write]:
     return result
 
 
-def _value(value: int | None) -> str:
-    return "unset" if value is None else str(value)
+def _value(field: Field, t: float) -> str:
+    value = field.reported.at(t)
+    return "unset" if value is None else _short(field.meaning, value)

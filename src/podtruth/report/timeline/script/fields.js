@@ -9,11 +9,13 @@ const FIELD_SIZES = {
 const isComparable = ({ said, truth }) => said !== null && truth !== null;
 const disagrees = (level) => isComparable(level) && level.said !== level.truth;
 
+const shown = (track, value) => track.labels[value] ?? value;
+
 // Fitted to what is in sight, so that one pod in five hundred still shows when zoomed in.
-function valueRange(levels) {
+function valueRange(levels, plain) {
   const values = levels.flatMap((l) => [l.said, l.truth]).filter((value) => value !== null);
   const high = values.reduce((a, b) => Math.max(a, b), 1);
-  const low = values.reduce((a, b) => Math.min(a, b), high > 6 ? high - 1 : 0);
+  const low = values.reduce((a, b) => Math.min(a, b), high > 6 && plain ? high - 1 : 0);
   return [low, high];
 }
 
@@ -38,8 +40,8 @@ function callouts(track, levels, yOf) {
   const beside = (value, above) => yOf(value) + (above ? -7 : 16);
   const { t, until, said, truth } = level;
   return [
-    centred("of-said", t, until, beside(said, said > truth), `status said ${said}`),
-    centred("of-truth", t, until, beside(truth, said <= truth), `true: ${truth}`),
+    centred("of-said", t, until, beside(said, said > truth), `status said ${shown(track, said)}`),
+    centred("of-truth", t, until, beside(truth, said <= truth), `true: ${shown(track, truth)}`),
   ];
 }
 
@@ -54,7 +56,7 @@ function bracket({ start, end, lasted }) {
 function fieldShapes(track, size) {
   const { height, top, bottom } = FIELD_SIZES[size];
   const levels = track.levels.filter((level) => inSight(level.t, level.until));
-  const [low, high] = valueRange(levels);
+  const [low, high] = valueRange(levels, !Object.keys(track.labels).length);
   const yOf = (value) =>
     height - bottom - ((clamp(value, low, high) - low) / (high - low)) * (height - top - bottom);
   const between = (a, b) => (level) => box(level.t, level.until, yOf(level[a]), yOf(level[b]));
@@ -69,7 +71,7 @@ function fieldShapes(track, size) {
   return [
     ...backdrop(height),
     path("grid", values.map((value) => `M0 ${yOf(value)}H${sight.width}`)),
-    ...values.map((value) => label("tick", -6, yOf(value) + 4, value, "end")),
+    ...values.map((value) => label("tick", -6, yOf(value) + 4, shown(track, value), "end")),
     path("either", levels.filter((l) => l.low !== l.high).map(between("low", "high"))),
     path("lag", wrong.filter((level) => !level.found).map(between("said", "truth"))),
     path("wrong", wrong.filter((level) => level.found).map(between("said", "truth"))),
@@ -86,11 +88,12 @@ function describeField(track, pointer) {
   if (!write) return undefined;
   const t = isNear(pointer, write.t) ? write.t : Math.min(pointer, view.end);
   const { said, low, high } = track.levels.findLast((level) => level.t <= t) ?? track.levels[0];
-  const truth = low === null ? "not defined" : low === high ? low : `${low} to ${high}`;
+  const range = [...new Set([low, high])].map((value) => shown(track, value)).join(" to ");
+  const truth = low === null ? "not defined" : range;
   return {
     t,
     lines: [
-      `${track.name} said ${said ?? "nothing"}; true: ${truth}`,
+      `${track.name} said ${shown(track, said) ?? "nothing"}; true: ${truth}`,
       `${track.owner.title} at ${exact(t)}`,
       `Written at ${exact(write.t)}, resourceVersion ${write.version}`,
       write.changes || "That write changed no counter",

@@ -1,4 +1,6 @@
-"""`progress`: a controller owed the next step that a scenario waited for, and never took it.
+"""`progress`: a controller owed the next step, and did not take it.
+
+Either a scenario gave up waiting for it, which is judged here, or the workload stood still.
 
 Whether it was responsive elsewhere is for the judge to say, from the canary. A wait on the
 scheduler or a kubelet names no controller and is no finding.
@@ -14,6 +16,7 @@ from podtruth.history.replay import Life, Replay
 from podtruth.rules.cascade import COLLECTOR
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding, Rule, about, duration
+from podtruth.rules.progress.standing import stalls
 from podtruth.truth.pods import deadline, descendants
 
 OVER_QUOTA = "exceeded quota"
@@ -33,6 +36,17 @@ class Obstacle(NamedTuple):
 
 
 def check(case: Case) -> Iterator[Finding]:
+    awaited = list(_awaited(case))
+    yield from awaited
+    for stall in stalls(case):
+        family = {stall.uid, case.replay.lives[stall.uid].last.controller}
+        if not any(
+            f.uid in family and f.start < stall.end and stall.start < f.end for f in awaited
+        ):
+            yield stall
+
+
+def _awaited(case: Case) -> Iterator[Finding]:
     for wait, found in unmet(case.replay):
         if found.controller and wait.subject:
             actor = "the garbage collector" if found.controller == COLLECTOR else "its controller"
@@ -79,7 +93,7 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
         return waiting._replace(reason=f"{found}, and its operator took no further step")
     if owner.deleted <= t:
         return waiting._replace(controller=COLLECTOR, moved=max(moved, owner.deleted))
-    if kind.owes(spec, pods, replay, t):
+    if kind.owes and (step := kind.owes(owner, pods, replay, t)) and step.regardless:
         return waiting._replace(controller=spec.kind)
     if any(record.kind == "Event" and not record.polled for record in replay.records(Unwatched)):
         return waiting._replace(reason=f"{found}, and the account may not read Events")
@@ -106,6 +120,4 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
     return Obstacle(found, spec.kind, backoff + spec.min_ready, max([moved, *deadlines]))
 
 
-RULE = Rule(
-    check, "The controller should take its next step.", needs_scenario=True, whole=True, lasts=True
-)
+RULE = Rule(check, "The controller should take its next step.", whole=True, lasts=True)

@@ -1,0 +1,141 @@
+"""From when each of a Job's pods, and each index, may and must count as a success or a failure."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from podtruth.history.objects import JOB_TRACKING, Pod
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER
+from podtruth.kinds.job.policies import action
+from podtruth.kinds.job.record import Job
+from podtruth.truth.counting import Span
+from podtruth.truth.pods import owns
+
+
+class _Fate(NamedTuple):
+    may: float = FOREVER
+    must: float = FOREVER
+
+
+def _fates(
+    owner: Life[Job], pod: Life[Pod], lag: float, may_have_won: float = FOREVER
+) -> tuple[_Fate, _Fate]:
+    """As a success, and as a failure. A Job that has met its success policy counts no more."""
+    job, ended = owner.first, pod.state.first(lambda p: p and not p.active)
+    version = pod.state.at(ended) if ended < FOREVER else None
+    if version is None or not owns(job, version):
+        return _Fate(), _Fate()
+    succeeded = pod.state.first(lambda p: p and p.phase == "Succeeded")
+    failed = pod.state.first(lambda p: p and p.phase == "Failed")
+    was_tracked = JOB_TRACKING in pod.first.finalizers
+    if was_tracked and JOB_TRACKING not in version.finalizers:
+        return _Fate(), _Fate()  # the controller let go of it, for a suspension or a scale-down
+    uncounted = JOB_TRACKING in pod.as_of(pod.deleted).finalizers
+    if not version.deleting and succeeded < pod.deleted <= succeeded + lag and uncounted:
+        # A Job that fails may stop a pod before it has seen that pod succeed.
+        then = owner.as_of(pod.deleted + lag)
+        if then.reported("FailureTarget") or then.reported("Failed"):
+            return _Fate(succeeded), _Fate(pod.deleted)
+    if not version.deleting:
+        certain = not job.unknown_rules and not (job.failure_policy and failed > may_have_won)
+        return _Fate(succeeded, succeeded), _Fate(failed, failed if certain else FOREVER)
+    # Deleted while it ran. If it then exits with 0, whichever the controller sees first counts.
+    counts_from = failed if job.awaits_failure else ended
+    certain = was_tracked and succeeded == FOREVER and not job.failure_policy
+    certain = certain and counts_from < may_have_won
+    return _Fate(succeeded), _Fate(ended, counts_from if certain else FOREVER)
+
+
+def successes(owner: Life[Job], replay: Replay) -> dict[Any, Span]:
+    """By index, or else by pod."""
+    job, first = owner.first, dict[object, Span]()
+    for pod in replay.dependents(owner, Pod):
+        may, must = _fates(owner, pod, replay.budget)[0]
+        index = pod.first.index
+        if job.indexed and (index is None or index >= (owner.last.completions or 0)):
+            must = FOREVER
+        span = first.get(
+            key := index if job.indexed else pod.uid, Span(may, FOREVER, pod.name, must)
+        )
+        first[key] = Span(min(may, span.start), FOREVER, span.name, min(must, span.sure))
+    return first
+
+
+def _failed_pods(owner: Life[Job], replay: Replay) -> list[tuple[Life[Pod], _Fate, set[str]]]:
+    """Each with what the failure policy may make of it, in order of their creation."""
+    job = owner.first
+    won = successes(owner, replay).values() if job.success_policy else ()
+    may_have_won = min((span.start for span in won), default=FOREVER)
+    found = []
+    for pod in replay.dependents(owner, Pod):
+        if (fate := _fates(owner, pod, replay.budget, may_have_won)[1]).may < FOREVER:
+            ends = (version for _, _, version in pod.versions() if not version.active)
+            found.append((pod, fate, {action(job.failure_rules, end) for end in ends}))
+    return found
+
+
+def failure_times(owner: Life[Job], replay: Replay) -> list[float]:
+    """Those that a policy ignores too, since they are backed off from all the same."""
+    return sorted(fate.may for _, fate, _ in replay.remembered(_failed_pods, owner))
+
+
+def _spans(owner: Life[Job], replay: Replay, *actions: str) -> Iterator[tuple[Life[Pod], Span]]:
+    for pod, (may, must), possible in replay.remembered(_failed_pods, owner):
+        if not possible.isdisjoint(actions):
+            yield pod, Span(may, FOREVER, pod.name, must if possible <= {*actions} else FOREVER)
+
+
+_COUNTED = ("Count", "FailJob", "FailIndex")
+
+
+def failures(owner: Life[Job], replay: Replay) -> Iterator[Span]:
+    """With a limit for each index, a pod that will be retried is counted when its retry begins."""
+    if owner.first.index_limit is None:
+        yield from (span for _, span in _spans(owner, replay, *_COUNTED))
+        return
+    births, lost = defaultdict(list), failed_indexes(owner, replay)
+    for pod in replay.dependents(owner, Pod):
+        births[pod.first.index].append(pod.born)
+    for pod, span in _spans(owner, replay, *_COUNTED):
+        later = [t for t in births[pod.first.index] if t > span.start]
+        later += [lost[pod.first.index].sure] if pod.first.index in lost else []
+        yield replace(span, sure=max(span.sure, min(later, default=FOREVER)))
+
+
+def fatal_failures(owner: Life[Job], replay: Replay) -> Iterator[Span]:
+    """Rules that were not recorded may end the Job at any failure."""
+    actions = _COUNTED if owner.first.unknown_rules else ("FailJob",)
+    return (span for _, span in _spans(owner, replay, *actions))
+
+
+def failed_indexes(owner: Life[Job], replay: Replay) -> dict[Any, Span]:
+    if (limit := owner.first.index_limit) is None:
+        return {}
+    unseen = 0 if replay.saw_creation(owner) else limit  # failures whose pods may have gone
+    counted: dict[int | None, list[Span]] = defaultdict(list)
+    at_once: dict[int | None, list[Span]] = defaultdict(list)
+    for spans, actions in ((counted, _COUNTED), (at_once, ("FailIndex",))):
+        for pod, span in _spans(owner, replay, *actions):
+            spans[pod.first.index].append(span)
+    found = {}
+    for index, every in counted.items():
+        may = sorted(s.start for s in every)[limit - unseen :] + [s.start for s in at_once[index]]
+        must = sorted(s.sure for s in every)[limit:] + [s.sure for s in at_once[index]]
+        if may:
+            found[index] = Span(min(may), FOREVER, str(index), min(must, default=FOREVER))
+    return found
+
+
+def policy_met(owner: Life[Job], replay: Replay) -> Iterator[Span]:
+    """Any success may meet a rule that was not recorded, or that earlier pods went toward."""
+    job, won = owner.first, successes(owner, replay) if owner.first.success_policy else {}
+    if not (job.success_rules and replay.saw_creation(owner)):
+        yield from (replace(span, sure=FOREVER) for span in won.values())
+    for rule in job.success_rules:
+        spans = [span for index, span in won.items() if index is not None and rule.counts(index)]
+        if 0 < rule.needed <= len(spans):
+            may = sorted(span.start for span in spans)[rule.needed - 1]
+            yield Span(may, FOREVER, job.name, sorted(s.sure for s in spans)[rule.needed - 1])

@@ -1,0 +1,39 @@
+"""A budget that is measured against scales fails safe, and leaves its counters as they were."""
+
+from collections.abc import Iterator
+
+from podtruth.history.replay import Life
+from podtruth.history.steps import combine
+from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget, scales
+from podtruth.known.causes.lacking import stretches
+from podtruth.known.causes.standstill import holding
+from podtruth.known.causes.wakes import following
+from podtruth.known.entry import Bug, Excuse, issue, wrong
+from podtruth.rules.case import Case
+from podtruth.truth.counting import exactly
+
+
+def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
+    def lacks_one(spec: PodDisruptionBudget | None, *each: object) -> bool:
+        return bool(spec and not isinstance(spec.min_available, int) and None in each)
+
+    healthy, lag = case.fields(owner)["currentHealthy"], case.replay.budget
+    for a, b in stretches(combine(lacks_one, owner.state, *scales(owner, case.replay))):
+        failed = owner.state.first(lambda budget: budget and budget.gave_up, a)
+        if failed < b + lag:
+            kept = healthy.reported.at(failed) or 0
+            yield from holding(
+                healthy, exactly(kept), a, min(b, following(healthy.reported.times, failed))
+            )
+
+
+BUG = Bug(
+    title="A disruption budget stops counting while a pod's owner has no scale",
+    status="by-design",
+    url="https://kubernetes.io/docs/tasks/run-application/configure-pdb/"
+    "#arbitrary-controllers-and-selectors",
+    related=(issue(88535),),
+    workaround="For the pods of a Job or a DaemonSet, give minAvailable as a number.",
+    symptoms=wrong("PodDisruptionBudget", either="currentHealthy"),
+    excuses=excuses,
+)

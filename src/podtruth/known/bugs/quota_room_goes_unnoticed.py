@@ -1,0 +1,28 @@
+"""Room in a quota wakes no controller, and each refusal has doubled the pause before its retry."""
+
+from collections.abc import Iterator
+
+from podtruth.history.objects import Workload
+from podtruth.history.replay import Life
+from podtruth.kinds import WITH_PODS
+from podtruth.known.causes.refusals import refusals
+from podtruth.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.rules.case import Case
+from podtruth.rules.progress.standing import RETRY
+
+
+def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
+    for refusal in case.replay.remembered(refusals, owner):
+        if refusal.reason == "quota":
+            yield Excuse(refusal.start, refusal.end)
+
+
+BUG = Bug(
+    title="A pod that a quota refused is made up to 17 minutes after the quota has room",
+    status="reported",
+    url=issue(98656),
+    race=True,  # it depends on where in the pause the room comes
+    workaround="Change any annotation of the ReplicaSet or other workload, which wakes it.",
+    symptoms=tuple(Symptom("progress", kind, RETRY) for kind in WITH_PODS),
+    excuses=excuses,
+)

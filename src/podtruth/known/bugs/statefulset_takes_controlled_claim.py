@@ -1,0 +1,29 @@
+"""The controller adds itself to a claim's owners without looking at who controls the claim."""
+
+from collections.abc import Iterator
+
+from podtruth.history.replay import Life
+from podtruth.kinds.statefulset import StatefulSet
+from podtruth.known.causes.lacking import stretches
+from podtruth.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.rules.case import Case
+from podtruth.rules.retention import claims_of
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    for _, claim in claims_of(owner, case.replay):
+        deleting = owner.state.map(lambda spec: spec and spec.deletes_claims)
+        for a, b in stretches(deleting):  # once for the set, and once for a pod that is scaled down
+            yield Excuse(a, b + case.replay.budget, 2, claim.name)
+
+
+BUG = Bug(
+    title="A StatefulSet that deletes its claims also takes one that another object controls",
+    status="reported",
+    url=issue(122400),
+    related=(pull(122499),),
+    fixed=("1.31.0", "1.30.3", "1.29.7", "1.28.12"),
+    workaround="Use the policy Retain where another controller owns the claims.",
+    symptoms=(Symptom("retention", "StatefulSet", "controller"),),
+    excuses=excuses,
+)

@@ -1,0 +1,134 @@
+"""`misleading`: a number is what the API defines, and not what its readers take it for.
+
+Each of these is a pitfall in the catalogue, which gives the link and what to rely on instead.
+"""
+
+from collections.abc import Iterator
+
+from podtruth.history.objects import Custom, Pod, Workload, scaled
+from podtruth.history.records import Gap, Stall
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import Steps, combine
+from podtruth.kinds.deployment.progressing import Deployment
+from podtruth.kinds.statefulset import StatefulSet, running_and_ready
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding, Rule, about, outcome
+from podtruth.truth.counting import Between, Span, count
+from podtruth.truth.pods import descendants, owns
+
+# A kubelet may tell this late that a pod is Ready. Beyond that, its clock is off.
+SKEW_SECONDS = 10.0
+_AVAILABLE = ("availableReplicas", "numberAvailable")
+
+
+def check(case: Case) -> Iterator[Finding]:
+    replay = case.replay
+    for owner in case.workloads:
+        if isinstance(owner.first, StatefulSet):
+            why = "without those that were being deleted"
+            yield from _off_by(case, owner, "readyReplicas", stopping_but_ready(owner, replay), why)
+        if isinstance(owner.first, Deployment):
+            yield from _beyond_the_surge(case, owner)
+        if owner.last.min_ready and not case.workload(owner.last.controller or ""):
+            why = "by the cluster's clock, which a node's was behind"
+            for field in set(_AVAILABLE) & case.fields(owner).keys():
+                if not isinstance(owner.first, Custom):
+                    yield from _off_by(case, owner, field, early(owner, replay), why)
+
+
+def stopping_but_ready(owner: Life[Workload], replay: Replay) -> list[Span]:
+    return [
+        Span(a, b, pod.name)
+        for life in _slow_to_stop(owner, replay)
+        for a, b, pod in life.versions(life.deleted)
+        if running_and_ready(pod) and owns(owner.first, pod)
+    ]
+
+
+def early(owner: Life[Workload], replay: Replay) -> list[Span]:
+    """While a pod's timestamp makes it available, though it has only just turned Ready."""
+    late = [(gap.since, gap.t) for gap in replay.records(Gap)]
+    late += [(stall.since, stall.t) for stall in replay.records(Stall)]
+    spans = []
+    for life in descendants(owner, replay):
+        ready = life.state.map(lambda pod: pod.ready_since if pod and pod.ready else None)
+        for heard, until, since in ready.pieces(life.born):
+            if since is None or heard <= max(life.born, replay.start):
+                continue
+            stamped, seconds = replay.local(since)[1], owner.as_of(heard).min_ready
+            watched = not any(a <= heard <= b + replay.budget for a, b in late)
+            if watched and heard - stamped > SKEW_SECONDS:
+                end = min(until, life.deleted, heard + seconds - 1)
+                spans.append(Span(max(heard, stamped + seconds), end, life.name))
+    return spans
+
+
+def replaced_but_running(owner: Life[Workload], replay: Replay) -> list[Span]:
+    """While a pod that a rolling update has deleted still runs."""
+    spans = []
+    for life in _slow_to_stop(owner, replay):
+        spec, parent = owner.as_of(life.deleted), replay.lives.get(life.last.controller or "")
+        if getattr(parent and parent.first, "template", spec.template) != spec.template:
+            over = life.state.first(lambda pod: not pod or pod.terminal, life.deleted)
+            spans.append(Span(life.deleted, over, life.name))
+    return spans
+
+
+def _slow_to_stop(owner: Life[Workload], replay: Replay) -> Iterator[Life[Pod]]:
+    return (pod for pod in descendants(owner, replay) if pod.deleted + replay.budget < pod.gone)
+
+
+def _off_by(
+    case: Case, owner: Life[Workload], name: str, spans: list[Span], why: str
+) -> Iterator[Finding]:
+    def pair(said: int | None, true: Between, less: Between) -> tuple[int, int] | None:
+        if said is None or not less.low or not true.allows(said) or said < true.high:
+            return None
+        return said, max(0, said - less.low)
+
+    if spans:
+        field = case.fields(owner)[name]
+        pairs = combine(pair, field.reported, field.truth.steps, count(spans, "").steps)
+        yield from _findings(case, owner, name, pairs, f"{name} said {{}}, and it was {{}} {why}")
+
+
+def _beyond_the_surge(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
+    def pair(spec: Workload | None, active: Between, more: Between) -> tuple[int, int] | None:
+        if not spec or spec.strategy != "RollingUpdate":
+            return None
+        limit = spec.replicas + scaled(spec.max_surge, spec.replicas, up=True)
+        return (
+            (active.low + more.low, limit) if active.low <= limit < active.low + more.low else None
+        )
+
+    if spans := replaced_but_running(owner, case.replay):
+        active = case.fields(owner)["replicas"].truth.steps
+        pairs = combine(pair, owner.state, active, count(spans, "").steps)
+        text = "{} pods ran, with those that were being deleted, where maxSurge allows {}"
+        yield from _findings(case, owner, "maxSurge", pairs, text)
+
+
+def _findings(
+    case: Case, owner: Life[Workload], field: str, pairs: Steps[tuple[int, int] | None], text: str
+) -> Iterator[Finding]:
+    replay = case.replay
+    for a, b, holds in pairs.map(bool).pieces(replay.start, replay.end):
+        if holds and b - a > replay.budget:
+            worst = ((pair, t) for t, _, pair in pairs.pieces(a, b) if pair)
+            (said, meant), at = max(worst, key=lambda found: found[0][0] - found[0][1])
+            yield about(
+                owner,
+                "misleading",
+                f"{text.format(said, meant)}, {outcome(b - a, b < replay.end)}",
+                field=field,
+                reported=said,
+                truth=meant,
+                start=a,
+                at=at,
+                seconds=b - a,
+                recovered=b < replay.end,
+                excess=b - a - replay.budget,
+            )
+
+
+RULE = Rule(check, "A number should mean what its readers take it for.", lasts=True)

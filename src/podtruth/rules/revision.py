@@ -1,0 +1,41 @@
+"""`revision`: a workload got a new revision though its template had not changed."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import Any
+
+from podtruth.history.objects import ControllerRevision, Workload
+from podtruth.history.replay import Life, Replay
+from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding, Rule, about
+
+
+def check(case: Case) -> Iterator[Finding]:
+    replay = case.replay
+    for owner in case.workloads:
+        if owner.first.kind not in ("Deployment", "StatefulSet", "DaemonSet"):
+            continue
+        first: dict[str, Life[Any]] = {}
+        for new in sorted(revisions(owner, replay), key=attrgetter("born")):
+            old = first.get(new.first.template)
+            # Its controller cannot know of one that is newer than the allowed lag.
+            known = old.state.during(new.born - replay.budget, new.born) if old else [None]
+            if not (old and all(v and v.controller == owner.uid and not v.deleting for v in known)):
+                if not old or old.deleted < new.born + replay.budget:
+                    first[new.first.template] = new
+            elif new.first.template and replay.saw_creation(new):
+                text = f"{new.first.kind} {new.name} was made, for the same template as {old.name}"
+                yield about(owner, "revision", text, start=new.born)
+
+
+def revisions(owner: Life[Workload], replay: Replay) -> list[Life[Any]]:
+    """Those that it had from their beginning, or from ours. It may adopt any others."""
+    lives: list[Life[Any]] = [
+        *replay.dependents(owner, ControllerRevision),
+        *replay.dependents(owner, ReplicaSet),
+    ]
+    return [life for life in lives if life.first.controller == owner.uid]
+
+
+RULE = Rule(check, "Only a change of template should begin a rollout.")
