@@ -37,6 +37,9 @@ def pytest_configure(config):
             "markers", f"{behaviour(path)}: the scenarios in suites/{path.name}"
         )
     config.addinivalue_line("markers", "takes(seconds, pods): for a long or a large scenario")
+    config.addinivalue_line(
+        "markers", "long: waits for a slow timer; run if chosen, or in a matrix"
+    )
     for kind in KINDS:
         config.addinivalue_line("markers", f"{kind.lower()}: the scenarios that create a {kind}")
 

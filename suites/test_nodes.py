@@ -78,6 +78,7 @@ def test_pods_on_a_node_that_is_not_ready_stop_being_ready(scenario):
     node.unready()
 
 
+@pytest.mark.long
 @pytest.mark.takes(seconds=75)
 @pytest.mark.reproduces("pod-ready-on-unready-node", "pod-ready-on-lost-node")
 def test_pods_on_an_unready_node_that_falls_silent_stop_being_ready(scenario):

@@ -9,15 +9,17 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from rich.console import Console
 
-from podtruth.clusters.local.programs import program
 from podtruth.errors import PodtruthError
 
 N = 10
 
 
 def tool(name):
+    from rich.console import Console
+
+    from podtruth.clusters.local.programs import program  # with the downloader, which few need
+
     try:
         return program(name, Console(quiet=True))
     except PodtruthError:

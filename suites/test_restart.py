@@ -39,6 +39,7 @@ def test_a_job_keeps_its_deadline_across_a_restart(scenario):
     batch.expect(Failed=True)
 
 
+@pytest.mark.long
 @pytest.mark.reproduces("job-done-in-time-fails")
 def test_a_job_that_is_done_in_time_completes(scenario):
     """Its pod succeeds before the deadline, and its controller hears of that only afterwards."""

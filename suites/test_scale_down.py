@@ -15,6 +15,7 @@ def test_a_terminating_pod_no_longer_counts(scenario, kind):
     workload.wait_for_pods(total=1)
 
 
+@pytest.mark.reproduces("statefulset-ready-while-stopping")
 def test_a_statefulset_counts_a_terminating_pod_until_it_is_gone(scenario):
     """Unlike a ReplicaSet, a StatefulSet counts a pod for as long as it exists."""
     web = scenario.apply("statefulset.yaml", podManagementPolicy="Parallel", stop_seconds=5)

@@ -10,9 +10,6 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import msgspec
-from kubernetes.config.config_exception import ConfigException
-from kubernetes.config.exec_provider import ExecProvider
-from kubernetes.config.kube_config import ConfigNode
 from msgspec.structs import replace
 
 from podtruth.api.kubeconfig import Server, Target, User
@@ -94,6 +91,11 @@ def _bearer(token: str, origin: str) -> str:
 
 
 def _run_plugin(server: Server, plugin: dict[str, Any]) -> Credentials:
+    # The client takes half a second to import, and most kubeconfigs have no plugin.
+    from kubernetes.config.config_exception import ConfigException
+    from kubernetes.config.exec_provider import ExecProvider
+    from kubernetes.config.kube_config import ConfigNode
+
     name = plugin.get("command")
     if plugin.get("interactiveMode") == "Always" and not (sys.stdin and sys.stdin.isatty()):
         raise UsageError(

@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import unquote
 
 import urllib3
-from requests.utils import get_environ_proxies, select_proxy
 from urllib3.contrib.socks import SOCKSProxyManager
 from urllib3.util import Url, parse_url
 
@@ -37,7 +36,11 @@ def is_loopback(address: Url) -> bool:
 def proxy_of(server: Server, address: Url) -> Url | None:
     if server.proxy_url:
         return _parsed(server.proxy_url, "proxy-url")
-    proxies = {} if is_loopback(address) else get_environ_proxies(address.url)
+    if is_loopback(address):
+        return None
+    from requests.utils import get_environ_proxies, select_proxy  # slow to import
+
+    proxies = get_environ_proxies(address.url)
     proxy = select_proxy(address.url, {k: v for k, v in proxies.items() if k == address.scheme})
     return _parsed(proxy if "://" in proxy else f"http://{proxy}", "proxy") if proxy else None
 

@@ -37,7 +37,13 @@ def select(options: argparse.Namespace) -> Selection:
         arguments += ["--confcutdir", str(shipped("suites"))]
         # Every worker would import the one, and collect its garbage five times for the other.
         arguments += ["-p", "no:pytest-kind", "-p", "no:unraisableexception"]
-    for flag, expression in (("-k", options.k), ("-m", options.m)):
+        arguments += ["--assert=plain"]  # they have hardly an `assert`, and rewriting takes time
+    in_matrix = options.command == "matrix" or getattr(options, "lifeline", None) is not None
+    chosen = in_matrix or options.paths or options.k or options.manifest
+    for flag, expression in (
+        ("-k", options.k),
+        ("-m", options.m or ("" if chosen else "not long")),
+    ):
         if expression:
             arguments += [flag, expression]
     arguments += [f"--podtruth-manifest={path}" for path in options.manifest or ()]

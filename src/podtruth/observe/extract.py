@@ -15,7 +15,9 @@ class Extractor(Keeper):
         self.secrets = private or Secrets()
 
     def __call__(self, kind: str, raw: Json) -> Object:
-        if kind == "Pod" or kind in KINDS:  # no message quotes the private text of any other
+        if kind == "Pod":
+            self.secrets.learn_pod(raw)
+        elif kind in KINDS:  # no message quotes the private text of any other
             self.secrets.learn(raw)
         keep = RECORDED[kind].keep
         assert keep

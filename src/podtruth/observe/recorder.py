@@ -12,6 +12,7 @@ from podtruth.history.file import HistoryWriter
 from podtruth.history.objects import Object
 from podtruth.history.records import Clock, End, Gap, Sample, Seen, Stall, Synced, Unwatched
 from podtruth.history.selectors import Json, dig
+from podtruth.history.steps import FOREVER
 from podtruth.kinds import RECORDED
 from podtruth.observe.customs import Customs
 from podtruth.observe.extract import Extractor
@@ -26,6 +27,8 @@ K = TypeVar("K", bound=Object)
 
 DRAIN_SECONDS = 10.0
 FALLBACK_POLL_SECONDS = 0.5
+# A kind in which no witness has seen a change is polled only this often, to check on its watch.
+IDLE_POLL_SECONDS = 1.0
 DEPARTED_SECONDS = 120.0
 LATE_SECONDS = 0.3
 # The canary may share the namespace, and is no part of the scenario.
@@ -52,6 +55,7 @@ class Recorder:
         self._watches: list[Watch] = []
         self._watched: dict[str, Source] = {}
         self._polled: dict[str, Source] = {}
+        self._idle_since: dict[str, float] = {}  # a kind's last poll, if nothing has come since
         self._last_heard: dict[str, float] = {}
         self._broken: set[str] = set()
         self._failing: dict[str, tuple[float, str]] = {}
@@ -201,6 +205,7 @@ class Recorder:
 
     def _sight(self, via: Via, version: Object, gone: bool) -> None:
         t = self.now()
+        self._idle_since.pop(version.kind, None)
         if via == "watch":
             self._last_heard[version.kind] = t
         self.writer.append(Seen(t, via, version, gone))
@@ -294,6 +299,10 @@ class Recorder:
     def _sample(self, sources: list[tuple[str, Source]]) -> None:
         whole = bool(sources)
         for kind, source in sources:
+            idle = self.now() - self._idle_since.get(kind, -FOREVER) < IDLE_POLL_SECONDS
+            if idle and kind in self._watched and kind not in self._failing:
+                continue
+            self._idle_since[kind] = self.now()
             # From the API server's cache: reading etcd ten times a second a scenario would load
             # the control plane enough to disturb what is measured.
             try:

@@ -8,6 +8,8 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from podtruth import journal
 
 REDACTED = "[redacted]"
@@ -31,7 +33,7 @@ class Secrets:
         """`shared` is a private file through which the processes of a run pool what they learn."""
         self._shared = shared
         self._known: dict[str, None] = {}  # the most recently seen come last
-        self._recent: set[tuple[str, ...]] = set()
+        self._recent: set[object] = set()
         self._lock = threading.Lock()
 
     @classmethod
@@ -39,6 +41,16 @@ class Secrets:
         secrets = cls()
         secrets._known = dict.fromkeys(journal.read(shared, str))
         return secrets
+
+    def learn_pod(self, raw: dict[str, Any]) -> None:
+        """Encoding a pod is much quicker than walking it, and few writes change these parts."""
+        parts = msgspec.json.encode([raw["spec"], raw["metadata"].get("annotations")])
+        if parts not in self._recent:
+            self.learn(raw)
+            with self._lock:
+                if len(self._recent) >= _MAX_RECENT:
+                    self._recent.clear()
+                self._recent.add(parts)
 
     def learn(self, raw: Any) -> None:
         values = tuple(_private_values([raw], False, []))

@@ -17,7 +17,6 @@ from podtruth.report.index import render_index
 from podtruth.report.junit import render_junit
 from podtruth.report.summary import render_summary
 from podtruth.report.timeline.page import render_timeline
-from podtruth.report.timeline.picture import render_picture
 from podtruth.report.timeline.portion import portion
 from podtruth.report.timeline.view import build_view
 from podtruth.report.wording import run_notes
@@ -54,6 +53,8 @@ def draw(
             shown = portion(public, case, told)
             view = build_view(*shown)
             page = render_timeline(*shown, view).encode()
+        from podtruth.report.timeline.picture import render_picture  # with Pillow, which few need
+
         picture = render_picture(*shown, view)
         operator_log = said.read_bytes() if result.log else b""
         packed = make_bundle(anonymous(public), case, told, picture, page, log, operator_log)

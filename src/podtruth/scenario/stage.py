@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from podtruth.scenario.operator import Operator
 
 RECHECK_SECONDS = 0.1
+# Working out what is in the way replays the history, and most waits are over before this.
+OBSTACLE_SECONDS = 0.5
 # The last write of a scenario may set off steps that no rule can foresee.
 SETTLE_SECONDS = 0.5
 # A namespace that never goes quiet must not hold a scenario for ever.
@@ -151,11 +153,14 @@ class Stage:
         gated: bool = False,
     ) -> None:
         """Wait for a trigger for as long as things move. Halt the scenario if they stop short."""
-        since = moved = self.now()
+        since = moved = asked = self.now()
         last = Obstacle()
 
         def stuck() -> bool:
-            nonlocal moved, last
+            nonlocal moved, last, asked
+            if self.now() < asked + OBSTACLE_SECONDS:
+                return False
+            asked = self.now()
             previous, last = last, obstacle()
             moved = max(moved, last.moved if last.controller == previous.controller else self.now())
             moved = min(moved, self.now())

@@ -65,8 +65,7 @@ def footprint(item: pytest.Item) -> Footprint:
 @cache
 def _syntax(function: FunctionType) -> list[ast.AST]:
     """Of a function's body, and of the functions in its file that it names."""
-    tree = _parsed(function.__code__.co_filename)
-    defined = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    defined = dict(_functions(function.__code__.co_filename))
     nodes: list[ast.AST] = [ast.Name(function.__name__)]
     for node in nodes:  # grows as it goes
         if isinstance(node, ast.Name) and (found := defined.pop(node.id, None)):
@@ -74,7 +73,11 @@ def _syntax(function: FunctionType) -> list[ast.AST]:
     return nodes
 
 
-_parsed = cache(lambda file: ast.parse(Path(file).read_bytes()))
+@cache
+def _functions(file: str) -> dict[str, ast.FunctionDef]:
+    tree = ast.parse(Path(file).read_bytes())
+    inner = (node for top in tree.body if isinstance(top, ast.ClassDef) for node in top.body)
+    return {node.name: node for node in (*tree.body, *inner) if isinstance(node, ast.FunctionDef)}
 
 
 def permissions(footprints: Iterable[Footprint]) -> dict[str, set[str]]:

@@ -1,5 +1,6 @@
 """The parent's pytest plugin: gathers verdicts, and writes results and the summary."""
 
+import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -18,12 +19,17 @@ if TYPE_CHECKING:
     from podtruth.session.host import Host
 
 
+# While scenarios run, results.json is always up to date, and the pages are this far behind at most.
+PAGE_SECONDS = 10.0
+
+
 class Tally:
     def __init__(self, host: "Host", scenarios: list[str]) -> None:
         self.host = host
         self._expected = scenarios
         self._done: dict[str, ScenarioResult] = {}
         self.write_error: PodtruthError | None = None
+        self._drawn = 0.0
         self._save()
 
     @property
@@ -50,7 +56,7 @@ class Tally:
             report.podtruth = msgspec.to_builtins(result)  # type: ignore[attr-defined]
         if result:
             self._done[result.id] = result
-            self._save()
+            self._save(pages=time.monotonic() > self._drawn + PAGE_SECONDS)
 
     def finish(self) -> None:
         """Settle what never finished, print the summary and release the cluster."""
@@ -75,10 +81,14 @@ class Tally:
             ScenarioLogger(self.host.briefing).write_alone(result)
         return result
 
-    def _save(self) -> None:
+    def _save(self, *, pages: bool = True) -> None:
         try:
-            publish(self.host.folder, self.results)
-            describe_run(self.host.folder, self.host.info)
+            if pages:
+                self._drawn = time.monotonic()
+                publish(self.host.folder, self.results)
+                describe_run(self.host.folder, self.host.info)
+            else:
+                self.host.folder.save(self.results)
             self.write_error = None
         except PodtruthError as error:
             self.write_error = error

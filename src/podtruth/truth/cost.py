@@ -6,17 +6,24 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 
+import msgspec
+
 from podtruth.history.objects import Amounts, Cost
 from podtruth.history.selectors import Json
 
 _SIDES = ("requests", "limits")
 
 
+_UNITS = {f"{letter}i": Decimal(1024) ** n for n, letter in enumerate("KMGTPE", 1)} | {
+    letter.strip(): Decimal(1000) ** n for n, letter in enumerate("num kMGTPE", -3)
+}
+
+
 @lru_cache(maxsize=4096)
 def thousandths(quantity: str) -> int:
-    from kubernetes.utils.quantity import parse_quantity  # half a second, which judging is spared
-
-    return math.ceil(Decimal(parse_quantity(quantity)) * 1000)
+    """The client has a parser, but importing it would cost each worker half a second."""
+    number = quantity.rstrip("numkKMGTPEi")
+    return math.ceil(Decimal(number) * _UNITS[quantity[len(number) :]] * 1000)
 
 
 def cost(spec: Json, status: Json) -> Cost:
@@ -25,9 +32,15 @@ def cost(spec: Json, status: Json) -> Cost:
         *(status.get("initContainerStatuses") or ()),
     )
     actual = {one["name"]: one["resources"] for one in statuses if "resources" in one}
+    return _cost(msgspec.json.encode([spec, actual, status.get("qosClass")]))
+
+
+@lru_cache(maxsize=256)  # most writes to a pod change none of this
+def _cost(encoded: bytes) -> Cost:
+    spec, actual, quality = msgspec.json.decode(encoded)
     scopes = {
         "Terminating" if "activeDeadlineSeconds" in spec else "NotTerminating": "",
-        "BestEffort" if status.get("qosClass") == "BestEffort" else "NotBestEffort": "",
+        "BestEffort" if quality == "BestEffort" else "NotBestEffort": "",
     }
     if name := spec.get("priorityClassName"):
         scopes["PriorityClass"] = name

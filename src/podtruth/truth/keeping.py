@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -75,6 +76,7 @@ def condition(raw: Json, name: str) -> Json:
     return next((c for c in dig(raw, "status", "conditions") or () if c["type"] == name), {})
 
 
+@lru_cache(maxsize=1024)
 def epoch(timestamp: str | None) -> float | None:
     return datetime.fromisoformat(timestamp).timestamp() if timestamp else None
 
