@@ -62,6 +62,12 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(trylast=True)  # after -k and -m have taken theirs out
 def pytest_collection_modifyitems(config, items):
+    upgrading = bool(config.option.podtruth_upgrade_to)
+    items[:] = [
+        item
+        for item in items
+        if not item.path.is_relative_to(HERE) or upgrading == (behaviour(item.path) == "upgrade")
+    ]
     workers = getattr(config, "workerinput", {}).get("workercount")
     if not workers or not all(item.path.parent == HERE for item in items):
         return

@@ -63,6 +63,23 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "VERSION",
         "help": "1.34.3, or 1.34 for its newest patch (default: latest)",
     },
+    "bug": {
+        "action": "append",
+        "metavar": "BUG",
+        "help": "only the scenarios of this bug: an issue's number, its link, or an id",
+    },
+    "upgrade-to": {
+        "type": versions,
+        "metavar": "VERSION",
+        "help": "embedded: run the upgrade scenarios, from --kubernetes to this release",
+    },
+    "faults": {
+        "nargs": "?",
+        "const": "all",
+        "metavar": "FAULTS",
+        "help": "embedded: run each scenario under each of kill, pause, stale, refuse, conflict, "
+        "lose and restart-api, or those listed, as in kill@2,stale:Pod",
+    },
     "nodes": {"type": number(int, 1, 100), "default": 3, "metavar": "N", "help": "default: 3"},
     "out": {
         "metavar": "DIR",
@@ -146,6 +163,8 @@ def dest(name: str) -> str:
 # The options that mean nothing to the other providers, which refuse them.
 ONLY_FOR = {
     "binaries": ("embedded",),
+    "upgrade-to": ("embedded",),
+    "faults": ("embedded",),
     "node-image": ("kind", "minikube"),
     "minikube-driver": ("minikube",),
     "minikube-arg": ("minikube",),

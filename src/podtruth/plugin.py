@@ -9,11 +9,13 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from podtruth.errors import UsageError
 from podtruth.options import OPTIONS, dest
 from podtruth.session.fixtures import uses
 from podtruth.session.rendezvous import Rendezvous
@@ -28,6 +30,8 @@ _MARKERS = (
     "alone: podtruth runs no other scenario beside this one",
     "core: one of podtruth's five core behaviours",
     "extra_rules(*names): also judge the scenario by these opt-in podtruth rules",
+    "faults(*faults): run the scenario once under each of these, as --faults does",
+    "own_cluster: the scenario gets a control plane to itself, for fault() or upgrade()",
     "min_kubernetes(version, feature): skip the scenario on older clusters, naming the feature",
     "needs_feature(*gates): skip the scenario unless these feature gates are on",
     "reproduces(*ids): warn if these known bugs do not show on a version that has them",
@@ -59,6 +63,14 @@ def pytest_configure_node(node: Any) -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    given = [metafunc.config.option.podtruth_faults or ""]
+    marked = [text for mark in metafunc.definition.iter_markers("faults") for text in mark.args]
+    if any(given := given if any(given) else marked) and uses(metafunc.definition, "scenario"):
+        from podtruth.faults.spec import read_faults
+
+        with _as_pytest_usage():
+            faults = read_faults(",".join(given))
+        metafunc.parametrize("podtruth_fault", faults, indirect=True, ids=str)
     times = metafunc.config.option.podtruth_repeat
     if times > 1 and uses(metafunc.definition, "scenario"):
         from podtruth.judging.result import repetition
@@ -67,7 +79,17 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.option.podtruth_bug:
+        from podtruth.known.search import bugs_named
+
+        with _as_pytest_usage():
+            wanted = {bug.id for text in config.option.podtruth_bug for bug in bugs_named(text)}
+        items[:] = [
+            item
+            for item in items
+            if any(wanted.intersection(mark.args) for mark in item.iter_markers("reproduces"))
+        ]
     # Those that need the cluster to themselves go last, when the others are done with it.
     items.sort(key=lambda item: bool(item.get_closest_marker("alone") and uses(item, "scenario")))
 
@@ -110,6 +132,14 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
     return True
 
 
+@contextmanager
+def _as_pytest_usage() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
 def _runner(config: pytest.Config) -> Any:
     from podtruth.session import wiring
 
@@ -124,7 +154,13 @@ def cluster(request: pytest.FixtureRequest) -> Cluster:
 
 
 @pytest.fixture
-def scenario(request: pytest.FixtureRequest) -> Iterator[Scenario]:
+def podtruth_fault(request: pytest.FixtureRequest) -> object:
+    """The fault that --faults or the `faults` marker gives this run of a scenario, or None."""
+    return getattr(request, "param", None)
+
+
+@pytest.fixture
+def scenario(request: pytest.FixtureRequest, podtruth_fault: object) -> Iterator[Scenario]:
     """A recorded namespace and the verbs to act on it. Its history is judged when the test ends."""
-    with _runner(request.config).scenario(request.node) as verbs:
+    with _runner(request.config).scenario(request.node, podtruth_fault) as verbs:
         yield verbs

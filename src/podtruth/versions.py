@@ -37,7 +37,25 @@ class Version(NamedTuple):
         )
 
 
-NEWEST_TESTED = Version(1, 34, 3)
+# The releases of the version matrix.
+TESTED = tuple(
+    Version(1, minor, patch)
+    for minor, patches in {
+        21: [2],
+        22: [4],
+        23: [6],
+        24: [3],
+        25: [3],
+        29: [4],
+        30: [3],
+        31: [4],
+        32: [3],
+        33: [4],
+        34: [0, 3],
+    }.items()
+    for patch in patches
+)
+NEWEST_TESTED = TESTED[-1]
 NEWEST_READ = (1, 38)  # the newest minor whose changes were read against the truth and rules
 
 
@@ -64,3 +82,23 @@ def newest_matching(request: str, offered: Iterable[Version]) -> Version | None:
         )
     wanted = tuple(map(int, request.removeprefix("v").split(".")))
     return max((v for v in offered if v[: len(wanted)] == wanted), default=None)
+
+
+def check_upgrade(start: str, target: str) -> None:
+    """Refuse what Kubernetes does not support, as far as `1.34.3`, `1.34` or `latest` tells."""
+    for request in (start, target):
+        newest_matching(request, ())  # refuses a malformed version
+    if "latest" in (start.strip(), target.strip()):
+        return
+    old, new = (tuple(map(int, v.strip().removeprefix("v").split("."))) for v in (start, target))
+    if new[:2] < old[:2] or (len(old) == len(new) and new <= old):
+        raise UsageError(
+            f"{target} is not newer than {start}, and Kubernetes supports no downgrade in place. "
+            "Upgrade to a later release."
+        )
+    if new[:2] > (old[0], old[1] + 1):
+        raise UsageError(
+            f"Kubernetes does not support an upgrade from {start} to {target}: a control plane "
+            f"may not skip a minor release. Upgrade to {old[0]}.{old[1] + 1}, or start from "
+            f"{new[0]}.{new[1] - 1}."
+        )

@@ -4,23 +4,15 @@ Nobody knows how many pods a replica has, so these wait for more or fewer, and l
 the rules.
 """
 
-import shlex
-
 import pytest
 
 pytestmark = pytest.mark.kinds("custom")
 
 
 @pytest.fixture
-def operator(scenario, subject, pytestconfig):
+def operator(scenario, subject):
     scenario.apply_all(subject.beside)
-    words = shlex.split(pytestconfig.option.podtruth_operator)
-    for name, value in {
-        "{namespace}": scenario.namespace,
-        "{kubeconfig}": scenario.kubeconfig,
-    }.items():
-        words = [word.replace(name, value) for word in words]
-    return scenario.start(words)
+    return scenario.operate()
 
 
 def at_rest(scenario, resource, at_least):
@@ -30,7 +22,8 @@ def at_rest(scenario, resource, at_least):
         pods = [pod for pod in state[resource].pods if pod.phase not in ("Succeeded", "Failed")]
         return at_least <= state[resource].ready == len(pods)
 
-    scenario.wait_until(rests, f"{resource.name} to have {at_least} or more pods, all ready")
+    what = f"{resource.name} to have {at_least} or more pods, all ready"
+    scenario.wait_until(rests, what, about=resource)
     scenario.settle()
     return resource.now.ready
 

@@ -8,7 +8,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -83,6 +83,8 @@ class Api:
         self._login = threading.Lock()
         # For so long, a write is tried again if an admission webhook could not be reached.
         self.webhook_seconds = 0.0
+        # Held around each request. Whoever restarts the server takes it, so that none is cut.
+        self.gate: AbstractContextManager[object] = nullcontext()
         # Called with each response's Date header, and our monotonic clock before and after.
         self.on_date: Callable[[str, float, float], None] | None = None
 
@@ -168,8 +170,8 @@ class Api:
         content_type: str = "application/json",
     ) -> Json:
         def once() -> Json:
-            response = self.open(method, path, body, query=query, content_type=content_type)
-            with transport_errors():
+            with self.gate, transport_errors():
+                response = self.open(method, path, body, query=query, content_type=content_type)
                 decoded: Json = msgspec.json.decode(response.data)
             return decoded
 
@@ -210,8 +212,8 @@ class Api:
         headers["User-Agent"], used = "podtruth", self._credentials
         if body is not None:
             headers["Content-Type"] = content_type
-        sent = time.monotonic()
-        with transport_errors():
+        with self.gate, transport_errors():
+            sent = time.monotonic()
             response = self._pool.urlopen(
                 method,
                 self.server + path + (f"?{urlencode(query)}" if query else ""),

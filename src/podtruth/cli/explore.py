@@ -7,18 +7,22 @@ from contextlib import ExitStack
 
 from rich.console import Console
 
+from podtruth.cli.manifests import handed_over
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.exploring.causes import Cause
 from podtruth.exploring.findings import Findings, script_of
 from podtruth.exploring.generator import Generator
 from podtruth.exploring.search import Search
-from podtruth.exploring.specs import NAMES, Scope
-from podtruth.exploring.trial import Outcome
+from podtruth.exploring.specs import NAMES, Scope, Target
+from podtruth.exploring.trial import Outcome, needs_own_cluster
 from podtruth.exploring.workers import Workers
+from podtruth.history.selectors import dig
 from podtruth.judging.result import ScenarioResult, exit_code
+from podtruth.manifest.editing import is_custom
+from podtruth.manifest.plan import Plan
 from podtruth.report.terminal import plain, print_summary
 from podtruth.session.host import Host
-from podtruth.session.settings import Settings
+from podtruth.session.settings import SIDE_BY_SIDE, Settings
 from podtruth.text import one_line
 
 EMBEDDED_WORKERS = 24  # more than a run has, since nothing polls
@@ -28,11 +32,25 @@ TIDY_SECONDS = 2 * 3600.0
 
 
 def main(options: argparse.Namespace) -> int:
-    options.poll, options.retries = options.poll or 0, 0
-    settings = Settings.read(lambda name: getattr(options, name))
-    kinds = _kinds(options.kind or [], settings)
+    options.poll, options.retries, options.bug, options.upgrade_to = (
+        options.poll or 0,
+        0,
+        None,
+        None,
+    )
+    with handed_over(options) as plan:
+        settings = Settings.read(lambda name: getattr(options, name))
+        asked = options.kind or []
+        return _search(options, settings, _own(asked, plan) if plan else _kinds(asked, settings))
+
+
+def _search(options: argparse.Namespace, settings: Settings, kinds: list[Target]) -> int:
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
     usual = EMBEDDED_WORKERS if settings.cluster.provider == "embedded" else settings.workers
+    if needs_own_cluster(settings):
+        usual = 2 * SIDE_BY_SIDE if settings.cluster.provider == "embedded" else 1
+    elif settings.terms.operator:  # each program starts one
+        usual = 2 * SIDE_BY_SIDE
     console = Console(highlight=False, soft_wrap=True)
     with ExitStack() as stack:
         host = Host(settings, console)
@@ -44,7 +62,9 @@ def main(options: argparse.Namespace) -> int:
             ignore_catalogue=options.ignore_catalogue,
             delete_namespaces=lasting or options.duration > TIDY_SECONDS,
         )
-        search = Search(Generator(seed, kinds, Scope(host.info, settings.terms)), workers)
+        search = Search(
+            Generator(seed, kinds, Scope(host.info, settings.terms, settings.faults)), workers
+        )
         narrator = _Narrator(host, search, Findings(host, seed))
         console.print(plain(f"Exploring with --seed {seed}, {workers.count} programs at a time"))
         trouble = None
@@ -67,14 +87,31 @@ def main(options: argparse.Namespace) -> int:
 _UNFINISHED = "the search did not end"
 
 
-def _kinds(asked: list[str], settings: Settings) -> list[str]:
+def _own(asked: list[str], plan: Plan) -> list[Target]:
+    wanted = {word.strip().lower() for words in asked for word in words.split(",")}
+    subjects = [
+        subject
+        for subject in plan.subjects
+        if (subject.kind in NAMES or is_custom(subject.workload))
+        and (subject.workload["kind"].lower() in wanted or not wanted)
+    ]
+    if not subjects:
+        held = ", ".join(sorted({subject.workload["kind"] for subject in plan.subjects}))
+        raise UsageError(f"There is nothing to explore: the manifest holds {held}. Check --kind.")
+    return [
+        Target(s.kind, s.id, s.kind in NAMES or dig(s.workload, "spec", "replicas") is not None)
+        for s in subjects
+    ]
+
+
+def _kinds(asked: list[str], settings: Settings) -> list[Target]:
     allowed = [kind for kind in NAMES if kind != "DaemonSet" or settings.terms.daemon_sets]
     wanted = {word.strip().lower() for words in asked for word in words.split(",")}
     if "daemonset" in wanted and "DaemonSet" not in allowed:
         raise UsageError("A DaemonSet puts a pod on every node. Allow it with --daemonsets.")
     if unknown := wanted - {kind.lower() for kind in NAMES}:
         raise UsageError(f"--kind takes {', '.join(NAMES)}; not {min(unknown)[:40]!r}.")
-    return [kind for kind in allowed if kind.lower() in wanted or not wanted]
+    return [Target(kind) for kind in allowed if kind.lower() in wanted or not wanted]
 
 
 class _Narrator:

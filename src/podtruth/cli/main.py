@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 
 from podtruth.endings import outlet
@@ -38,7 +39,15 @@ def parser() -> argparse.ArgumentParser:
 
     run = command("run", "run scenarios on a cluster and judge them", *OPTIONS)
     _add_selection(run)
-    run.add_argument("--lifeline", type=int, help=argparse.SUPPRESS)  # from `podtruth matrix`
+    run.add_argument("--lifeline", type=int, help=argparse.SUPPRESS)  # both from a parent command
+    run.add_argument("--handed-over", help=argparse.SUPPRESS)
+
+    listing = command("list", "show the scenarios and the known bugs, with no cluster")
+    listing.add_argument("words", nargs="*", metavar="WORD", help="only those that mention it")
+    listing.add_argument(
+        "--kubernetes", type=versions, metavar="VERSION", help="only what applies to this release"
+    )
+    listing.add_argument("-o", "--output", choices=["text", "json"], default="text")
 
     matrix = command(
         "matrix",
@@ -49,9 +58,29 @@ def parser() -> argparse.ArgumentParser:
         "--kubernetes",
         type=versions,
         metavar="A,B,C",
-        help="required: versions such as 1.24.3,1.33,latest",
+        help="versions such as 1.24.3,1.33,latest; required without --bug",
+    )
+    matrix.add_argument(
+        "--upgrades", action="store_true", help="upgrade from each version to the next"
     )
     _add_selection(matrix)
+
+    bisect = command(
+        "bisect",
+        "find the release at which a bug or a scenario changes",
+        *(name for name in OPTIONS if name != "kubernetes"),
+    )
+    bisect.epilog = "exit codes: 0 a change was found; 2 bad usage; 3 none was found"
+    bisect.add_argument(
+        "--kubernetes", metavar="A..B", help="a range such as 1.30.3..1.34.3 (default: from 1.21)"
+    )
+    _add_selection(bisect)
+
+    command(
+        "up",
+        "leave an embedded cluster running, for kubectl",
+        *("kubernetes", "nodes", "feature-gates", "binaries"),
+    ).epilog = None
 
     watch = command(
         "watch",
@@ -82,7 +111,7 @@ def parser() -> argparse.ArgumentParser:
     explore = command(
         "explore",
         "search for status bugs with generated programs",
-        *(name for name in OPTIONS if name not in ("repeat", "retries", "manifest", "operator")),
+        *(name for name in OPTIONS if name not in ("repeat", "retries", "bug", "upgrade-to")),
     )
     explore.add_argument(
         "--for",
@@ -153,7 +182,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         sys.stdout, sys.stderr = outlet(1), outlet(2)
     arguments = list(sys.argv[1:] if argv is None else argv)
-    runs_pytest = arguments[:1] in (["run"], ["matrix"])
+    runs_pytest = arguments[:1] in (["run"], ["matrix"], ["bisect"])
+    for index, (word, following) in enumerate(pairwise(arguments)):
+        if word == "--faults" and ("/" in following or ".py" in following):  # a path, not its value
+            arguments[index] = "--faults=all"
     split = arguments.index("--") if runs_pytest and "--" in arguments else None
     options = parser().parse_args(arguments[:split])
     options.arguments = arguments[1:split]

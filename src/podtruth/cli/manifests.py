@@ -15,6 +15,8 @@ from podtruth.scenario.operator import check_command
 @contextmanager
 def handed_over(options: argparse.Namespace) -> Iterator[Plan | None]:
     """While this is open, `options.manifest` names one private file that holds what is used."""
+    if given := getattr(options, "handed_over", None):
+        options.manifest = [given]
     if options.operator is not None:
         check_command(options.operator)
         if not options.manifest:
@@ -27,4 +29,6 @@ def handed_over(options: argparse.Namespace) -> Iterator[Plan | None]:
         file.write(msgspec.json.encode([found.raw for found in plan.used]))
         file.flush()
         options.manifest = [file.name]
+        # For a child run, which would otherwise read the user's files, or our input, again.
+        options.arguments = [*options.arguments, f"--handed-over={file.name}"]
         yield plan

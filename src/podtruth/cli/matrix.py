@@ -1,24 +1,20 @@
-"""`podtruth matrix`: a child `podtruth run` for each version in turn, and the grid of them all.
-
-They are children because pytest cannot safely run twice in one process.
-"""
+"""`podtruth matrix`: a child `podtruth run` for each version in turn, and the grid of them all."""
 
 import argparse
-import os
 import signal
-import subprocess
-import sys
-import tempfile
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from rich.console import Console
 
+from podtruth.cli.bug import aim
+from podtruth.cli.child import refuse_one_cluster, run_child
 from podtruth.cli.dry_run import describe
+from podtruth.cli.manifests import handed_over
 from podtruth.cli.selection import select
-from podtruth.clusters.binaries.local_build import read_build
 from podtruth.endings import on_ending
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo
@@ -33,30 +29,41 @@ from podtruth.report.wording import totals
 from podtruth.results.evidence import publish
 from podtruth.session.settings import Settings
 from podtruth.text import one_line
-from podtruth.versions import Version, newest_matching
+from podtruth.versions import Version, check_upgrade, newest_matching
 
 MAX_VERSIONS = 32
 NOT_REACHED = "the matrix ended before this version started"
 
 
-class _Ending(NamedTuple):
-    code: int
-    complaint: str
-    interrupted: bool
+class _Request(NamedTuple):
+    version: str
+    upgrade_to: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.version}-to-{self.upgrade_to}" if self.upgrade_to else self.version
 
 
 def main(options: argparse.Namespace) -> int:
-    requests = version_list(options.kubernetes)
-    _refuse_misfits(options, requests)
+    said = aim(options)
+    requests = _requests(options)
+    refuse_one_cluster(options, several=len(requests) > 1)
+    options.kubernetes, options.upgrade_to = requests[0].version, requests[0].upgrade_to or None
     settings = Settings.read(lambda name: getattr(options, name))
-    if options.binaries is not None:
-        read_build(options.binaries)  # or every version would fail on it in turn
+    with handed_over(options):
+        return _run(options, settings, requests, said)
+
+
+def _run(
+    options: argparse.Namespace, settings: Settings, requests: list[_Request], said: list[str]
+) -> int:
     _, scenarios, items = select(options)
     console = Console(highlight=False, soft_wrap=True)
+    for line in said:
+        console.print(plain(line))
     if options.dry_run:
         workers = min(options.workers or settings.workers, len(scenarios))
         describe(console, settings, items, workers)
-        console.print(plain(f"The matrix runs this on {', '.join(requests)}, in turn."))
+        console.print(plain(f"The matrix runs this on {', '.join(map(str, requests))}, in turn."))
         return 0
     on_ending(signal.default_int_handler)
     with GridFolder(options.out) as folder:
@@ -94,18 +101,20 @@ def version_list(text: str | None) -> list[str]:
     return versions
 
 
-def _refuse_misfits(options: argparse.Namespace, requests: list[str]) -> None:
-    if options.provider == "existing":
-        raise UsageError(
-            "An existing cluster has one version. Use `podtruth run --out DIR` on each cluster, "
-            "and join the folders with `podtruth report`."
-        )
-    if options.keep:
-        raise UsageError(
-            "--keep would leave a cluster running for each version. Use it with `podtruth run`."
-        )
-    if options.node_image and options.provider == "kind" and len(requests) > 1:
-        raise UsageError("A kind image holds one version. Leave --node-image out of a matrix.")
+def _requests(options: argparse.Namespace) -> list[_Request]:
+    versions = version_list(options.kubernetes)
+    requests = [_Request(version, options.upgrade_to or "") for version in versions]
+    if options.upgrades:
+        if options.upgrade_to or len(versions) < 2:
+            raise UsageError(
+                "--upgrades goes from each version of --kubernetes to the next. Name two or more "
+                "there, oldest first, and leave --upgrade-to out."
+            )
+        requests = [_Request(*pair) for pair in pairwise(versions)]
+    for request in requests:
+        if request.upgrade_to:
+            check_upgrade(*request)
+    return requests
 
 
 class _Matrix:
@@ -115,12 +124,12 @@ class _Matrix:
         console: Console,
         folder: GridFolder,
         scenarios: list[str],
-        requests: list[str],
+        requests: list[_Request],
     ) -> None:
         self._options, self._console, self._folder = options, console, folder
         self._scenarios, self._requests = scenarios, requests
         self.other_failures = False
-        folder.begin(requests)
+        folder.begin([str(request) for request in requests])
         # Every column starts out inconclusive, so that a killed matrix is never green.
         self._runs = [self._unstarted(request, NOT_REACHED) for request in requests]
         self.publish()
@@ -132,7 +141,8 @@ class _Matrix:
         """Fill a column, and say whether to go on."""
         request, placeholder, start = self._requests[index], self._runs[index], time.monotonic()
         self._console.print(plain(f"[{index + 1}/{len(self._runs)}] {request}", "bold"))
-        ending = _run_child(self._options, request, placeholder.path)
+        upgrade = [f"--upgrade-to={request.upgrade_to}"] if request.upgrade_to else []
+        ending = run_child(self._options, request.version, placeholder.path, *upgrade)
         results = read_results(placeholder.path)
         if ending.complaint:
             self._console.print(plain(ending.complaint, STYLES["inconclusive"]))
@@ -148,53 +158,29 @@ class _Matrix:
         self.publish()
         return not ending.interrupted
 
-    def _unstarted(self, request: str, reason: str) -> Run:
+    def _unstarted(self, request: _Request, reason: str) -> Run:
         provider = self._options.provider
         nodes = "simulated" if provider == "embedded" else "real"
         results = Results(
-            cluster=ClusterInfo(provider=provider, version=request, nodes=nodes),
+            cluster=ClusterInfo(
+                provider=provider,
+                version=request.version,
+                nodes=nodes,
+                upgrade_to=request.upgrade_to,
+            ),
             strict=self._options.strict,
             scenarios=tuple(
                 ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
                 for id_ in self._scenarios
             ),
         )
-        with self._folder.column(request) as column:
+        with self._folder.column(str(request)) as column:
             publish(column, results)
         return Run(column.path, results)
 
     def _resolved(self, path: Path, results: Results) -> Path:
         """Rename `1.34` to `1.34.3`, unless another column or anyone's files have that name."""
-        if path.name.count(".") < 2:
+        if path.name.count(".") < 2 and not results.cluster.upgrade_to:
             with suppress(OSError, UsageError):
                 return path.rename(path.with_name(str(Version.parse(results.cluster.version))))
         return path
-
-
-def _run_child(options: argparse.Namespace, request: str, out: Path) -> _Ending:
-    """The child stops when its lifeline closes, which is also what our own death does to it."""
-    theirs, ours = os.pipe()
-    # Of two equal options the later one wins.
-    overrides = [f"--kubernetes={request}", f"--out={out}", f"--lifeline={theirs}"]
-    arguments = [*options.arguments, *overrides, "--", *options.pytest_arguments]
-    interrupted = False
-    with tempfile.TemporaryFile() as errors:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "podtruth", "run", *arguments],
-            stdin=subprocess.DEVNULL,
-            stderr=errors,
-            pass_fds=[theirs],
-            # Or Ctrl-C would reach it twice, the second time while it cleans up.
-            start_new_session=True,
-        )
-        os.close(theirs)
-        try:
-            child.wait()
-        except KeyboardInterrupt:
-            interrupted = True
-        finally:
-            os.close(ours)
-        code = child.wait()
-        errors.seek(0)
-        complaint = errors.read().decode(errors="replace").strip().removeprefix("podtruth: ")
-    return _Ending(code, complaint, interrupted)

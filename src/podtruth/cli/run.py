@@ -9,6 +9,7 @@ import threading
 import pytest
 from rich.console import Console
 
+from podtruth.cli.bug import aim
 from podtruth.cli.dry_run import describe, describe_plan
 from podtruth.cli.manifests import handed_over
 from podtruth.cli.progress import LiveProgress
@@ -32,8 +33,11 @@ def main(options: argparse.Namespace) -> int:
     in_matrix = options.lifeline is not None
     if in_matrix:
         threading.Thread(target=_stop_when_closed, args=(options.lifeline,), daemon=True).start()
-    settings = Settings.read(lambda name: getattr(options, name))
+    said = aim(options)
     with handed_over(options) as plan:
+        settings = Settings.read(lambda name: getattr(options, name))
+        for line in () if in_matrix else said:
+            print(line, flush=True)
         return _run(options, settings, plan, in_matrix)
 
 

@@ -38,16 +38,17 @@ def select(options: argparse.Namespace) -> Selection:
         # Every worker would import the one, and collect its garbage five times for the other.
         arguments += ["-p", "no:pytest-kind", "-p", "no:unraisableexception"]
         arguments += ["--assert=plain"]  # they have hardly an `assert`, and rewriting takes time
-    in_matrix = options.command == "matrix" or getattr(options, "lifeline", None) is not None
-    chosen = in_matrix or options.paths or options.k or options.manifest
-    for flag, expression in (
-        ("-k", options.k),
-        ("-m", options.m or ("" if chosen else "not long")),
-    ):
+    in_matrix = options.command != "run" or options.lifeline is not None
+    chosen = any((options.paths, options.k, options.manifest, options.bug, options.upgrade_to))
+    usual = "" if chosen else "core" if options.faults else "" if in_matrix else "not long"
+    for flag, expression in (("-k", options.k), ("-m", options.m or usual)):
         if expression:
             arguments += [flag, expression]
     arguments += [f"--podtruth-manifest={path}" for path in options.manifest or ()]
     arguments += [f"--podtruth-operator={options.operator}"] * (options.operator is not None)
+    arguments += [f"--podtruth-bug={bug}" for bug in options.bug or ()]
+    arguments += [f"--podtruth-upgrade-to={options.upgrade_to}"] * bool(options.upgrade_to)
+    arguments += [f"--podtruth-faults={options.faults}"] * bool(options.faults)
     arguments += [f"--podtruth-repeat={options.repeat}", *options.pytest_arguments]
 
     collector, output = _Collector(), io.StringIO()
@@ -58,7 +59,8 @@ def select(options: argparse.Namespace) -> Selection:
     if not collector.items:
         raise UsageError(
             "No scenario is selected. Check -k, -m and the paths; a scenario is a test that "
-            "takes the `scenario` fixture."
+            "takes the `scenario` fixture. Those of upgrades run with --upgrade-to, and then no "
+            "other built-in one does."
         )
     return Selection(arguments, [item.nodeid for item in collector.items], [*collector.items])
 

@@ -1,4 +1,4 @@
-"""Restarts of an embedded controller manager: asking for one, and learning of those there were."""
+"""Restarts of an embedded cluster's components: asking for one, and learning of past ones."""
 
 import os
 import signal
@@ -8,33 +8,62 @@ import msgspec
 import psutil
 
 from podtruth import journal
+from podtruth.clusters.embedded.protocol import Program
 from podtruth.clusters.interface import Cluster
 from podtruth.clusters.state import StateDir
 from podtruth.errors import PodtruthError
+from podtruth.waiting import wait_until
 
 RESTART_SIGNAL = signal.SIGUSR1  # to the supervisor
-_RESTARTS = "restarts.jsonl"
+_RESTARTS, _ORDERS = "restarts.jsonl", "orders.jsonl"
+API_SERVER, MANAGER, SCHEDULER = "kube-apiserver", "kube-controller-manager", "kube-scheduler"
+
+
+class Order(msgspec.Struct, frozen=True):
+    """To kill a component and run it again."""
+
+    component: str = MANAGER
+    program: Program | None = None  # which takes its place from now on
+    kubeconfig: str = ""  # by which the controller manager reaches the server from now on
 
 
 class Restart(msgspec.Struct, frozen=True):
-    """The embedded controller manager ended and was started again."""
+    """A component ended and was started again. An API server also answers again."""
 
     t: float  # on the monotonic clock, which every process shares
     trace: str = ""  # of its panic; empty if a scenario asked for the restart
+    component: str = MANAGER
 
 
 def note_restart(state_dir: Path, restart: Restart) -> None:
     journal.append(state_dir / _RESTARTS, restart)
 
 
-def restarts(cluster: Cluster) -> list[Restart]:
-    return journal.read(Path(cluster.state_dir, _RESTARTS), Restart)
+def restarts(cluster: Cluster, component: str = MANAGER) -> list[Restart]:
+    noted = journal.read(Path(cluster.state_dir, _RESTARTS), Restart)
+    return [restart for restart in noted if restart.component == component]
 
 
-def request_restart(cluster: Cluster) -> None:
+def orders(state_dir: Path) -> list[Order]:
+    return journal.read(state_dir / _ORDERS, Order)
+
+
+def restart(cluster: Cluster, order: Order) -> Restart:
+    """Return once it has been carried out."""
+    earlier = len(restarts(cluster, order.component))
+    journal.append(Path(cluster.state_dir, _ORDERS), order)
     supervisor = StateDir(Path(cluster.state_dir)).record().supervisor
     if supervisor and supervisor.alive():
         os.kill(supervisor.pid, RESTART_SIGNAL)
+
+    def done() -> list[Restart]:
+        return restarts(cluster, order.component)[earlier:]
+
+    wait_until(lambda: done() or cluster.failure(), every=0.05, seconds=180)
+    if not done():
+        cause = (cluster.failure() or "it took over 180 s").splitlines()[0]
+        raise PodtruthError(f"{order.component} did not start again: {cause}")
+    return done()[0]
 
 
 def manager(cluster: Cluster) -> psutil.Process:
@@ -42,7 +71,7 @@ def manager(cluster: Cluster) -> psutil.Process:
     for child in (
         psutil.Process(supervisor.pid).children() if supervisor and supervisor.alive() else ()
     ):
-        if child.name() == "kube-controller-manager":
+        if child.name() == MANAGER:
             return child
     raise PodtruthError("the controller manager is not running")
 

@@ -10,6 +10,8 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     namespace: str | None = None  # work in this one, instead of making one a scenario
     daemon_sets: bool = True
     pod_patch: dict[str, Any] = {}
+    manifest: tuple[str, ...] = ()  # the sources of --manifest
+    operator: str | None = None
 
 
 class LackingError(Exception):

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from podtruth.exploring.program import Step
-from podtruth.exploring.specs import NAMES, Scope
+from podtruth.exploring.specs import NAMES, Scope, Target
 from podtruth.kinds.job import FIRST_BACKOFF
 
 
@@ -13,7 +13,7 @@ from podtruth.kinds.job import FIRST_BACKOFF
 class Draft:
     random: Random
     scope: Scope
-    kind: str
+    target: Target
     steps: list[Step] = field(default_factory=list)
     t: float = 0
     spec: dict[str, Any] = field(default_factory=dict)  # the options that the workload now has
@@ -26,7 +26,11 @@ class Draft:
 
     @property
     def name(self) -> str:
-        return NAMES[self.kind]
+        return NAMES.get(self.kind, "resource")
+
+    @property
+    def kind(self) -> str:
+        return self.target.kind
 
     @property
     def gated(self) -> bool:

@@ -36,6 +36,8 @@ class Findings:
         self.remove(cause)
         outcome = cause.best.outcome
         remark = f"Found with seed {self._seed} on {describe_cluster(self._host.info)}."
+        if self._host.settings.terms.manifest:
+            remark += " Run it with the same --manifest and --operator as the search."
         source = outcome.program.source(cause.name, remark.replace("\\", "").replace('"', ""))
         history = read_history(outcome.history)
         header = replace(history.header, scenario=_id(cause), source=source)

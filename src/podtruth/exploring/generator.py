@@ -14,7 +14,7 @@ from random import Random
 from podtruth.exploring import moves
 from podtruth.exploring.draft import Draft
 from podtruth.exploring.program import Program, runnable
-from podtruth.exploring.specs import Scope
+from podtruth.exploring.specs import Scope, Target
 
 DRAFTS = 4
 MAX_SECONDS = 18.0  # of pauses, after which a program makes no further move
@@ -23,9 +23,9 @@ _Item = tuple[object, ...]
 
 
 class Generator:
-    def __init__(self, seed: int, kinds: Sequence[str], scope: Scope) -> None:
+    def __init__(self, seed: int, kinds: Sequence[Target], scope: Scope) -> None:
         self._random, self._kinds, self._scope = Random(seed), kinds, scope
-        self._turns: list[str] = []
+        self._turns: list[Target] = []
         self.covered: Counter[_Item] = Counter()
 
     def __next__(self) -> Program:
@@ -42,12 +42,13 @@ class Generator:
             len(items), 0.75
         )
 
-    def _draft(self, kind: str) -> tuple[Program, set[_Item]]:
-        random, items = self._random, set[_Item]()
-        draft = Draft(random, self._scope, kind)
-        if self._scope.own_nodes and random.random() < (0.4 if kind == "DaemonSet" else 0.04):
+    def _draft(self, target: Target) -> tuple[Program, set[_Item]]:
+        random, items, kind = self._random, set[_Item](), target.kind
+        draft, stock = Draft(random, self._scope, target), not target.subject
+        pooled = random.random() < (0.4 if kind == "DaemonSet" else 0.04)
+        if self._scope.own_nodes and stock and pooled:
             moves.make_pool(draft)
-        if random.random() < 0.2:
+        if random.random() < 0.2 and not target.custom:
             moves.set_quota(draft)
         moves.create(draft)
         for _ in range(random.randint(2, 7)):
@@ -56,13 +57,19 @@ class Generator:
                 break
             present = draft.name in draft.exists
             fitting = [
-                m for m in moves.MOVES if (present or not m.needs_workload) and m.fits(draft)
+                m
+                for m in moves.MOVES
+                if (present or not m.needs_workload) and (stock or not m.stock) and m.fits(draft)
             ]
+            if self._scope.faults and random.random() < (0.3 if "fault" in draft.last else 0.7):
+                moves.fault(draft)
             situation = draft.situation()
             random.choices(fitting, [move.weight for move in fitting])[0].make(draft)
             items.add((kind, situation, frozenset(draft.steps[-1].features)))
         else:
             draft.add("scenario", "hold", 2)
+        if draft.name in draft.exists and (target.custom or random.random() < 0.5):
+            draft.add(draft.name, "come_to_rest")
         features = {feature for step in draft.steps for feature in step.features} - {"hold"}
         items.update((kind, *pair) for pair in combinations(sorted(features), 2))
         return runnable(draft.steps), items

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from podtruth.exploring.draft import Draft
-from podtruth.exploring.program import Code
+from podtruth.exploring.program import Code, Step
 from podtruth.exploring.specs import Spec, disruption_limit, settings_of
 
 _ROLLED = ("StatefulSet", "DaemonSet", "Deployment")
@@ -13,6 +13,11 @@ _ROLLED = ("StatefulSet", "DaemonSet", "Deployment")
 def create(d: Draft) -> None:
     random = d.random
     d.spec, d.ready = {}, set()
+    if d.target.subject:  # a user's own goes in as it is written
+        d.spec = {"ready": False} if not d.target.custom and random.random() < 0.4 else {}
+        d.add("scenario", "install", d.target.subject, binds=d.name, **d.spec)
+        d.happened("created", "turned ready")
+        return
     if d.kind == "DaemonSet":
         d.size = d.nodes or 3
     else:
@@ -36,6 +41,21 @@ def create(d: Draft) -> None:
     d.happened("created", "turned ready")
 
 
+def fault(d: Draft) -> None:
+    """It is for the move that follows, which may not bring as many writes as it waits for."""
+    spec, options = d.random.choice(d.scope.faults), dict[str, object]()
+    if spec.sort == "stale":
+        own = d.kind.partition(".")[0]
+        watched = ["Pod", "Pod", own, *["ReplicaSet"] * (own == "Deployment")]
+        options["kind"] = d.random.choice(watched) if spec.kind == "Pod" else spec.kind
+    else:
+        options["write"] = spec.write + d.random.choice([0, 0, 1, 1, 2, 3])
+        options |= {"kind": spec.kind} if spec.kind else {}
+    options |= {"seconds": spec.seconds} if spec.seconds else {}
+    d.steps.append(Step("scenario", "fault", (spec.sort,), options | {"needed": False}))
+    d.happened("fault")
+
+
 def make_pool(d: Draft) -> None:
     d.nodes = d.random.randint(2, 3)
     d.add("scenario", "node_pool", binds="pool")
@@ -54,7 +74,7 @@ def pause(d: Draft) -> None:
 
 def set_quota(d: Draft) -> None:
     d.quota = max(0, d.size + d.random.choice([-2, -1, -1, 0, 1]))
-    if d.random.random() < 0.3:  # each pod asks for 10m
+    if d.random.random() < 0.3 and not d.target.subject:  # each of our pods asks for 10m
         d.add("scenario", "quota", {"requests.cpu": f"{10 * d.quota}m"}, binds="cap")
     else:
         d.add("scenario", "quota", binds="cap", pods=d.quota)
@@ -197,14 +217,17 @@ class Move(NamedTuple):
     make: Callable[[Draft], None]
     fits: Callable[[Draft], object] = lambda _: True
     needs_workload: bool = True
+    stock: bool = False  # it relies on the labels or the spec of podtruth's own manifest
 
 
 MOVES = (
-    Move(3, _scale, lambda d: d.kind != "DaemonSet"),
+    Move(3, _scale, lambda d: d.kind != "DaemonSet" and d.target.scales),
+    Move(3, _tell("unready"), lambda d: d.target.custom),
+    Move(2, _tell("ready", "turned ready"), lambda d: d.target.custom and "unready" in d.last),
     Move(3, _update, lambda d: d.kind in _ROLLED),
     Move(0.5, _update, lambda d: d.kind.startswith("Replica")),
     Move(2, _roll_back, lambda d: "updated" in d.last),
-    Move(1.5, _patch),
+    Move(1.5, _patch, stock=True),
     Move(
         1.5,
         _halt_or_resume,
@@ -212,7 +235,7 @@ MOVES = (
     ),
     Move(4, _halt_or_resume, lambda d: d.spec.get("paused") or d.spec.get("suspend")),
     Move(0.7, _delete),
-    Move(12, _create_again, lambda d: d.name not in d.exists, needs_workload=False),
+    Move(12, _create_again, lambda d: d.name not in d.exists, needs_workload=False, stock=True),
     Move(9, _tell("ready", "turned ready"), lambda d: d.gated),
     Move(2, _tell("unready"), lambda d: d.gated and d.ready),
     Move(9, _tell("start", "turned ready", among="pending"), lambda d: "started" in d.spec),
@@ -225,15 +248,19 @@ MOVES = (
     Move(1, _tell("fail", "failed", among="terminating"), lambda d: "stopped" in d.timers()),
     Move(0.5, _tell("evict", "stopped", "turned ready")),
     Move(3, _tell("evict", "stopped", "turned ready"), lambda d: "guard" in d.exists),
-    Move(0.7, _tell("relabel", "turned ready", app="stray")),
+    Move(0.7, _tell("relabel", "turned ready", app="stray"), stock=True),
     Move(0.5, _tell("pin"), lambda d: d.scope.terms.ours),
     Move(
-        0.7, _bare_pod, lambda d: "bare pod" not in d.last and d.quota is None, needs_workload=False
+        0.7,
+        _bare_pod,
+        lambda d: "bare pod" not in d.last and d.quota is None,
+        needs_workload=False,
+        stock=True,
     ),
     Move(1.5, set_quota, needs_workload=False),
     Move(2, _lift_quota, lambda d: "cap" in d.exists, needs_workload=False),
-    Move(1.2, _guard, lambda d: d.scope.since(21), needs_workload=False),
-    Move(1.5, _serve, needs_workload=False),
+    Move(1.2, _guard, lambda d: d.scope.since(21), needs_workload=False, stock=True),
+    Move(1.5, _serve, needs_workload=False, stock=True),
     Move(
         1.5, _schedule, lambda d: d.kind == "Job" and d.scope.since(21) and "tick" not in d.exists
     ),

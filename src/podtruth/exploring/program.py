@@ -11,7 +11,7 @@ import msgspec
 _CHURN = frozenset(
     """apply hold scale update roll_back patch ready unready crash touch start started replicas
     parallelism completions stop_seconds selector pods labels among until app minAvailable
-    maxUnavailable""".split()  # noqa: SIM905
+    maxUnavailable install come_to_rest fault write needed seconds""".split()  # noqa: SIM905
 )
 _VARIABLE = re.compile(r"^(?!lambda)\w+|(?<=state\[)\w+")
 
@@ -43,6 +43,10 @@ class Step(msgspec.Struct, frozen=True):
         return self.verb == "hold" and not self.options
 
     @property
+    def creates(self) -> bool:
+        return self.verb in ("apply", "install")
+
+    @property
     def needs(self) -> set[str]:
         values = (*self.arguments, *self.options.values())
         code = [self.on, *(value for value in values if isinstance(value, Code))]
@@ -55,7 +59,7 @@ class Step(msgspec.Struct, frozen=True):
         if verb == "delete":
             whole = "the quota" if self.on == "cap" else "the workload"
             verb = "delete a pod" if self.verb == "tell" else f"delete {whole}"
-        found = {verb}
+        found = {verb, f"fault {self.arguments[0]}"} if verb == "fault" else {verb}
         if self.binds in _BESIDE:
             found.add(_BESIDE[self.binds])
         for name, value in self.options.items():

@@ -41,7 +41,7 @@ def shrinking(program: Program, before: int) -> Shrinking:
 def _bold_guesses(program: Program, before: int) -> Iterable[Program]:
     """The set-up, and then all that led up to the finding, or only its last few steps."""
     steps = list(program.steps)
-    start = next(n for n, step in enumerate(steps) if step.verb == "apply") + 1
+    start = next(n for n, step in enumerate(steps) if step.creates) + 1
     for count in (0, 2, 4, before):
         yield runnable(steps[:start] + steps[max(start, before - count) : before])
 
@@ -67,7 +67,7 @@ def _without(program: Program, cuts: list[_Cut]) -> Program:
 
 
 def _has_workload(program: Program) -> bool:
-    return any(step.verb == "apply" for step in program.steps)
+    return any(step.creates for step in program.steps)
 
 
 def _distinct(programs: Iterable[Program]) -> list[Program]:

@@ -5,6 +5,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from podtruth.clusters.terms import Terms
+from podtruth.faults.spec import FaultSpec
 from podtruth.features import enabled
 from podtruth.history.records import ClusterInfo
 from podtruth.manifest.editing import stock
@@ -22,11 +23,24 @@ NAMES = {
 }
 
 
+class Target(NamedTuple):
+    """What a program is about."""
+
+    kind: str
+    subject: str = ""  # in the user's manifest; empty for the one that podtruth ships
+    scales: bool = True
+
+    @property
+    def custom(self) -> bool:
+        return self.kind not in NAMES
+
+
 class Scope(NamedTuple):
     """What the cluster offers and its owner allows."""
 
     cluster: ClusterInfo
     terms: Terms
+    faults: tuple[FaultSpec, ...] = ()
 
     def has(self, gate: str) -> bool:
         return enabled(gate, self.cluster.controllers, self.cluster.feature_gates)

@@ -1,9 +1,9 @@
 """Running one program as a scenario, in a worker process, and telling what it showed."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from podtruth.api.client import ApiError
 from podtruth.clusters.terms import LackingError
@@ -17,7 +17,8 @@ from podtruth.results.evidence import judged
 from podtruth.rules.case import Case
 from podtruth.scenario.recording import Recording
 from podtruth.scenario.stage import Halt
-from podtruth.session.settings import Briefing
+from podtruth.session.own_cluster import own_cluster
+from podtruth.session.settings import Briefing, Settings, Site
 
 
 class Order(NamedTuple):
@@ -41,14 +42,41 @@ class Outcome(NamedTuple):
     judged: tuple[Judged, ...] = ()
 
 
+def needs_own_cluster(settings: Settings) -> bool:
+    """Two operators that each serve the whole cluster would act on each other's resources."""
+    return bool(settings.faults) or "{namespace}" not in (settings.terms.operator or "{namespace}")
+
+
+class _Home:
+    """A worker keeps a control plane of its own from one program to the next, while it is well."""
+
+    def __init__(self) -> None:
+        self._stack, self._site = ExitStack(), cast(Site | None, None)
+
+    def site(self, shared: Briefing) -> Site:
+        if not needs_own_cluster(shared.settings) or shared.cluster.provider != "embedded":
+            return Site(shared)
+        if not self._site or self._site.briefing.cluster.failure():
+            self._stack.close()
+            proxied = bool(shared.settings.faults)
+            self._site = self._stack.enter_context(own_cluster(shared, proxied=proxied))
+        return self._site
+
+
+_HOME = _Home()
+
+
 def run_trial(order: Order) -> Outcome:
-    briefing, source = order.briefing, order.program.source("test_program")
+    site = _HOME.site(order.briefing)
+    briefing, source = site.briefing, order.program.source("test_program")
     header = briefing.header(order.history.stem, source=source)
     recording = Recording(
         briefing.cluster, briefing.settings.terms, header, order.history, Path("/")
     )
     try:
-        history, began = _record(recording, order.program, order.alone)
+        if site.own:
+            recording.faults.allow(site.proxy)
+        history, began = _record(recording, order.program, order.alone or site.own)
         case, result = judged(history)
         return Outcome(
             order.program,
@@ -62,7 +90,7 @@ def run_trial(order: Order) -> Outcome:
             result.judged,
         )
     finally:
-        recording.clean_up(objects=True, namespace=order.delete_namespace)
+        recording.clean_up(objects=True, namespace=order.delete_namespace or site.own)
 
 
 def _record(

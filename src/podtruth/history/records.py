@@ -25,6 +25,7 @@ class ClusterInfo(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     flags: tuple[str, ...] = ()  # the controller manager's, where the cluster is podtruth's
     feature_gates: dict[str, bool] = {}  # those that were set; the others have their defaults
     controller_version: str | None = None  # where a local build's differs from the server's
+    upgrade_to: str = ""  # the release that the run's scenarios upgrade to
     binaries: dict[str, str] = {}  # the SHA-256 of each program of an embedded cluster
     name: str = ""  # in the kubeconfig, like the context. Bundles leave both out.
     context: str = ""
@@ -132,9 +133,43 @@ class Clock(Record, frozen=True):
 
 
 class Upgrade(Record, frozen=True):
-    """The API server began to report another version."""
+    """A watch saw the API server report another version, or a scenario replaced the controllers."""
 
     version: Annotated[str, msgspec.Meta(pattern=r"^\d{1,4}\.\d{1,4}\.\d{1,4}([-+][\w.+-]*)?$")]
+
+
+FaultSort = Literal[
+    "kill", "pause", "stale", "refuse", "conflict", "lose", "restart-api", "upgrade"
+]
+
+
+class Fault(Record, frozen=True):
+    """Something was made to go wrong for a controller at `since`, and was over at `t`."""
+
+    since: Seconds
+    sort: FaultSort
+    subject: Subject
+    kind: str = ""  # whose watch was held back
+    write: str = ""  # the one that set it off, as in "create pods"
+
+    @property
+    def outage(self) -> bool:
+        """The API server was away, for every controller and for the recorder."""
+        return self.sort in ("restart-api", "upgrade")
+
+    def __str__(self) -> str:
+        who, write = self.subject.name, f"`{self.write}`"
+        after = f" just after {write}" if self.write else ""
+        return {
+            "kill": f"{who} was killed{after}",
+            "pause": f"{who} was paused{after}",
+            "stale": f"the watch of {self.kind} was held back from {who}",
+            "refuse": f"{write} was refused to {who}",
+            "conflict": f"{write} by {who} met a conflict",
+            "lose": f"{who} lost the answer to {write}",
+            "restart-api": f"the API server was restarted{after}",
+            "upgrade": "the control plane was upgraded",
+        }[self.sort]
 
 
 class Stall(Record, frozen=True):

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 from podtruth.errors import UsageError
 from podtruth.features import enabled
 from podtruth.history.objects import Event, Object, Pod
-from podtruth.history.records import Clock, End, History, Record, Seen, Served, Synced
+from podtruth.history.records import Clock, End, History, Record, Seen, Served, Synced, Upgrade
 from podtruth.history.steps import FOREVER, Steps
+from podtruth.versions import Version
 
 O = TypeVar("O", bound=Object, covariant=True)  # noqa: E741
 K = TypeVar("K", bound=Object)
@@ -184,6 +185,13 @@ class Replay:
         view._dependents = {owner.uid: {d.uid: d for d in frozen(self.dependents(owner, Object))}}
         if kind is not Pod:  # a workload's pods are all among its dependents
             view._by_kind = self._by_kind | {kind: list(frozen(self.of_kind(kind)))}
+        return view
+
+    def as_upgraded(self) -> "Replay":
+        """Read by the last version that it ran."""
+        view = copy.copy(self)
+        for upgrade in self.records(Upgrade):
+            view.version = Version.parse(upgrade.version)
         return view
 
     def with_budget(self, seconds: float) -> "Replay":

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from podtruth.custom.lookup import kind_of
-from podtruth.history.records import PROBE_SECONDS, Backlog, Probe
+from podtruth.history.records import OPERATOR, PROBE_SECONDS, Backlog, Fault, Probe
 from podtruth.history.replay import Replay
 from podtruth.judging.backlog import backlogs
+from podtruth.judging.faults import outside
 from podtruth.rules import RULES
 from podtruth.rules.cascade import COLLECTOR
 from podtruth.rules.finding import Finding
@@ -30,6 +31,8 @@ class Delays:
     def __init__(self, replay: Replay, stalls: list[Interval]) -> None:
         self._replay, self._stalls = replay, stalls
         self._probes: dict[str, list[Probe]] = {name: [] for name in replay.header.canaries}
+        # A canary also measures a fault, which is no slowness of the machine's.
+        self._faults = [f for f in replay.records(Fault) if f.outage or f.subject.kind != OPERATOR]
         for probe in replay.records(Probe):
             self._probes.get(probe.controller, []).append(probe)
 
@@ -67,7 +70,9 @@ class Delays:
         sent = [0.0, *(probe.since for probe in probes)]
         answered = [*(probe.t for probe in probes), self._replay.end]
         overdue = [(a + PROBE_SECONDS, b) for a, b in zip(sent, answered, strict=True)]
-        waits = (min(probe.t, end) - max(probe.since, start) for probe in probes)
+        overdue = outside(overdue, self._faults)
+        asked = outside(((probe.since, probe.t) for probe in probes), self._faults)
+        waits = (min(b, end) - max(a, start) for a, b in asked)
         slowest = heapq.nlargest(self._requests(finding), (wait for wait in waits if wait > 0))
         return max(_longest(overdue, start, end), sum(slowest))
 

@@ -5,10 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from podtruth.custom.lookup import kind_of
-from podtruth.history.records import DEFAULT_BUDGET, Abort, Gap, Sample, Stall, Unwatched
+from podtruth.history.records import DEFAULT_BUDGET, Abort, Fault, Gap, Sample, Stall, Unwatched
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.judging.delay import Delays, window
+from podtruth.judging.faults import outside
+from podtruth.rules import RULES
 from podtruth.rules.finding import Finding, duration
 
 # A Date header gives the cluster's clock to a second; wider bounds mean that a clock jumped.
@@ -30,10 +32,17 @@ class Health:
         if header.poll:
             ticks = [replay.start, *(s.t for s in replay.records(Sample)), replay.end]
             self._observer += [(a + header.poll, b) for a, b in pairwise(ticks)]
+        # Nothing is written while the API server is away, so nothing is missed.
+        self._outages = [fault for fault in replay.records(Fault) if fault.outage]
+        self._observer = outside(self._observer, self._outages)
         self.delay = Delays(replay, self._observer).of
         self.blindness = self._find_blindness()
 
     def blind_during(self, finding: Finding) -> str | None:
+        if RULES[finding.rule].exact:  # but the lists that follow may skip a write on either side
+            for gap in filter(self._in_outage, self._replay.records(Gap)):
+                if gap.since <= finding.start <= gap.t:
+                    return gap.reason
         start, end = window(finding, self._replay.budget)
         spots = [b for b in self.blindness if b.start <= end and b.end >= start]
         if finding.about_a_value:
@@ -68,9 +77,13 @@ class Health:
                     if b - a > min(replay.budget, DEFAULT_BUDGET) + replay.header.poll:
                         yield Blindness(a, b, reason, record.kind)
 
+    def _in_outage(self, gap: Gap) -> bool:
+        return any(fault.since <= gap.t <= fault.t for fault in self._outages)
+
     def _find_blindness(self) -> list[Blindness]:
         replay = self._replay
-        spots = [Blindness(gap.since, gap.t, gap.reason) for gap in replay.records(Gap)]
+        gaps = (gap for gap in replay.records(Gap) if not self._in_outage(gap))
+        spots = [Blindness(gap.since, gap.t, gap.reason) for gap in gaps]
         spots += [
             Blindness(a, b, f"the observer saw nothing for {duration(b - a)}")
             for a, b in self._observer

@@ -3,6 +3,7 @@
 from podtruth.history.objects import Workload
 from podtruth.history.records import History
 from podtruth.history.replay import Life, Replay
+from podtruth.judging.faults import extra_lag
 from podtruth.judging.health import Health
 from podtruth.rules import RULES, find
 from podtruth.rules.case import Case
@@ -24,7 +25,7 @@ def decided_at(history: History, now: float) -> float:
     Judging the history as if it stayed silent for good turns everything that is still owed (a
     status write, an availability deadline, a cascade) into a finding that never ends.
     """
-    silent = Case(Replay(history, end=now + _HORIZON))
+    silent = Case(Replay(history, end=now + _HORIZON).as_upgraded())
     health = Health(Replay(history, end=now))
     moments = [0.0]
     for finding in find(silent):
@@ -44,5 +45,6 @@ def decided_at(history: History, now: float) -> float:
             overdue = finding.end - finding.excess  # when its own, longer, budget runs out
             wait = max(wait, overdue + history.header.budget - start)
         # A slow machine gets longer, so that its delay does not leave the question open.
+        wait += extra_lag(silent, finding) * (finding.rule not in ("stale", "claim", "progress"))
         moments.append(start + wait + min(health.delay(finding).seconds, 5 * history.header.budget))
     return max(moments)

@@ -77,7 +77,9 @@ def conclude(
         undecided=tuple(undecided),
         pitfalls=tuple(pitfalls),
         reasons=tuple(dict.fromkeys(reasons + skips)),
-        warnings=() if reasons or skips else _absent_bugs(replay, findings + pitfalls),
+        warnings=()
+        if reasons or skips
+        else _absent_bugs(replay.as_upgraded(), findings + pitfalls),
         notes=tuple(_notes(replay)),
         judged=coverage.judged(),
         not_judged=coverage.not_judged(case),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from podtruth.history.records import Backlog
 from podtruth.history.replay import TICK
 from podtruth.judging.coverage import Item, judged_items, unjudged_items
+from podtruth.judging.faults import extra_lag, left_by
 from podtruth.judging.health import Health
 from podtruth.judging.questions import open_questions
 from podtruth.judging.upgrades import across_versions
@@ -37,7 +38,7 @@ def weigh(case: Case, health: Health) -> Weighed:
         findings: list[Finding] = []
         for part, found in find_by_part(one):
             scales = _Scales(part, health, bugs, weighed.backlogs)
-            findings += map(scales.weigh, found)
+            findings += map(scales.weigh, filter(scales.outlasts_faults, found))
             weighed.items.update(judged_items(part))
             weighed.questions.extend(open_questions(part, found))
         return _settled(in_order(findings))
@@ -54,6 +55,10 @@ class _Scales:
         self._accounts = Accounts(case, bugs)
         self._slower: dict[tuple[str, str, float], list[Finding]] = {}
 
+    def outlasts_faults(self, finding: Finding) -> bool:
+        seconds = extra_lag(self._case, finding)
+        return not seconds or bool(left_by(self._case, finding, seconds))
+
     def weigh(self, finding: Finding) -> Finding:
         health, rule = self._health, RULES[finding.rule]
         exact = rule.exact or (finding.rule == "claim" and finding.truth is None)
@@ -61,7 +66,8 @@ class _Scales:
         if doubt := health.blind_during(finding) or inexact:
             return replace(finding, doubt=doubt)
         delay = health.delay(finding)
-        finding = _explained(finding, self._accounts.explain(finding, delay.seconds))
+        held_up = delay.seconds + extra_lag(self._case, finding)
+        finding = _explained(finding, self._accounts.explain(finding, held_up))
         innocent = finding.excess is not None and finding.excess <= delay.seconds
         if not (innocent or finding.bug or rule.whole) and delay.seconds > NOTABLE_DELAY:
             again = self._as_if_slower(finding, delay.seconds)

@@ -27,6 +27,7 @@ def describe_cluster(cluster: ClusterInfo) -> str:
     own = (
         f" (controller manager {cluster.controller_version})" if cluster.controller_version else ""
     )
+    own += f" upgraded to {cluster.upgrade_to}" if cluster.upgrade_to else ""
     return f"Kubernetes {cluster.version}{own}, {cluster.provider}, with {cluster.nodes} nodes"
 
 

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 
 from podtruth.custom.lookup import kind_of
 from podtruth.history.objects import Custom, Node, Object, Pod, Workload
-from podtruth.history.records import CONTROLLER_MANAGER, OPERATOR, Action, Unwatched, Wait
+from podtruth.history.records import CONTROLLER_MANAGER, OPERATOR, Action, Fault, Unwatched, Wait
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.truth.counting import Truth
@@ -163,12 +164,47 @@ class Case:
         # An operator that starts late still reads the present, so only its silence is excused.
         starting = field and isinstance(owner.first, Custom) and not writing
         down = self._restarts + (self._startups if starting else [])
+        if not writing and start < end:
+            down = down + self.hindrances(owner)
         return (
             base
             + max(0, batch - CLIENT_BURST) / CLIENT_RATE
             + self.kind(owner).allowance(owner, self.replay, start, end)
             + sum(max(0, min(b, end) - max(a, start)) for a, b in down)
         )
+
+    def faults(self, owner: Life[Object] | None) -> list[Fault]:
+        """Those that struck its controller."""
+        custom = bool(owner and isinstance(owner.first, Custom))
+        return [
+            fault
+            for fault in self.replay.records(Fault)
+            if fault.outage or (fault.subject.kind == OPERATOR) == custom
+        ]
+
+    def hindrances(self, owner: Life[Object] | None) -> list[tuple[float, float]]:
+        """When faults kept its controller from its work, with its pause before a retry."""
+        spans: list[tuple[float, float]] = []
+        for fault in sorted(self.faults(owner), key=attrgetter("since")):
+            if fault.sort == "stale" and owner and not self._follows(owner, fault.kind):
+                continue
+            failed = owner and fault.sort in ("refuse", "conflict", "lose", "restart-api")
+            end = fault.t + (self.kind(owner).backoff(1) if owner and failed else 0)
+            if spans and fault.since <= spans[-1][1]:
+                spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+            else:
+                spans.append((fault.since, end))
+        return spans
+
+    def _follows(self, owner: Life[Object], word: str) -> bool:
+        """Whether its controller acts on a kind, which may be named by its resource."""
+        if isinstance(owner.first, Custom) or not isinstance(owner.first, Workload):
+            return True
+        kind = self.kind(owner)
+        above = (parent.kind for parent in owner.first.owners)
+        names = (kind.name, *kind.reads, *kind.through, *above)
+        # A follower of pods, such as a disruption budget, also reads their owners.
+        return not kind.makes_pods or word.lower().removesuffix("s") in map(str.lower, names)
 
     def deleted_by_others(self, life: Life[Object]) -> bool:
         """Whether its controller need not have deleted it."""

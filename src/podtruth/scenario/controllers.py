@@ -16,7 +16,7 @@ def restart_controllers(stage: Stage) -> None:
     _must_be_ours(stage, "restart")
     earlier = len(restarts.restarts(stage.cluster))
     stage.act("restart", CONTROLLER_MANAGER)
-    restarts.request_restart(stage.cluster)
+    restarts.restart(stage.cluster, restarts.Order())
     # The collector first has to list every kind, and no status waits for it.
     workloads = set(stage.header.canaries) - {COLLECTOR}
     stage.wait(

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from podtruth.errors import UsageError
-from podtruth.history.records import OPERATOR, Subject
+from podtruth.history.records import OPERATOR, Action, Subject
 from podtruth.rules.case import STARTUP_SECONDS
 from podtruth.scenario.stage import Stage
 
@@ -52,9 +53,11 @@ class Operator:
         own = {k: v for k, v in os.environ.items() if not k.startswith("KUBERNETES_SERVICE_")}
         self._env = own | {"PYTHONUNBUFFERED": "1"} | dict(env)
         # Its arguments may hold a credential, so the history has only the program's name.
-        self._subject = Subject(OPERATOR, Path(self._words[0]).name)
+        self.subject = self._subject = Subject(OPERATOR, Path(self._words[0]).name)
         self._log = Path(stage.cluster.state_dir, f"{stage.token}-{len(stage.operators)}.log")
         self._processes: list[subprocess.Popen[bytes]] = []
+        self._changing = threading.Lock()  # a fault restarts it from a thread of its own
+        stage.check_health()
         stage.operators.append(self)
         stage.api.webhook_seconds = STARTUP_SECONDS  # its webhooks are down while it starts
         self._start("start")
@@ -65,8 +68,26 @@ class Operator:
     def restart(self) -> None:
         """Kill it with no warning, as a lost node does, and run it again."""
         self._stage.check_health()
-        self.end(grace=0)
-        self._start("restart")
+        self.revive()
+
+    def revive(self) -> None:
+        with self._changing:
+            self.end(grace=0)
+            self._start("restart")
+
+    def suspend(self) -> None:
+        self._signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        self._signal(signal.SIGCONT)
+
+    def _signal(self, number: signal.Signals) -> None:
+        """The warden is left out, so that it can still end them."""
+        for process in self._processes[1:]:
+            with suppress(psutil.Error):
+                leader = psutil.Process(process.pid)
+                for member in (leader, *leader.children(recursive=True)):
+                    member.send_signal(number)
 
     @property
     def log(self) -> str:
@@ -76,7 +97,7 @@ class Operator:
             return self._stage.recorder.secrets.redact(file.read().decode(errors="replace"))
 
     def failure(self) -> str | None:
-        code = self._processes[-1].poll() if self._processes else None
+        code = next((process.poll() for process in self._processes[1:]), None)
         return (
             None
             if code is None
@@ -106,7 +127,7 @@ class Operator:
                 stray.kill()
 
     def _start(self, verb: str) -> None:
-        self._stage.act(verb, self._subject)
+        self._stage.record(Action(self._stage.now(), verb, self._subject))
         warden = subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, process_group=0)
         try:
             with self._log.open("ab") as log:

@@ -140,10 +140,9 @@ class Pod:
     def _gate(self, verb: Literal["ready", "unready"], ready: bool) -> None:
         gates = self._stage.api.get(self._path)["spec"].get("readinessGates") or ()
         if not any(is_ready_gate(gate) for gate in gates):
-            if self._fleeting:
-                return
             if self._foreign:
                 self._command(verb, f"to be {verb}", lambda pod: pod.ready == ready)
+            if self._foreign or self._fleeting:
                 return
             raise UsageError(f"{verb}() needs pods that were applied with ready=False.")
         self._stage.act(verb, self._subject)

@@ -22,6 +22,7 @@ from podtruth.rules.finding import Finding
 from podtruth.scenario.claims import Claim
 from podtruth.scenario.cleanup import delete_claims, delete_created, wait_until_empty
 from podtruth.scenario.controllers import settled
+from podtruth.scenario.faults import Faults
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.verbs import Scenario
 from podtruth.text import one_line
@@ -43,7 +44,8 @@ class Recording:
         self._claims: list[Claim] = []
         self._pulse: Pulse | None = None
         self._recording = False
-        self.scenario = Scenario(self._stage, folder, self._claims)
+        self.faults = Faults(self._stage)
+        self.scenario = Scenario(self._stage, folder, self._claims, self.faults)
 
     def start(self, *, alone: bool) -> None:
         self._stage.alone = alone
@@ -78,6 +80,9 @@ class Recording:
             if self._recording:
                 with suppress(Halt):
                     self._stage.settle()
+                    if self._stage.own_cluster:
+                        self.faults.finish(completed=completed)
+                        self._stage.settle()
                 end = self._recorder.drain()
                 if self._stage.crashed_at is not None:
                     end = self._stage.crashed_at  # after that there was no controller to judge
@@ -89,12 +94,14 @@ class Recording:
 
     def clean_up(self, *, objects: bool, namespace: bool) -> None:
         try:
+            self.faults.finish(completed=False)
             self._stop(None)
             self._api.webhook_seconds = 0
             self._remove(objects, namespace)
         finally:
             for operator in self._stage.operators:
                 operator.end()
+            self.faults.close()
             self._api.close()
 
     def _remove(self, objects: bool, namespace: bool) -> None:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from tenacity import Retrying, retry_if_not_result, wait_fixed
 
 from podtruth.api.client import Api
@@ -12,9 +13,9 @@ from podtruth.clusters.interface import Cluster
 from podtruth.clusters.ledger import Ledger
 from podtruth.clusters.restarts import restarts
 from podtruth.clusters.terms import LackingError, Terms
-from podtruth.errors import PodtruthError
+from podtruth.errors import PodtruthError, UsageError
 from podtruth.history.objects import Object
-from podtruth.history.records import Action, Crash, Record, Subject, Wait
+from podtruth.history.records import Action, Crash, Fault, Record, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json
 from podtruth.judging.patience import decided_at
@@ -56,6 +57,10 @@ class Stage:
         self.token = secrets.token_hex(4)
         self.created: dict[Subject, str] = {}  # and where
         self.operators: list[Operator] = []
+        self.own_cluster = self.given_fault = False
+        self.before_step: Callable[[str, Subject], None] = lambda *_: None
+        self.disturbed: list[Fault] = []  # the faults that are under way
+        self._calmed = 0.0
         self._parents: dict[str, str] = {}
 
     def record(self, record: Record) -> None:
@@ -63,7 +68,26 @@ class Stage:
 
     def act(self, verb: str, subject: Subject, **detail: object) -> None:
         self.check_health()
+        self.before_step(verb, subject)
         self.record(Action(self.now(), verb, subject, detail))
+
+    def disturb(self, fault: Fault) -> None:
+        self.disturbed.append(fault)
+
+    def calm(self, fault: Fault) -> None:
+        self._calmed = self.now()
+        self.record(replace(fault, t=self._calmed))
+        self.disturbed.remove(fault)
+
+    def calm_since(self) -> float:
+        """No wait runs out on a controller while a fault holds it up."""
+        return self.now() if self.disturbed else self._calmed
+
+    def must_be_own(self, verb: str) -> None:
+        if self.cluster.provider != "embedded":
+            raise LackingError(f"{verb}() needs the embedded provider")
+        if not self.own_cluster:
+            raise UsageError(f"To use {verb}() from another file, mark the scenario own_cluster.")
 
     def must_read(self, *kinds: str) -> None:
         for kind in kinds:
@@ -91,7 +115,7 @@ class Stage:
         return State(self.now(), self.recorder.current(Object), self._parents)
 
     def replay(self) -> Replay:
-        return Replay(self.recorder.writer.snapshot(), end=self.now())
+        return Replay(self.recorder.writer.snapshot(), end=self.now()).as_upgraded()
 
     def check_health(self) -> None:
         if error := self.recorder.writer.error:
@@ -101,7 +125,8 @@ class Stage:
         if failure := self.cluster.failure():
             raise PodtruthError(failure.splitlines()[0])
         for failure in filter(None, (operator.failure() for operator in self.operators)):
-            raise PodtruthError(failure)
+            if not any(fault.outage for fault in list(self.disturbed)):
+                raise PodtruthError(failure)
         for restart in restarts(self.cluster)[self.earlier_restarts :]:
             if restart.trace:
                 if self.crashed_at is None:
@@ -139,7 +164,9 @@ class Stage:
         limit, moment = self.now() + MAX_HOLD_SECONDS, self.now() + SETTLE_SECONDS
         while self.now() < moment:
             self.watch_until(min(moment, self.now() + SETTLE_SECONDS))
-            moment = decided_at(self.recorder.writer.snapshot(), self.now())
+            moment = self.calm_since() + SETTLE_SECONDS
+            if not self.disturbed:
+                moment = max(moment, decided_at(self.recorder.writer.snapshot(), self.now()))
             if self.now() > limit:
                 raise PodtruthError(f"still undecided {MAX_HOLD_SECONDS:.0f} s after the last step")
 
@@ -163,10 +190,13 @@ class Stage:
             asked = self.now()
             previous, last = last, obstacle()
             moved = max(moved, last.moved if last.controller == previous.controller else self.now())
-            moved = min(moved, self.now())
+            moved = min(max(moved, self.calm_since()), self.now())
             prompt = last.controller or last.final
             limit = 3 * self.header.budget if prompt else self.steering.patience
-            endless = bool(self.operators) and self.now() - since > 4 * self.steering.patience
+            endless = (
+                bool(self.operators)
+                and self.now() - max(since, self.calm_since()) > 4 * self.steering.patience
+            )
             return endless or self.now() - moved > limit + last.backoff
 
         met = self.watch(done, stuck)

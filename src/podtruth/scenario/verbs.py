@@ -1,33 +1,38 @@
 """The `scenario` fixture."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, cast
 
 from podtruth.api.kubeconfig import as_kubeconfig, load
 from podtruth.api.resources import RESOURCES
 from podtruth.clusters.state import write_private
 from podtruth.clusters.terms import LackingError
 from podtruth.errors import UsageError
+from podtruth.faults.spec import ON_A_WRITE, FaultSpec
 from podtruth.history import objects
 from podtruth.history.objects import Node
-from podtruth.history.records import Note, Subject, Wait
+from podtruth.history.records import FaultSort, Note, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json, eligible, placement
-from podtruth.kinds import KINDS, RECORDED
+from podtruth.kinds import KINDS, RECORDED, WITH_PODS
 from podtruth.manifest.cleaning import cleaned
 from podtruth.manifest.editing import merged, stock
+from podtruth.manifest.plan import read_plan
 from podtruth.manifest.pod_patch import patched
 from podtruth.rules.progress import OVER_QUOTA
 from podtruth.scenario.applying import Manifest, Steer, create, objects_of, prepared, workloads_in
 from podtruth.scenario.claims import Claim, Test
 from podtruth.scenario.controllers import controllers_paused, restart_controllers
 from podtruth.scenario.customs import apply_customs, followed
+from podtruth.scenario.faults import Faults
 from podtruth.scenario.nodes import NodePool
 from podtruth.scenario.operator import Command, Operator
+from podtruth.scenario.outages import upgrade
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Halt, Stage
@@ -39,7 +44,8 @@ from podtruth.scenario.workload import Workload
 class Scenario:
     """Acts on a namespace of its own, while everything in it is recorded."""
 
-    def __init__(self, stage: Stage, folder: Path, claims: list[Claim]) -> None:
+    def __init__(self, stage: Stage, folder: Path, claims: list[Claim], faults: Faults) -> None:
+        self._faults = faults
         self._stage, self._folder, self._claims = stage, folder, claims
         self._quota = Quota(stage)
         self.namespace = stage.namespace
@@ -68,6 +74,8 @@ class Scenario:
         stage = self._stage
         stage.recorder.include(*RECORDED)
         stage.act("share", Subject("Namespace", self.namespace))
+        if proxied := self._faults.kubeconfig():
+            return proxied
         # It holds the one context, so that the process cannot stray to another cluster.
         content = as_kubeconfig(
             load(stage.cluster.kubeconfig, stage.cluster.context), self.namespace
@@ -124,6 +132,62 @@ class Scenario:
         given = {"KUBECONFIG": self.kubeconfig, "PODTRUTH_NAMESPACE": self.namespace}
         self._stage.recorder.secrets.learn({"args": list((env or {}).values())})
         return Operator(self._stage, command, given | dict(env or {}), cwd)
+
+    def operate(self) -> Operator:
+        """Start the run's --operator."""
+        if (command := self._stage.terms.operator) is None:
+            raise LackingError("it needs --manifest and --operator")
+        words = shlex.split(command)
+        for name, value in {"{namespace}": self.namespace, "{kubeconfig}": self.kubeconfig}.items():
+            words = [word.replace(name, value) for word in words]
+        return self.start(words)
+
+    def install(self, subject: str, **options: Any) -> Workload:
+        """Apply one workload of the run's --manifest, by the name that scenario ids have for it.
+
+        What it needs comes with it. A custom resource gets its --operator, and is waited for.
+        """
+        terms = self._stage.terms
+        plan = read_plan(terms.manifest, terms.operator is not None) if terms.manifest else None
+        if not (
+            found := next((s for s in plan.subjects if s.id == subject), None) if plan else None
+        ):
+            raise LackingError(f"it needs the --manifest that holds {subject}")
+        if found.kind in WITH_PODS:
+            return cast(Workload, self.apply([*found.beside, found.workload], **options))
+        self.apply_all(found.beside)
+        self.operate()
+        resource: Workload = self.apply(found.workload, **options)
+        resource.come_to_rest()
+        return resource
+
+    def fault(
+        self,
+        sort: FaultSort,
+        *,
+        write: int | None = None,
+        kind: str = "",
+        seconds: float = 0,
+        on: Operator | Literal["controllers"] | None = None,
+        needed: bool = True,
+    ) -> None:
+        """Have something go wrong for a controller: at once, or at its nth `write` from now on.
+
+        It returns at once. `on` is by default the operator that was started last or, with none,
+        the controller manager. A `needed` fault that never strikes leaves the run inconclusive.
+        """
+        operators = self._stage.operators
+        victim = on if isinstance(on, Operator) else operators[-1] if operators and not on else None
+        write = int(sort in ON_A_WRITE) if write is None else write
+        spec = FaultSpec(sort, kind or "Pod" * (sort == "stale"), write, seconds)
+        self._faults.add(spec, victim, needed=needed)
+
+    def upgrade(self, to: str | None = None) -> None:
+        """Replace the control plane over the same etcd, and wait until the new one is at work.
+
+        `to` is by default the run's --upgrade-to.
+        """
+        upgrade(self._stage, to)
 
     def settle(self) -> None:
         """Watch without writing until every status is true, or has been wrong for long enough."""
@@ -217,15 +281,19 @@ class Scenario:
         stage = self._stage
         return stage.watch_until(stage.now() + seconds, lambda: until and until(stage.state()))
 
-    def wait_until(self, test: Test, what: str = "", *, seconds: float = 60) -> None:
+    def wait_until(
+        self, test: Test, what: str = "", *, seconds: float = 60, about: Workload | None = None
+    ) -> None:
         """Wait for an outside process to bring a state about. Giving up is inconclusive."""
         began, met = self.now(), self.hold(seconds, until=test)
-        self._stage.record(Wait(self.now(), began, what or _describe(test), met))
+        self._stage.record(Wait(self.now(), began, what or _describe(test), met, _subject(about)))
         if not met:
             raise Halt
 
     def require(self, condition: object, what: str) -> None:
         """State that the trigger was pulled. If it was not, the scenario is inconclusive."""
+        if self._stage.given_fault and not condition:
+            raise LackingError(f"under its fault, the scenario did not get {what}")
         self._stage.record(Wait(self.now(), self.now(), what, met=bool(condition)))
         if not condition:
             raise Halt

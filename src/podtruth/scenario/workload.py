@@ -1,5 +1,6 @@
 """The verbs of one workload."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any, Literal, cast
@@ -26,6 +27,8 @@ from podtruth.scenario.state import WorkloadState
 from podtruth.scenario.steering import gates, is_ready_gate
 from podtruth.truth.pods import deadline
 
+MAX_REST_SECONDS = 60.0
+
 Policy = Literal["Foreground", "Background", "Orphan"]
 
 _TOLD = "start ready unready crash fail succeed touch delete evict relabel pin".split()  # noqa: SIM905
@@ -50,6 +53,7 @@ class Workload:
             stage.wait(lambda: self.now.exists, f"{self.name} to be seen")
         self._updates = [0]  # the number of each template that it has had
         self._previous: Json | None = None
+        self._pods_a_replica = 0  # of a custom resource, once it has been seen at rest
 
     def __repr__(self) -> str:
         return f"<{self.subject}>"
@@ -98,12 +102,7 @@ class Workload:
             return bool(pods)
 
         if stage.watch_until(stage.now() + stage.header.budget, found):
-            pod = Pod(stage, pods[index % len(pods)], fleeting=True)
-            try:
-                getattr(pod, verb)(**labels)
-            except ApiError as error:
-                if error.status not in (404, 409, 422):  # it has gone, or has a namesake by now
-                    raise
+            self._order(pods[index % len(pods)], verb, **labels)
 
     def scale(self, replicas: int) -> None:
         path = self._custom.kind.replicas if self._custom else "spec.replicas"
@@ -202,6 +201,64 @@ class Workload:
         wanted = ", ".join(f"{n} {state}" for state, n in counts.items())
         self._wait(reached, f"{self.name} to have these pods: {wanted}", counts)
 
+    def come_to_rest(self) -> None:
+        """Let every pod that is being held start and turn Ready, until its work is done.
+
+        A built-in kind is watched until it stands still, and the rules judge where that is. A
+        custom resource must get as many pods a replica as it had at its first rest.
+        """
+        if self._custom:
+            self._rest_custom()
+            return
+        stage, told = self._stage, set[tuple[str, str]]()
+        limit = stage.now() + MAX_REST_SECONDS
+
+        def held() -> list[tuple[objects.Pod, str]]:
+            pods = (pod for pod in self.now.pods if pod.active and pod.node and not pod.ready)
+            steps = ((pod, "start" if pod.phase == "Pending" else "ready") for pod in pods)
+            return [(pod, verb) for pod, verb in steps if (pod.uid, verb) not in told]
+
+        def moving() -> bool:
+            pods = self.now.pods
+            return bool(stage.disturbed) or any(
+                (pod.deleting and not pod.terminal) or (pod.ready and not self._is_available(pod))
+                for pod in pods
+            )
+
+        while stage.now() < limit and (stage.watch_until(stage.now() + 1.5, held) or moving()):
+            for pod, verb in held():
+                told.add((pod.uid, verb))
+                self._order(pod, verb)
+
+    def _rest_custom(self) -> None:
+        stage = self._stage
+        for pod in self.now.pods:
+            if pod.active and pod.phase == "Running" and not pod.ready:
+                self._order(pod, "ready")
+        if self._pods_a_replica:
+            stage.act("rest", self.subject)
+            self.wait_for_pods(ready=(wanted := self._pods_a_replica * self.size), running=wanted)
+            return
+
+        def rests() -> bool:
+            return 0 < self.now.ready == sum(not pod.terminal for pod in self.now.pods)
+
+        seen = None
+        while seen != (seen := self.now.ready) or not rests():  # it may make them one by one
+            stage.wait(rests, f"{self.name} to have pods, all ready", self.subject)
+            stage.watch_until(stage.now() + stage.header.budget)
+        whole, left = divmod(self.now.ready, self.size or math.inf)
+        self._pods_a_replica = 0 if left else int(whole)
+
+    def _order(self, pod: objects.Pod, verb: str, **labels: str) -> None:
+        try:
+            getattr(Pod(self._stage, pod, fleeting=True, foreign=bool(self._custom)), verb)(
+                **labels
+            )
+        except ApiError as error:
+            if error.status not in (404, 409, 422):  # it has gone, or has a namesake by now
+                raise
+
     def expect(self, **fields: int) -> bool:
         """Claim that status takes these values within the lag budget, and return whether it did.
 
@@ -240,7 +297,7 @@ class Workload:
                 for f in unmet
             )
             starting = STARTUP_SECONDS if stage.operators and not self.now.status else 0
-            return stage.now() > t + seconds + starting
+            return stage.now() > max(t, stage.calm_since()) + seconds + starting
 
         return stage.watch(met, give_up)
 

@@ -17,7 +17,16 @@ import pytest
 from podtruth.kinds import KINDS, RECORDED
 from podtruth.truth.kind import Kind
 
-ONLY_ON_OURS = {"node_pool", "restart_controllers", "controllers_paused", "claim", "pin", "render"}
+ONLY_ON_OURS = {
+    "fault",
+    "upgrade",
+    "node_pool",
+    "restart_controllers",
+    "controllers_paused",
+    "claim",
+    "pin",
+    "render",
+}
 _EXEC = ("get pods", "get pods/exec", "create pods/exec")
 # What each verb on a pod needs, on real nodes.
 _POD_VERBS = {
@@ -75,7 +84,7 @@ def _syntax(function: FunctionType) -> list[ast.AST]:
 
 @cache
 def _functions(file: str) -> dict[str, ast.FunctionDef]:
-    tree = ast.parse(Path(file).read_bytes())
+    tree = ast.parse(Path(file).read_bytes() if Path(file).is_file() else "")
     inner = (node for top in tree.body if isinstance(top, ast.ClassDef) for node in top.body)
     return {node.name: node for node in (*tree.body, *inner) if isinstance(node, ast.FunctionDef)}
 

@@ -11,6 +11,8 @@ from rich.console import Console
 
 from podtruth.api.client import Api
 from podtruth.clusters import controller_manager
+from podtruth.clusters.binaries.local_build import API_SERVER
+from podtruth.clusters.embedded.programs import upgrade_programs
 from podtruth.clusters.interface import Cluster, secrets_file
 from podtruth.clusters.ledger import Ledger
 from podtruth.clusters.providers import provider_for
@@ -45,6 +47,7 @@ class Host:
             cluster = self.cluster = self._start()
             api = stack.enter_context(Api(cluster.kubeconfig, cluster.context))
             self.info = ClusterInfo(
+                upgrade_to=self._fetch_upgrade(),
                 provider=cluster.provider,
                 version=cluster.version,
                 nodes=cluster.nodes,
@@ -58,7 +61,7 @@ class Host:
             )
             canary = Canaries(api, Ledger(cluster.state_dir), settings.terms, canary_file(cluster))
             stack.callback(canary.stop, clean_up=settings.cluster.keep or cluster.lasting)
-            canaries = canary.start()
+            canaries = () if settings.own_clusters else canary.start()
             self.folder.clear()
             self.briefing = Briefing(
                 settings=settings,
@@ -75,6 +78,12 @@ class Host:
 
     def close(self) -> None:
         self._stack.close()
+
+    def _fetch_upgrade(self) -> str:
+        if not (wish := self.settings.upgrade_to):
+            return ""
+        programs = upgrade_programs(self.cluster.version, wish, self.console)
+        return str(programs[API_SERVER].version)
 
     def _start(self) -> Cluster:
         """A version that the user chose, by name or by its programs, is never swapped."""

@@ -18,6 +18,7 @@ from podtruth.api.client import ApiError
 from podtruth.clusters.terms import LackingError
 from podtruth.endings import on_ending
 from podtruth.errors import PodtruthError, UsageError
+from podtruth.faults.spec import FaultSpec
 from podtruth.features import enabled
 from podtruth.history.records import Header
 from podtruth.judging.result import Attempt, ScenarioResult
@@ -31,7 +32,8 @@ from podtruth.scenario.stage import Halt
 from podtruth.scenario.verbs import Scenario
 from podtruth.session.allure import ScenarioLogger
 from podtruth.session.fixtures import uses
-from podtruth.session.settings import Briefing
+from podtruth.session.footprint import footprint
+from podtruth.session.settings import Briefing, Site
 from podtruth.session.turns import turn
 from podtruth.text import one_line
 from podtruth.versions import Version
@@ -87,19 +89,43 @@ class Runner:
         return Attempt(kept, result.reasons)
 
     @contextmanager
-    def scenario(self, item: pytest.Item) -> Iterator[Scenario]:
-        briefing = self.briefing
+    def _site(self, item: pytest.Item, fault: FaultSpec | None) -> Iterator[tuple[Site, bool]]:
+        """Its turn on the run's cluster, or a control plane of its own; and whether it is alone."""
+        briefing, folder = self.briefing, Path(self.briefing.cluster.state_dir)
+        again = bool(item.stash.get(_ATTEMPTS, ()))
+        verbs = set() if briefing.cluster.provider != "embedded" else footprint(item).verbs
+        marked = bool(verbs and item.get_closest_marker("own_cluster"))
+        faulty = bool(fault or marked or "fault" in verbs)
+        if fault and briefing.cluster.provider != "embedded":
+            raise LackingError("faults need the embedded provider")
+        if faulty or "upgrade" in verbs or briefing.settings.own_clusters:
+            from podtruth.session.own_cluster import own_cluster, seat  # with the providers
+
+            with (
+                turn(folder, alone=again),
+                seat(folder),
+                own_cluster(briefing, proxied=faulty) as site,
+            ):
+                yield site, True
+            return
+        alone = bool(briefing.settings.terms.namespace or item.get_closest_marker("alone"))
+        with turn(folder, alone=(alone := alone or again or self._may_crash(item))):
+            yield Site(briefing), alone
+
+    @contextmanager
+    def scenario(self, item: pytest.Item, fault: FaultSpec | None = None) -> Iterator[Scenario]:
         self._skip_if_lacking(item)
-        terms = briefing.settings.terms
-        alone = bool(terms.namespace or item.get_closest_marker("alone")) or self._may_crash(item)
-        alone = alone or bool(item.stash.get(_ATTEMPTS, ()))
-        with turn(Path(briefing.cluster.state_dir), alone=alone):
+        with self._site(item, fault) as (site, alone):
+            briefing = site.briefing
             path = Path(briefing.out) / history_path(item.nodeid)
+            header = self._header(item, briefing, expecting=not fault)
             recording = Recording(
-                briefing.cluster, terms, self._header(item), path, item.path.parent
+                briefing.cluster, briefing.settings.terms, header, path, item.path.parent
             )
             item.stash[_RECORDING] = recording
             try:
+                if site.own:
+                    recording.faults.allow(site.proxy, fault)
                 recording.start(alone=alone)
                 if uses(item, "cluster"):  # which hands out the keys just as well
                     _ = recording.scenario.kubeconfig
@@ -116,7 +142,7 @@ class Runner:
                 lasting = kept or briefing.cluster.lasting
                 # A kept cluster is for looking at findings. Deleting a namespace costs the
                 # control plane a hundred requests, so one that goes with the cluster is left.
-                remove = not (kept and result and result.findings)
+                remove = not (site.own or (kept and result and result.findings))
                 recording.clean_up(objects=remove, namespace=remove and lasting)
 
     @pytest.hookimpl(wrapper=True)
@@ -191,14 +217,17 @@ class Runner:
         item.stash[_RESULT] = self.allure.pending = result
         return result
 
-    def _header(self, item: pytest.Item) -> Header:
+    def _header(self, item: pytest.Item, briefing: Briefing, *, expecting: bool) -> Header:
+        """Under a fault that it was not written for, nobody expects it to show its bugs."""
         own = [entry["id"] for entry in self.briefing.settings.known]
         docstring = inspect.getdoc(getattr(item, "function", None)) or ""
-        return self.briefing.header(
+        bugs = _marked(item, "reproduces", [bug.id for bug in catalogue()] + own)
+        asked_first = sorted(bugs, key=lambda bug: bug not in briefing.settings.bugs)
+        return briefing.header(
             item.nodeid,
             promise=" ".join(docstring.split("\n\n")[0].split()),
             extra_rules=_marked(item, "extra_rules", [n for n, r in RULES.items() if r.opt_in]),
-            reproduces=_marked(item, "reproduces", [bug.id for bug in catalogue()] + own),
+            reproduces=tuple(asked_first) * expecting,
         )
 
     def _skip_if_lacking(self, item: pytest.Item) -> None:

@@ -1,10 +1,11 @@
 """What the user asked of a run, and what its parent process tells the workers."""
 
+import os
 import secrets
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -14,15 +15,23 @@ from podtruth.clusters.terms import Terms
 from podtruth.custom.definitions import read_kinds
 from podtruth.custom.sources import offers
 from podtruth.errors import UsageError
+from podtruth.faults.spec import FaultSpec, read_faults
 from podtruth.history.records import ClusterInfo, Header
 from podtruth.known.own import read_known
+from podtruth.known.search import bugs_named
 from podtruth.manifest.pod_patch import patched, read_pod_patch
 from podtruth.options import ONLY_FOR, dest, merged_gates
 from podtruth.scenario.steering import steered_template
+from podtruth.versions import check_upgrade
+
+if TYPE_CHECKING:
+    from podtruth.faults.proxy import Proxy
 
 DEFAULT_POLL = 0.1
 # Scenarios side by side share each controller's request rate, and on real nodes the kubelets too.
 WORKERS = {"embedded": 12, "kind": 5, "minikube": 5, "existing": 4}
+# So many control planes of their own run at once. One at rest takes a fraction of a core.
+SIDE_BY_SIDE = min((os.cpu_count() or 1) + 1, 8)
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +44,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     known: tuple[dict[str, Any], ...] = ()
     kinds: tuple[dict[str, Any], ...] = ()
     retries: int = 1
+    bugs: tuple[str, ...] = ()  # the ids of those that --bug names
+    upgrade_to: str | None = None
+    faults: tuple[FaultSpec, ...] = ()
 
     @classmethod
     def read(cls, option: Callable[[str], Any]) -> "Settings":
@@ -51,11 +63,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         containers = patched(steered_template(), pod_patch)["spec"]["containers"]
         kinds = read_kinds(option("kinds") or ())
         offers(kinds)  # a package's mistake shows before anything starts
+        start, upgrade_to = option("kubernetes"), option("upgrade_to")
+        if upgrade_to:
+            start = _upgrade_from(start, upgrade_to, option("binaries"))
         return cls(
             kinds=kinds,
+            bugs=tuple(bug.id for text in option("bug") or () for bug in bugs_named(text)),
+            upgrade_to=upgrade_to,
+            faults=() if option("faults") is None else tuple(read_faults(option("faults"))),
             cluster=ClusterRequest(
                 provider=provider,
-                kubernetes=option("kubernetes"),
+                kubernetes=start,
                 nodes=option("nodes"),
                 keep=option("keep"),
                 feature_gates=merged_gates(option("feature_gates")),
@@ -73,6 +91,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
                 namespace=option("namespace"),
                 daemon_sets=ours or option("daemonsets"),
                 pod_patch=pod_patch,
+                manifest=tuple(option("manifest") or ()),
+                operator=option("operator"),
             ),
             known=read_known(option("known") or ()),
             out=option("out"),
@@ -83,8 +103,25 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     @property
+    def own_clusters(self) -> bool:
+        """Whether every scenario gets a control plane to itself."""
+        return bool(self.upgrade_to or self.faults)
+
+    @property
     def workers(self) -> int:
-        return WORKERS[self.cluster.provider]
+        return SIDE_BY_SIDE if self.own_clusters else WORKERS[self.cluster.provider]
+
+
+def _upgrade_from(start: str | None, target: str, binaries: str | None) -> str:
+    if binaries is not None:
+        raise UsageError("--upgrade-to goes from one release to another. Leave --binaries out.")
+    check_upgrade(start or "latest", target)
+    if start:
+        return start
+    if target == "latest":
+        raise UsageError("Name the release to upgrade from, as in --kubernetes 1.33.")
+    major, minor, *_ = map(int, target.split("."))
+    return f"{major}.{max(minor - 1, 0)}"
 
 
 class Briefing(msgspec.Struct, frozen=True, kw_only=True):
@@ -109,3 +146,11 @@ class Briefing(msgspec.Struct, frozen=True, kw_only=True):
             kinds=self.settings.kinds,
             **more,
         )
+
+
+class Site(NamedTuple):
+    """Where a scenario runs."""
+
+    briefing: Briefing
+    own: bool = False
+    proxy: "Proxy | None" = None  # in front of the controller manager

@@ -30,7 +30,7 @@ def turn(
         # One queue, or a worker that has just left its seat would always be first to take it again.
         with (folder / "door.lock").open("a") as door:
             fcntl.flock(door, fcntl.LOCK_EX)
-            while not (seat := _free_seat(folder)) and busy():
+            while not (seat := free_seat(folder, "seat", SEATS)) and busy():
                 pass
             if seat:
                 held.enter_context(seat)
@@ -40,9 +40,9 @@ def turn(
         yield
 
 
-def _free_seat(folder: Path) -> IO[str] | None:
-    for number in range(SEATS):
-        seat = (folder / f"seat-{number}.lock").open("a")
+def free_seat(folder: Path, row: str, seats: int) -> IO[str] | None:
+    for number in range(seats):
+        seat = (folder / f"{row}-{number}.lock").open("a")
         try:
             fcntl.flock(seat, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -47,6 +47,23 @@ def install_kubernetes(wishes: Sequence[str], console: Console) -> Installed:
     return _download(SERVER, version, official.fetch_kubernetes, console)
 
 
+def releases_between(first: str, last: str) -> list[Version]:
+    """Every release on offer from one wish to another, both included, oldest first."""
+    offer, ends = _Offer(), []
+    for wish in (first, last):
+        if not (version := offer.newest(wish)):
+            raise offer.refusal(wish)
+        ends.append(version)
+    low, high = sorted(ends)
+    if low == high:
+        raise UsageError(f"Both ends of the range are {low}. Name two releases.")
+    found = {low, high}
+    for minor in range(low.minor, high.minor + 1):
+        if (newest := offer.newest(f"{low.major}.{minor}")) and offer.has_every_patch:
+            found.update(newest._replace(patch=patch) for patch in range(newest.patch + 1))
+    return sorted(v for v in {*found, *offer.cached, *(offer.in_channel or ())} if low <= v <= high)
+
+
 def install_etcd(kubernetes: Version, console: Console) -> Installed:
     def newer() -> Installed:
         return _download(ETCD, OFFICIAL_ETCD, official.fetch_etcd, console)
@@ -85,6 +102,10 @@ class _Offer:
     @property
     def offline(self) -> bool:
         return bool(self._mirror_error and not self.in_channel)
+
+    @property
+    def has_every_patch(self) -> bool:
+        return not self._mirror_error
 
     def newest(self, wish: str) -> Version | None:
         at_hand = newest_matching(wish, self.cached)

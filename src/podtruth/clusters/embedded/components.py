@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from podtruth.clusters.embedded.pki import CLUSTER_AUTHORITY, Authority, Credential, signing_key
 from podtruth.clusters.embedded.ports import LOOPBACK
-from podtruth.clusters.embedded.protocol import Launch
+from podtruth.clusters.embedded.protocol import Launch, Program
 from podtruth.clusters.state import StateDir, write_private
 from podtruth.versions import Version
 
@@ -26,12 +26,23 @@ class Components:
         self._state, self._launch, self._ports = state, launch, ports
         self._pki = state.path / "pki"
         self._pki.mkdir(mode=0o700)
+        self.kubeconfigs: dict[str, str] = {}  # for the controllers that go through a proxy
         self._authority = Authority(self._pki, CLUSTER_AUTHORITY)
         # With one authority for both, any client of the API server could write to etcd.
         self._etcd_authority = Authority(self._pki, "etcd-ca")
         self._token_key = signing_key(self._pki / "service-accounts.key")
         administrator = self._authority.issue("podtruth", group=ADMINISTRATORS)
         self._write_kubeconfig(state.kubeconfig, administrator)
+
+    def replace(self, name: str, program: Program) -> None:
+        self._launch.kubernetes[name] = program
+
+    def command(self, name: str) -> list[str]:
+        return {
+            "kube-apiserver": self.api_server,
+            "kube-controller-manager": self.controller_manager,
+            "kube-scheduler": self.scheduler,
+        }[name]()
 
     def etcd(self) -> list[str]:
         own = self._etcd_authority.issue("etcd", serves=True)
@@ -108,7 +119,7 @@ class Components:
         kubeconfig = self._write_kubeconfig(self._pki / f"{name}.kubeconfig", credential)
         return [
             *self._program(name),
-            f"--kubeconfig={kubeconfig}",
+            f"--kubeconfig={self.kubeconfigs.get(name, kubeconfig)}",
             "--leader-elect=false",
             "--secure-port=0",
         ]

@@ -35,7 +35,7 @@ class Credential(NamedTuple):
 
 
 class Authority:
-    """Its key stays in memory, so nothing more can be issued once the cluster has started."""
+    """Its key stays in memory, so no other process can issue anything."""
 
     def __init__(self, directory: Path, name: str) -> None:
         self._directory, self._key = directory, _new_key()

@@ -19,7 +19,7 @@ from podtruth.clusters.binaries.local_build import (
 from podtruth.clusters.embedded.protocol import Program
 from podtruth.clusters.interface import ClusterRequest
 from podtruth.errors import UsageError
-from podtruth.versions import newest_matching
+from podtruth.versions import Version, check_upgrade, newest_matching
 
 
 class Programs:
@@ -77,6 +77,15 @@ class Programs:
         major, minor, _ = built[0]
         # A build of a minor that is not out yet is closest to the one before it.
         return [str(built[0]), f"{major}.{minor}", f"{major}.{max(minor - 1, 0)}", "latest"]
+
+
+def upgrade_programs(running: str, wish: str, console: Console) -> dict[str, Program]:
+    """The components of the release to upgrade to, if Kubernetes supports that step."""
+    start = str(Version.parse(running))
+    check_upgrade(start, wish)
+    version, bin_dir = install_kubernetes([wish], console)
+    check_upgrade(start, str(version))
+    return {name: Program(str(bin_dir / name), version) for name in KUBERNETES}
 
 
 def _check_server(build: dict[str, Built], asked: str | None) -> None:

@@ -15,7 +15,6 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import cast
 
 import msgspec
 
@@ -30,7 +29,7 @@ from podtruth.clusters.state import StateDir
 START_SECONDS = 120
 START_POLL_SECONDS = 0.025
 WATCH_POLL_SECONDS = 0.1
-MANAGER = "kube-controller-manager"
+MANAGER = restarts.MANAGER
 GO_PANIC = 2  # the exit status
 MAX_PANICS = 50  # a build that cannot stay up is a broken cluster
 
@@ -50,7 +49,8 @@ class Supervisor:
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._thread_failure: str | None = None
         self._dismissed = self._kept = self._restart_wanted = False
-        self._panics = 0
+        self._panics = self._orders = 0
+        self._ports = ExitStack()  # held for good, since a component may be started again
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -62,7 +62,7 @@ class Supervisor:
             while True:
                 self._pause(WATCH_POLL_SECONDS)
                 if self._restart_wanted:
-                    self._restart_manager()
+                    self._follow_orders()
                 if (broken := self._failure()) and not self._survive_panic():
                     with suppress(OSError):  # a full disk may have room by the next round
                         failure.announce(self._state, broken)
@@ -72,9 +72,8 @@ class Supervisor:
 
     def _try_start(self) -> Outcome:
         try:
-            with ExitStack() as held:
-                ports = Ports(*(held.enter_context(reserved_port()) for _ in Ports._fields))
-                return Outcome(version=self._start(ports))
+            ports = Ports(*(self._ports.enter_context(reserved_port()) for _ in Ports._fields))
+            return Outcome(version=self._start(ports))
         except BrokenError as error:
             return Outcome(failure=str(error))
         except Exception as error:
@@ -82,7 +81,7 @@ class Supervisor:
             return Outcome(failure=self._failure() or f"supervisor failed: {error}")
 
     def _start(self, ports: Ports) -> str:
-        components = Components(self._state, self._launch, ports)
+        components = self._components = Components(self._state, self._launch, ports)
         self._spawn(components.etcd())
         # An API server that finds the port closed waits a second before it tries again.
         self._await("etcd", lambda: health.listens(ports.etcd))
@@ -94,7 +93,7 @@ class Supervisor:
         from podtruth.clusters.simulated.nodes import register_nodes
         from podtruth.clusters.simulated.volumes import Provisioner
 
-        api = Api(self._state.kubeconfig)
+        api = self._api = Api(self._state.kubeconfig)
         self._await("kube-apiserver", lambda: health.serves(api, "/healthz"))
         from podtruth.clusters.controller_manager import command_file
 
@@ -125,16 +124,31 @@ class Supervisor:
             return False
         if trace := restarts.panic_trace(self._state.log(MANAGER)):
             self._panics += 1
-            self._restart_manager(trace)
+            self._restart(restarts.Order(), trace)
         return bool(trace)
 
-    def _restart_manager(self, trace: str = "") -> None:
+    def _follow_orders(self) -> None:
         self._restart_wanted = False
-        manager = self._children[MANAGER]
-        manager.kill()
-        manager.wait()
-        restarts.note_restart(self._state.path, restarts.Restart(time.monotonic(), trace))
-        self._spawn(cast(list[str], manager.args))
+        for order in restarts.orders(self._state.path)[self._orders :]:
+            self._orders += 1
+            try:
+                self._restart(order)
+            except BrokenError as error:
+                failure.announce(self._state, str(error))
+
+    def _restart(self, order: restarts.Order, trace: str = "") -> None:
+        name = order.component
+        self._children[name].kill()
+        self._children[name].wait()
+        ended = time.monotonic()
+        if order.program:
+            self._components.replace(name, order.program)
+        if order.kubeconfig:
+            self._components.kubeconfigs[name] = order.kubeconfig
+        self._spawn(self._components.command(name))
+        if name == restarts.API_SERVER:
+            self._await(name, lambda: health.serves(self._api, "/healthz"))
+        restarts.note_restart(self._state.path, restarts.Restart(ended, trace, name))
 
     def _await(self, component: str, ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + START_SECONDS

@@ -11,6 +11,8 @@ from podtruth.rules.case import Case
 from podtruth.rules.revision import revisions
 from podtruth.versions import Version
 
+_REVISIONS = "its revisions"  # which is no pod's name
+
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     replay = case.replay
@@ -19,7 +21,19 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
         if Version.parse(before) < (1, 34) <= Version.parse(upgrade.version):
             # Once for each template that it had. The controller manager follows the server.
             kept = sum(revision.born < upgrade.t for revision in revisions(owner, replay))
-            yield Excuse(upgrade.t - replay.budget, FOREVER, kept)
+            yield Excuse(upgrade.t - replay.budget, FOREVER, kept, about=_REVISIONS)
+            yield from _rolled(case, owner, upgrade.t - replay.budget)
+
+
+def _rolled(case: Case, owner: Life[StatefulSet], t: float) -> Iterator[Excuse]:
+    """Each pod of an old revision, from when there is a new one for the same template."""
+    lives = revisions(owner, case.replay)
+    old = {life.name: life.first.template for life in lives if life.born < t}
+    for pod in case.pods(owner):
+        template = old.get(pod.first.revision)
+        twins = [life.born for life in lives if life.born >= t and life.first.template == template]
+        if twins:
+            yield Excuse(min(twins), FOREVER, about=pod.name)
 
 
 BUG = Bug(
@@ -29,6 +43,6 @@ BUG = Bug(
     introduced=("1.34.0",),
     fixed=("1.35.0", "1.34.2"),
     workaround="Upgrade to 1.34.2 or later, and skip 1.34.0 and 1.34.1.",
-    symptoms=(Symptom("revision", "StatefulSet"),),
+    symptoms=(Symptom("revision", "StatefulSet"), Symptom("replaced", "StatefulSet")),
     excuses=excuses,
 )

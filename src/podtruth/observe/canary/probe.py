@@ -38,6 +38,7 @@ class Probe(ABC):
         self._news = threading.Condition()
         self._heard: tuple[Json, bool, float] | None = None
         self._stopped = False
+        self._lists = 0
         self._watch = Watch(
             api,
             path_of(kind, namespace),
@@ -85,6 +86,9 @@ class Probe(ABC):
     def _listed(self, listing: Listing) -> None:
         for raw in listing.items:
             self._hear(raw, False)
+        with self._news:
+            self._lists += 1
+            self._news.notify_all()
 
     def _hear(self, raw: Json, gone: bool) -> None:
         with self._news:
@@ -97,5 +101,8 @@ class Probe(ABC):
             return heard[2] if heard and self.reacted(written, heard[0], heard[1]) else None
 
         with self._news:
-            self._news.wait_for(lambda: self._stopped or answered(), timeout=30)
+            lists = self._lists  # an answer may be lost between two of them
+            self._news.wait_for(
+                lambda: self._stopped or answered() or self._lists > lists, timeout=30
+            )
             return answered()

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from podtruth.custom.lookup import kind_of
 from podtruth.history.objects import Custom, Pod, Workload
-from podtruth.history.records import Action, Unwatched, Wait
+from podtruth.history.records import Action, Fault, Unwatched, Wait
 from podtruth.history.replay import Life, Replay
+from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.rules.cascade import COLLECTOR
-from podtruth.rules.case import Case
+from podtruth.rules.case import STARTUP_SECONDS, Case
 from podtruth.rules.finding import Finding, Rule, about, duration
 from podtruth.rules.progress.standing import stalls
 from podtruth.truth.pods import deadline, descendants
@@ -66,7 +67,7 @@ def _awaited(case: Case) -> Iterator[Finding]:
 def unmet(replay: Replay) -> Iterator[tuple[Wait, Obstacle]]:
     for wait in (wait for wait in replay.records(Wait) if not wait.met):
         owner: Life[Any] | None = replay.lives.get(wait.subject.uid) if wait.subject else None
-        if owner and isinstance(owner.first, Workload) and wait.pods:
+        if owner and isinstance(owner.first, Workload if wait.pods else Custom):
             yield wait, obstacle(replay, owner, wait.t, wait.gated or bool(wait.controller))
         else:
             yield wait, Obstacle(wait.reason)
@@ -89,6 +90,9 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
         if not pod.terminal and (pod.deleting or starting):
             said = "".join([f": {e.message}" for _, e in events if e.about.uid == pod.uid][-1:])
             return waiting._replace(reason=f"{pod.name} is still {pod.state}{said}")
+    if custom and owner.deleted > t and _must_finish(replay, t):
+        ended = max([moved, *(fault.t for fault in replay.records(Fault))])
+        return waiting._replace(controller=spec.kind, backoff=STARTUP_SECONDS / 2, moved=ended)
     if custom:  # nobody knows what an operator, or its finalizer, may rightly wait for
         return waiting._replace(reason=f"{found}, and its operator took no further step")
     if owner.deleted <= t:
@@ -118,6 +122,13 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
     deadlines = [deadline(pod, spec.min_ready, replay)[1] for pod in pods if pod.ready]
     # An availability timer may be one round late.
     return Obstacle(found, spec.kind, backoff + spec.min_ready, max([moved, *deadlines]))
+
+
+def _must_finish(replay: Replay, t: float) -> bool:
+    """Whether an operator owes the work: a fault cut into it, or it has done the like before."""
+    asked = any(action.verb == "rest" and action.t <= t for action in replay.records(Action))
+    struck = any(fault.t <= t for fault in replay.records(Fault))
+    return (asked or struck) and not replay.of_kind(ResourceQuota)
 
 
 RULE = Rule(check, "The controller should take its next step.", whole=True, lasts=True)
