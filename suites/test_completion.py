@@ -98,8 +98,7 @@ def test_a_job_backs_off_after_failures(scenario):
     batch = scenario.apply("job.yaml", parallelism=1)
     for failures in range(2):
         batch.wait_for_pods(ready=1, failed=failures)
-        scenario.hold(2)
-        batch.pods(active=True)[0].fail()
+        batch.pods(active=True)[0].fail(after=2)
 
     failed = scenario.now()
     scenario.hold(4)

@@ -6,6 +6,7 @@ pytestmark = pytest.mark.min_kubernetes("1.21.0", "batch/v1")
 
 
 @pytest.mark.long
+@pytest.mark.reproduces("cronjob-never-notes-success")
 @pytest.mark.takes(seconds=60)
 def test_a_cronjob_follows_its_job(scenario):
     """Its Job is active from the next full minute until it succeeds, and both times are noted."""

@@ -74,8 +74,13 @@ for _tag in ("timestamp", "value", "binary"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: str(node.value))
 
 
-def read_documents(path: Path | str) -> list[Document]:
+def read_documents(path: Path | str, skipping: re.Pattern[str] | None = None) -> list[Document]:
     """The documents of a file, or of standard input for `-`, less the empty ones."""
+    if skipping:  # its lines stay, empty, for the sake of the numbers in messages
+        return _read(
+            path,
+            lambda text, name: _parse(skipping.sub(lambda m: "\n" * m[0].count("\n"), text), name),
+        )
     return _read(path, _parse)
 
 

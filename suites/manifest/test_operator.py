@@ -58,6 +58,7 @@ def test_quota_cap(scenario, subject, operator):
     """While a quota refuses some of its pods, status counts those that it lets through."""
     resource, ready = installed(scenario, subject)
     must_scale(resource)
+    scenario.injected("a quota on pods")
     scenario.quota(pods=len(resource.now.pods) + 1)
     resource.scale(resource.size + 3)
     at_rest(scenario, resource, ready + 1)

@@ -13,7 +13,7 @@ def apply(scenario, subject, replicas, **options):
     """Sizes and timers are the scenario's, so that each run takes seconds."""
     size = {"replicas": replicas} if subject.kind in SCALABLE else {}
     timers = dict.fromkeys(("minReadySeconds", "progressDeadlineSeconds", "paused", "suspend"))
-    return scenario.apply([*subject.beside, subject.workload], **timers | size | options)
+    return scenario.install(subject.id, **timers | size | options)
 
 
 @pytest.mark.kinds(*SCALABLE)
@@ -30,6 +30,7 @@ def test_scale_up(scenario, subject):
 @pytest.mark.kinds(*SERVING)
 def test_quota_cap(scenario, subject):
     """While a quota refuses some of its pods, status counts the one that it lets through."""
+    scenario.injected("a quota of 1 pod")
     scenario.quota(pods=1)
     workload = apply(scenario, subject, 3)
     if workload.size < 2:
@@ -42,6 +43,8 @@ def test_quota_cap(scenario, subject):
 @pytest.mark.kinds(*SERVING)
 def test_restart_under_min_ready(scenario, subject):
     """A pod that restarts is available minReadySeconds after it is Ready again."""
+    if not subject.workload["spec"].get("minReadySeconds"):
+        scenario.injected(f"minReadySeconds: {N}", timed=True)
     workload = apply(scenario, subject, 2, minReadySeconds=N, ready=False)
     ordered = subject.kind == "StatefulSet" and (
         subject.workload["spec"].get("podManagementPolicy") != "Parallel"
@@ -60,6 +63,21 @@ def test_restart_under_min_ready(scenario, subject):
     scenario.require(scenario.now() - began < N, "a pod Ready again behind its first timer")
     workload.wait_for_pods(available=1)
     workload.expect(**{AVAILABLE.get(subject.kind, "availableReplicas"): 1})
+
+
+@pytest.mark.kinds("CronJob")
+def test_scheduled_run(scenario, subject):
+    """Its status follows a Job from its start to its success."""
+    scenario.note("podtruth set the schedule to every minute, as a stand-in for its own")
+    tick = scenario.install(
+        subject.id, schedule="* * * * *", suspend=False, startingDeadlineSeconds=None
+    )
+    scenario.wait_until(
+        lambda state: state[tick].pods, "a Job's pod, at the next minute", seconds=90
+    )
+    tick.patch(suspend=True)
+    tick.tell(0, "succeed")
+    scenario.hold(3 * scenario.budget, until=lambda state: not state[tick].status["active"])
 
 
 @pytest.mark.kinds(*SERVING, "Job")

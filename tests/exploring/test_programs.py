@@ -13,7 +13,7 @@ from podtruth.exploring.generator import Generator
 from podtruth.exploring.incidents import Incident, incidents
 from podtruth.exploring.program import Code, Program, Step, runnable
 from podtruth.exploring.shrinking import shrinking
-from podtruth.exploring.specs import NAMES, Scope
+from podtruth.exploring.specs import NAMES, Scope, Target
 from podtruth.exploring.trial import Outcome
 from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
@@ -25,7 +25,7 @@ from tests.story import Story, healthy_replica_set
 
 def programs(seed, count=600, version="1.34.3", **terms):
     cluster = ClusterInfo(provider="embedded", version=version, nodes="simulated")
-    generator = Generator(seed, list(NAMES), Scope(cluster, Terms(**terms)))
+    generator = Generator(seed, [Target(kind) for kind in NAMES], Scope(cluster, Terms(**terms)))
     return [next(generator) for _ in range(count)]
 
 
@@ -57,7 +57,7 @@ def test_the_programs_keep_to_the_version_and_to_anothers_cluster():
 def test_steering_covers_more_than_chance(monkeypatch):
     def covered():
         cluster = ClusterInfo(provider="embedded", version="1.34.3", nodes="simulated")
-        generator = Generator(1, list(NAMES), Scope(cluster, Terms()))
+        generator = Generator(1, [Target(kind) for kind in NAMES], Scope(cluster, Terms()))
         for _ in range(200):
             next(generator)
         return len(generator.covered)

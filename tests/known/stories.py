@@ -597,6 +597,20 @@ def endpoints_miss_a_quick_change(miss):
     return story, story.t + 20
 
 
+def cronjob_never_notes_success(miss):
+    story = derived.cron_job(Story("1.21.2"))
+    name = derived.job_of(story.at(5), minute=0)
+    story.status("tick", lastScheduleTime=EPOCH, active=1)
+    story.at(8).pod("p", name, phase="Succeeded")
+    story.change(name, completed=EPOCH + 8, status={"Complete": 1, "succeeded": 1})
+    story.status("tick", active=0)
+    if miss.size or miss.duration or miss.time:  # it does set the field, and sets it wrong
+        story.at(HOUR if miss.time else 9).status("tick", lastSuccessfulTime=EPOCH - 60)
+    if miss.object:
+        story.status("tick", lastScheduleTime=0)
+    return story, story.t + 20
+
+
 def cronjob_omits_manual_job(miss):
     story = derived.cron_job(Story())
     derived.job_of(story.at(5), **({"minute": 0} if miss.object else {"name": "by-hand"}))

@@ -11,7 +11,7 @@ from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.catalogue import catalogue
 from podtruth.versions import Version
 from tests.known.stories import daemon_set, honest
-from tests.story import Story, counted, healthy_replica_set, stateful_set
+from tests.story import EPOCH, Story, counted, healthy_replica_set, stateful_set
 
 
 @pytest.mark.parametrize(
@@ -231,3 +231,19 @@ def test_a_deleted_node_excuses_no_daemon_set_that_never_wanted_it():
     story.at(20).ready("ds-0")
     story.remove("reserved")
     assert story.judge(40).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("heard", "bug"), [(False, "job-counts-deleted-pods-as-ready"), (True, None)]
+)
+def test_a_job_may_delete_a_pod_as_ready_only_if_it_never_heard_of_its_end(heard, bug):
+    story = Story("1.30.3")
+    story.workload(Job, "job", replicas=1, completions=1, deadline=EPOCH + 12, status={})
+    story.pod("a", "job", ready=True)
+    story.status("job", active=1, ready=0)
+    story.at(2).change("a", phase="Succeeded", ready=False)
+    if heard:
+        story.at(3).status("job", active=0)
+    story.at(13).terminate("a")
+    story.status("job", active=0, ready=1, failed=1, Failed=1)
+    assert {f.bug for f in story.judge(30).findings if f.field == "ready"} == {bug}

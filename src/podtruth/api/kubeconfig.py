@@ -57,6 +57,7 @@ class User(_Part, frozen=True):
 class _Context(_Part, frozen=True):
     cluster: str = ""
     user: str = ""
+    namespace: str = "default"
 
 
 class Target(NamedTuple):
@@ -67,6 +68,7 @@ class Target(NamedTuple):
     server: Server
     user: User
     files: str = ""  # empty inside a pod
+    namespace: str = "default"
 
 
 def named_kubeconfig(given: str | None) -> str | None:
@@ -88,7 +90,10 @@ def target_to_read(given: str | None, context: str | None) -> Target:
         raise UsageError(f"There is no {default}. Name a kubeconfig with --kubeconfig.")
     address = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     server = Server(server=address, certificate_authority=SERVICE_CERT_FILENAME)
-    return Target("in-cluster", "in-cluster", server, User(token_file=SERVICE_TOKEN_FILENAME))
+    home = Path(SERVICE_TOKEN_FILENAME).with_name("namespace")
+    namespace = home.read_text().strip() if home.is_file() else "default"
+    user = User(token_file=SERVICE_TOKEN_FILENAME)
+    return Target("in-cluster", "in-cluster", server, user, "", namespace)
 
 
 def load(files: str, context: str | None) -> Target:
@@ -115,7 +120,8 @@ def load(files: str, context: str | None) -> Target:
         raise UsageError(f"The kubeconfig {files} has no current-context. Name one with --context.")
     chosen = entry("context", context, _Context)
     user = entry("user", chosen.user, User) if chosen.user else User()
-    target = Target(context, chosen.cluster, entry("cluster", chosen.cluster, Server), user, files)
+    server = entry("cluster", chosen.cluster, Server)
+    target = Target(context, chosen.cluster, server, user, files, chosen.namespace)
     if fault := _fault(target.server, user):
         raise UsageError(f"Cannot use the context {context} of {files}: {fault}.")
     return target

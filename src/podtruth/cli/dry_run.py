@@ -7,8 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from podtruth.history.selectors import dig
-from podtruth.kinds import WITH_PODS
-from podtruth.manifest.editing import stock
+from podtruth.manifest.editing import pod_template, stock
 from podtruth.manifest.plan import Plan
 from podtruth.observe.canary.probe import NAME
 from podtruth.report.terminal import plain
@@ -60,11 +59,7 @@ def describe_plan(console: Console, plan: Plan, scenarios: list[str]) -> None:
     places = {str(found): found.place for found in plan.used}
     for subject in plan.subjects:
         name = f"{subject.workload['kind']} {subject.workload['metadata']['name']}"
-        containers = (
-            dig(subject.workload, "spec", "template", "spec", "containers")
-            if subject.kind in WITH_PODS
-            else ()
-        )
+        containers = dig(pod_template(subject.workload), "spec", "containers") or ()
         chosen = [
             s.rpartition("::")[2]
             for s in scenarios
@@ -81,6 +76,13 @@ def describe_plan(console: Console, plan: Plan, scenarios: list[str]) -> None:
         console.print(plain(name, "bold"))
         for label, text in lines.items():
             console.print(plain(f"  {label}: {text or 'none'}"))
+    for shipment in plan.shipments:
+        objects = (
+            f"{o['kind']} {o['metadata']['name']}" for o in (*shipment.workloads, *shipment.beside)
+        )
+        console.print(
+            plain("Together, as shipped", "bold"), plain(f"  {', '.join(objects)}"), sep="\n"
+        )
     for found, reason in plan.left_out:
         console.print(plain(f"Left out: {found} ({found.place}), because {reason}."))
     console.print(plain(f"\n{len(scenarios)} scenarios. Nothing was created."))

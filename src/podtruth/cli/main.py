@@ -9,6 +9,7 @@ from importlib import import_module
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
+from pkgutil import iter_modules
 
 from podtruth.endings import outlet
 from podtruth.errors import PodtruthError
@@ -81,6 +82,14 @@ def parser() -> argparse.ArgumentParser:
         "leave an embedded cluster running, for kubectl",
         *("kubernetes", "nodes", "feature-gates", "binaries"),
     ).epilog = None
+
+    _add_status(
+        command(
+            "status",
+            "say whether each workload is really done, and if not, why",
+            *("budget", "known", "kinds", "feature-gates"),
+        )
+    )
 
     watch = command(
         "watch",
@@ -160,6 +169,31 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _add_status(status: argparse.ArgumentParser) -> None:
+    status.epilog = (
+        "exit codes: 0 all complete and true; 1 stuck, a false status, or --wait ran out; "
+        "2 bad usage; 3 still progressing, or unknown"
+    )
+    add = status.add_argument
+    add("workload", nargs="*", metavar="KIND/NAME", help="default: all of them")
+    scope = status.add_mutually_exclusive_group()
+    scope.add_argument("-n", "--namespace", metavar="NAME", help="default: the context's")
+    scope.add_argument("-A", "--all-namespaces", action="store_true")
+    add("--wait", type=duration, metavar="TIME", help="until the pods are complete, as in 5m")
+    add(
+        "--from",
+        dest="dumps",
+        action="extend",
+        nargs="+",
+        metavar="DUMP",
+        help="read kubectl's YAML or JSON, or a cluster-info dump, and no cluster",
+    )
+    add("--kubernetes", metavar="VERSION", help="with --from: the version that the dump is of")
+    add("--kubeconfig", metavar="FILE", help="default: as for kubectl")
+    add("--context", metavar="NAME", help="default: the current one")
+    add("-o", "--output", choices=["text", "json"], default="text")
+
+
 def _add_selection(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-k", metavar="EXPR", help="only scenarios whose names match, as in pytest")
@@ -176,6 +210,14 @@ def _add_selection(command: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="scenario files (default: all built-in ones); arguments after -- go to pytest",
     )
+
+
+def kubectl_plugin() -> int:
+    """`kubectl podtruth -A` is `podtruth status -A`. The other commands go by their names."""
+    commands = {module.name for module in iter_modules([str(Path(__file__).parent)])}
+    if "".join(sys.argv[1:2]) not in (*commands, "--version"):
+        sys.argv.insert(1, "status")
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -136,6 +136,17 @@ class Cost(Value, frozen=True):
     scopes: tuple[tuple[str, str], ...] = ()  # those that it is in, as if they were labels
 
 
+class Trouble(Value, frozen=True):
+    """Why a pod is not Ready, in the words of its scheduler or its kubelet."""
+
+    reason: str  # such as Unschedulable or CrashLoopBackOff
+    message: str = ""
+    container: str = ""
+    since: float = 0
+    patience: float = 0  # how long its probes may rightly take
+    claims: tuple[str, ...] = ()
+
+
 class Pod(Object, frozen=True, kw_only=True):
     phase: str = "Pending"
     ready: bool = False
@@ -148,6 +159,7 @@ class Pod(Object, frozen=True, kw_only=True):
     expires: float | None = None  # when a quota stops counting it, once it is deleted
     disrupted: bool = False  # it is being evicted or preempted
     cost: Cost | None = None  # None in format 1
+    trouble: Trouble | None = None
     families: tuple[str, ...] = ()  # of its addresses
     ports: tuple[str, ...] = ()  # the named ones, as in http/TCP
     # What a failure policy reads. Only a Job's pod has these, once it has ended or been deleted.
@@ -231,7 +243,7 @@ class ControllerRevision(Object, frozen=True, kw_only=True):
 
 
 class PersistentVolumeClaim(Object, frozen=True, kw_only=True):
-    pass
+    unbound: bool = False
 
 
 class Node(Object, frozen=True, kw_only=True):
@@ -249,5 +261,6 @@ class Event(Object, frozen=True, kw_only=True):
     """A warning."""
 
     about: Owner
+    last: float = 0  # when it was last told
     reason: str = ""
     message: str = ""

@@ -214,6 +214,7 @@ class Wait(Record, frozen=True):
     subject: Subject | None = None
     pods: dict[str, int] = {}
     gated: bool = False  # it was itself keeping pods from turning Ready
+    promised: bool = False  # it was for a user's own objects, which came to a stop by themselves
     reason: str = ""  # for people: where it gave up, what it found
     controller: str = ""  # only format 1 named one, and only where no pod was in the way
 
@@ -233,6 +234,13 @@ class Predicate(Record, frozen=True):
     what: str
     true: tuple[tuple[Seconds, Seconds], ...] = ()
     subject: Subject | None = None  # the workload that it is about, if it names one
+
+
+class Injected(Record, frozen=True):
+    """The scenario gave a user's workload a setting that its manifest does not have."""
+
+    setting: str
+    timed: bool = False  # it bears only on what waits for minReadySeconds
 
 
 class Crash(Record, frozen=True):

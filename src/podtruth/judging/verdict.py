@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from podtruth.history.records import Abort, Backlog, Crash, Header, History, Note, Upgrade
+from podtruth.history.records import Abort, Backlog, Crash, Header, History, Injected, Note, Upgrade
 from podtruth.history.replay import Replay
 from podtruth.judging.backlog import describe
 from podtruth.judging.coverage import Coverage
@@ -41,7 +41,7 @@ def conclude(
     pitfall_ids = by_design(replay)
     polling, findings, undecided, pitfalls = Polling(replay), [], [], []
     for f in weighed.findings:
-        f = replace(as_told(f, replay.header), polled=polling.saw(f))
+        f = _with_injected(case, replace(as_told(f, replay.header), polled=polling.saw(f)))
         if f.bug in pitfall_ids:
             pitfalls.append(replace(f, doubt=None))
         elif not f.doubt:
@@ -84,6 +84,16 @@ def conclude(
         judged=coverage.judged(),
         not_judged=coverage.not_judged(case),
     )
+
+
+def _with_injected(case: Case, finding: Finding) -> Finding:
+    timed = case.meaning(finding.uid, finding.field).timed or finding.field is None
+    given = case.replay.records(Injected)
+    needed = tuple(i.setting for i in given if i.t <= finding.end and (timed or not i.timed))
+    if not needed:
+        return finding
+    text = f"{finding.message}; it needs {' and '.join(needed)}, which podtruth injected"
+    return replace(finding, injected=needed, message=text)
 
 
 def by_design(replay: Replay) -> set[str]:

@@ -14,7 +14,7 @@ from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.truth.counting import Span, Truth, count, shortfall
 from podtruth.truth.fields import GENERATION, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.kind import ON_DELETE, Canary, Goal, Kind, OwedStep
 from podtruth.truth.pods import available, generation, min_ready, owns, surely_available
 
 _FACTS = {
@@ -149,6 +149,17 @@ def _owes(owner: Life[DaemonSet], pods: list[Pod], replay: Replay, t: float) -> 
     return None
 
 
+def _goal(owner: Life[DaemonSet], pods: list[Pod], replay: Replay, t: float) -> Goal:
+    """A pod may stay on a node that is no longer eligible, and is then nothing to it."""
+    truths = replay.remembered(truth, owner)
+    nodes = set(truths["desiredNumberScheduled"].names(t))
+    names = set(truths["updatedNumberScheduled"].names(t))
+    own = [p for p in pods if (p.node or p.aimed_at) in nodes and not (p.terminal and p.deleting)]
+    updated = [pod for pod in own if pod.name in names]
+    held = owner.as_of(t).strategy == "OnDelete" and len(updated) < len(own)
+    return Goal(len(nodes), own, updated, ON_DELETE if held else None)
+
+
 KIND = Kind(
     group="apps",
     record=DaemonSet,
@@ -158,6 +169,7 @@ KIND = Kind(
     "oldest that is not being deleted must count, and any other may.",
     truth=truth,
     owes=_owes,
+    goal=_goal,
     at_most=(
         ("numberAvailable", "numberReady"),
         ("numberReady", "currentNumberScheduled"),

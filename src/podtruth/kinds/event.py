@@ -7,8 +7,8 @@ Kubernetes' own are kept, with nothing in them but names of objects and quantiti
 import re
 
 from podtruth.history.objects import Event, Owner
-from podtruth.history.selectors import Json
-from podtruth.truth.keeping import Keeper, metadata
+from podtruth.history.selectors import Json, dig
+from podtruth.truth.keeping import Keeper, epoch, metadata
 from podtruth.truth.kind import Kind
 
 _NAME = r"[a-z0-9][a-z0-9.-]{0,252}"
@@ -29,7 +29,7 @@ no PriorityClass
 \b\d{{1,6}}/\d{{1,6}} nodes are available|Insufficient (?:cpu|memory|ephemeral-storage)
 Too many pods|untolerated taint|were unschedulable|didn't have free ports
 didn't match (?:Pod's node affinity/selector|pod (?:anti-)?affinity rules|pod topology spread)
-unbound immediate PersistentVolumeClaims
+unbound immediate PersistentVolumeClaims|volume node affinity conflict
 Failed to pull image|ErrImage(?:Never)?Pull|ImagePullBackOff|Back-off pulling image
 Back-off restarting failed container|runAsNonRoot|CreateContainerConfigError
 low on resource: (?:memory|ephemeral-storage|pids)|Node is not ready
@@ -49,13 +49,18 @@ def gist(message: str) -> str:
     return "; ".join(dict.fromkeys(_PHRASES.findall(own))) or LEFT_OUT * bool(message)
 
 
-def _keep(raw: Json, _: Keeper) -> Event:
+def quoted(message: str, keeper: Keeper) -> str:
+    return message[:2000] if keeper.verbatim else gist(message)
+
+
+def _keep(raw: Json, keeper: Keeper) -> Event:
     about, reason = raw.get("involvedObject") or {}, raw.get("reason", "")
     return Event(
         **metadata(raw),
         about=Owner(about.get("kind", ""), about.get("name", ""), about.get("uid", "")),
         reason=reason if re.fullmatch("[A-Z][A-Za-z]{0,60}", reason) else "Other",
-        message=gist(raw.get("message", "") if reason in _QUOTED_REASONS.split() else ""),
+        message=quoted(raw.get("message", "") * (reason in _QUOTED_REASONS.split()), keeper),
+        last=epoch(dig(raw, "series", "lastObservedTime") or raw.get("lastTimestamp")) or 0,
     )
 
 

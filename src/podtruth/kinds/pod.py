@@ -9,12 +9,13 @@ from podtruth.history.objects import (
     Taint,
 )
 from podtruth.history.selectors import Json, aimed_at, dig, parsed_selector
+from podtruth.kinds.pod_trouble import trouble
 from podtruth.truth.cost import cost
 from podtruth.truth.keeping import Keeper, condition, epoch, metadata
 from podtruth.truth.kind import Kind
 
 
-def _pod(raw: Json, _: Keeper) -> Pod:
+def _pod(raw: Json, keeper: Keeper) -> Pod:
     meta, spec, status = raw["metadata"], raw["spec"], raw.get("status") or {}
     true = {c["type"]: c for c in status.get("conditions") or () if c["status"] == "True"}
     index = dig(meta, "annotations", "batch.kubernetes.io/job-completion-index") or ""
@@ -32,6 +33,7 @@ def _pod(raw: Json, _: Keeper) -> Pod:
         expires=deleted and deleted + meta.get("deletionGracePeriodSeconds", 0),
         disrupted="DisruptionTarget" in true,
         cost=cost(spec, status),
+        trouble=None if "Ready" in true else trouble(raw, keeper),
         families=tuple(
             "IPv6" if ":" in one["ip"] else "IPv4" for one in status.get("podIPs") or ()
         ),
@@ -95,6 +97,8 @@ NAMESPACE = Kind(record=Namespace, keep=_namespace, namespaced=False)
 REVISION = Kind(group="apps", record=ControllerRevision, keep=_revision)
 CLAIM = Kind(
     record=PersistentVolumeClaim,
-    keep=lambda raw, _: PersistentVolumeClaim(**metadata(raw)),
+    keep=lambda raw, _: PersistentVolumeClaim(
+        **metadata(raw), unbound=dig(raw, "status", "phase") != "Bound"
+    ),
     optional=True,
 )

@@ -4,10 +4,11 @@ from podtruth.history.objects import Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import combine
+from podtruth.kinds.event import quoted
 from podtruth.truth.counting import Between, Span, Truth, count, undefined_while
 from podtruth.truth.fields import GENERATION, Condition, counts
-from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.keeping import Keeper, condition
+from podtruth.truth.kind import Canary, Goal, Kind, OwedStep
 from podtruth.truth.pods import availability, generation, owned, owns, terminating, tracks
 
 TERMINATING = ("terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas")
@@ -15,11 +16,13 @@ TERMINATING = ("terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas")
 
 class ReplicaSet(Workload, frozen=True, kw_only=True):
     template_labels: dict[str, str] = {}
+    failure: str = ""  # the message of its ReplicaFailure
 
 
 def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
     labels = dig(raw, "spec", "template", "metadata", "labels") or {}
-    return ReplicaSet(**keeper.workload(raw), template_labels=labels)
+    failure = quoted(condition(raw, "ReplicaFailure").get("message", ""), keeper)
+    return ReplicaSet(**keeper.workload(raw), template_labels=labels, failure=failure)
 
 
 def truth(owner: Life[ReplicaSet], replay: Replay) -> dict[str, Truth]:
@@ -80,7 +83,13 @@ def owes(owner: Life[ReplicaSet], pods: list[Pod], replay: Replay, t: float) -> 
     return OwedStep(f"go from {have} to {spec.replicas} pods", creates=have < spec.replicas)
 
 
+def goal(owner: Life[ReplicaSet], pods: list[Pod], replay: Replay, t: float) -> Goal:
+    own = [pod for pod in pods if not pod.terminal and owns(owner.as_of(t), pod)]
+    return Goal(owner.as_of(t).replicas, own, own)
+
+
 KIND = Kind(
+    goal=goal,
     group="apps",
     record=ReplicaSet,
     keep=keep,

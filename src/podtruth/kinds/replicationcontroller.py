@@ -25,5 +25,6 @@ KIND = Kind(
     fields={k: v for k, v in replicaset.KIND.fields.items() if k != "terminatingReplicas"},
     truth=replicaset.truth,
     owes=replicaset.owes,
+    goal=replicaset.goal,
     canary=Canary(),
 )

@@ -9,7 +9,7 @@ from podtruth.history.steps import Steps, combine
 from podtruth.truth.counting import Between, Span, Truth, count
 from podtruth.truth.fields import GENERATION, Revision, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.kind import ON_DELETE, Canary, Goal, Hold, Kind, OwedStep
 from podtruth.truth.pods import availability, generation, owned, owns, surely_available
 
 
@@ -226,6 +226,27 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
     return None
 
 
+def _goal(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -> Goal:
+    spec, hold = owner.as_of(t), None
+    revisions = replay.dependents(owner, ControllerRevision)
+    latest = {life.name for life in revisions if life.first.template == spec.template}
+    # An upgrade may make a second revision of one template, and then rolls the pods to it.
+    latest = latest & {spec.update_revision} or latest
+    own = [p for p in pods if owns(spec, p) and ordinal_of(spec, p.name, replay) is not None]
+    old = [pod for pod in own if spec.wants(pod.name) and pod.revision not in latest]
+    places = [(spec.ordinal(pod.name) or 0) - spec.first_ordinal for pod in old]
+    if old and spec.strategy == "OnDelete":
+        hold = ON_DELETE
+    elif old and max(places) < spec.partition:
+        hold = Hold(
+            "partition",
+            f"its partition, {spec.partition}, keeps {len(old)} of its pods on an old template",
+            "Lower spec.updateStrategy.rollingUpdate.partition to 0 to update them.",
+        )
+    updated = [pod for pod in own if spec.wants(pod.name) and pod.revision in latest]
+    return Goal(spec.replicas, own, updated, hold)
+
+
 KIND = Kind(
     group="apps",
     record=StatefulSet,
@@ -237,6 +258,7 @@ KIND = Kind(
     truth=truth,
     reads=("Pod", "ControllerRevision"),
     owes=_owes,
+    goal=_goal,
     counts_own_steps=True,
     # It has no minReadySeconds before 1.22.
     canary=Canary(lambda n: {"updateStrategy": {"rollingUpdate": {"partition": n}}}),

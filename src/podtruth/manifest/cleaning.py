@@ -38,6 +38,13 @@ def cleaned(found: Found) -> Json:
     if kind in WITH_PODS:
         _check_workload(raw, place)
         _clean_workload(raw, place)
+    elif kind == "CronJob":
+        job = expect(raw, "spec.jobTemplate", dict, place) or {}
+        _check_workload(
+            job | {"kind": "Job", "apiVersion": "batch/v1"}, f"{place}, its jobTemplate"
+        )
+        if raw["apiVersion"] != (current := RESOURCES[kind].api_version):
+            raise UsageError(f"{place}: podtruth reads a CronJob only in {current}. Use that.")
     elif kind in _DROPPED and (spec := expect(raw, "spec", dict, place)):
         raw["spec"] = {
             key: value for key, value in spec.items() if key not in _DROPPED[kind].split()

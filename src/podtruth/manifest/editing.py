@@ -47,6 +47,12 @@ def has_pod_template(raw: Json) -> bool:
     return isinstance(dig(raw, "spec", "template", "spec", "containers"), list)
 
 
+def pod_template(raw: Json) -> Json | None:
+    """A workload's own, or that of a CronJob's Jobs."""
+    holder = dig(raw, "spec", "jobTemplate") or raw
+    return holder["spec"]["template"] if has_pod_template(holder) else None
+
+
 def nested(path: str, value: object) -> Json:
     """The merge patch that sets one path."""
     first, dot, rest = path.partition(".")

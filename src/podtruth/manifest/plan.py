@@ -15,6 +15,9 @@ from podtruth.manifest.reading import Found, read_objects
 
 # What a pod needs in order to start. None of these grants anything or reaches another namespace.
 BESIDE = ("ServiceAccount", "ConfigMap", "Secret", "Service", "PersistentVolumeClaim")
+# These hold workloads back, so only the scenarios that run a file as it is shipped have them.
+LIMITS = {"ResourceQuota": "v1", "LimitRange": "v1", "PodDisruptionBudget": "policy/v1"}
+WORKLOADS = (*WITH_PODS, "CronJob")
 _IN_EVERY_NAMESPACE = ("ServiceAccount default", "ConfigMap kube-root-ca.crt")
 CRD = "CustomResourceDefinition.apiextensions.k8s.io"
 MAX_WORKLOADS = 100
@@ -32,10 +35,19 @@ class Subject(NamedTuple):
         return key_in(self.workload)
 
 
+class Shipment(NamedTuple):
+    """Everything that was meant for one namespace."""
+
+    id: str
+    workloads: list[Json]
+    beside: list[Json]
+
+
 class Plan(NamedTuple):
     subjects: list[Subject]
     left_out: list[tuple[Found, str]]
     used: list[Found]
+    shipments: list[Shipment]
 
 
 def read_plan(sources: Iterable[str], operator: bool = False) -> Plan:
@@ -58,7 +70,7 @@ def read_plan(sources: Iterable[str], operator: bool = False) -> Plan:
     crds = [cleaned(one) for one in used.values() if key_in(one.raw) == CRD]
     customs = [one.raw for one in used.values() if is_custom(one.raw)]
     chosen = workloads_among(customs, partial(subresources_in, crds), ()) or customs
-    workloads = [one for one in used.values() if key_in(one.raw) in WITH_PODS or one.raw in chosen]
+    workloads = [one for one in used.values() if key_in(one.raw) in WORKLOADS or one.raw in chosen]
     names = " and ".join("standard input" if source == "-" else source for source in sources)
     if operator and not customs:
         raise UsageError(
@@ -71,7 +83,7 @@ def read_plan(sources: Iterable[str], operator: bool = False) -> Plan:
     if not 0 < len(workloads) <= MAX_WORKLOADS:
         raise UsageError(
             f"{names} holds {len(workloads)} workloads, and --manifest takes 1 to {MAX_WORKLOADS}. "
-            f"A workload is a {', '.join(WITH_PODS)}."
+            f"A workload is a {', '.join(WORKLOADS)}."
         )
     others = [(_namespace(one), one, cleaned(one)) for one in used.values() if one not in workloads]
     subjects = []
@@ -81,11 +93,28 @@ def read_plan(sources: Iterable[str], operator: bool = False) -> Plan:
         near = {
             str(o): raw
             for ns, o, raw in sorted(others, key=lambda other: key_in(other[2]) != CRD)
-            if (ns == home or "" in (ns, home)) and (is_custom(one.raw) or key_in(raw) in BESIDE)
+            if (ns == home or "" in (ns, home))
+            and key_in(raw) not in LIMITS
+            and (is_custom(one.raw) or key_in(raw) in BESIDE)
         }
         name = "-".join([one.raw["kind"], *[home] * twins, one.raw["metadata"]["name"]])
         subjects.append(Subject(name, cleaned(one), list(near.values())))
-    return Plan(subjects, left_out, list(used.values()))
+    return Plan(subjects, left_out, list(used.values()), _shipments(list(used.values())))
+
+
+def _shipments(used: list[Found]) -> list[Shipment]:
+    workloads = [one for one in used if key_in(one.raw) in WORKLOADS]
+    others = [one for one in used if key_in(one.raw) in (*BESIDE, *LIMITS)]
+    homes = sorted({_namespace(one) for one in workloads} - {""}) or [""]
+
+    def of(home: str, objects: list[Found]) -> list[Json]:
+        there = (one for one in objects if "" in (home, _namespace(one)) or _namespace(one) == home)
+        return list({str(one): cleaned(one) for one in there}.values())
+
+    return [
+        Shipment(home if len(homes) > 1 else "all", of(home, workloads), of(home, others))
+        for home in (homes if workloads else ())
+    ]
 
 
 def _namespace(found: Found) -> str:
@@ -100,7 +129,7 @@ def _reason_to_leave(found: Found, uids: set[str], operator: bool) -> str | None
     ):
         return "its owner makes it"
     annotations = metadata.get("annotations")
-    if isinstance(annotations, dict) and "helm.sh/hook" in annotations and kind in WITH_PODS:
+    if isinstance(annotations, dict) and "helm.sh/hook" in annotations and kind in WORKLOADS:
         return "it is a Helm hook"
     if (
         str(found) in _IN_EVERY_NAMESPACE
@@ -110,6 +139,9 @@ def _reason_to_leave(found: Found, uids: set[str], operator: bool) -> str | None
     if is_custom(found.raw) or key_in(found.raw) == CRD:
         return None if operator else "a custom resource is tested only with --operator"
     group = found.raw["apiVersion"].rpartition("/")[0]
-    if kind not in (*WITH_PODS, *BESIDE) or group not in (RESOURCES[kind].group, "extensions"):
+    if kind in LIMITS:
+        served = found.raw["apiVersion"] == LIMITS[kind]
+        return None if served else f"podtruth reads a {kind} only in {LIMITS[kind]}"
+    if kind not in (*WORKLOADS, *BESIDE) or group not in (RESOURCES[kind].group, "extensions"):
         return "it is no workload that podtruth judges, and no pod needs it to start"
     return None

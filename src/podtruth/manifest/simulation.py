@@ -3,7 +3,7 @@
 import copy
 
 from podtruth.history.objects import Node
-from podtruth.history.selectors import Json, eligible, placement
+from podtruth.history.selectors import Json, dig, eligible, placement
 
 _NEEDS_A_COMPONENT = (
     "priorityClassName",
@@ -30,6 +30,18 @@ def fitted(workload: Json, nodes: list[Node]) -> tuple[Json, list[str]]:
         dropped += [key for key in _PLACEMENT if spec.pop(key, None)]
         if (spec.get("affinity") or {}).pop("nodeAffinity", None):
             dropped.append("nodeAffinity")
+    keys = {key for node in nodes for key in node.labels}
+    for holder, field in (
+        (spec, "topologySpreadConstraints"),
+        (
+            dig(spec, "affinity", "podAffinity") or {},
+            "requiredDuringSchedulingIgnoredDuringExecution",
+        ),
+    ):
+        terms = holder.get(field) or []
+        if unknown := [term for term in terms if dig(term, "topologyKey") not in keys and keys]:
+            holder[field] = [term for term in terms if term not in unknown]
+            dropped += [f"the topology {dig(term, 'topologyKey')}" for term in unknown]
     for container in (*spec["containers"], *(spec.get("initContainers") or ())):
         resources = container.get("resources") or {}
         resources.pop("claims", None)

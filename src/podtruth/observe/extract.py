@@ -2,6 +2,8 @@
 
 import secrets
 
+from msgspec.structs import replace
+
 from podtruth.history.objects import Object
 from podtruth.history.selectors import Json
 from podtruth.kinds import KINDS, RECORDED
@@ -15,10 +17,14 @@ class Extractor(Keeper):
         self.secrets = private or Secrets()
 
     def __call__(self, kind: str, raw: Json) -> Object:
+        keep = RECORDED[kind].keep
+        assert keep
+        if self.verbatim:
+            kept = keep(raw, self)
+            finalizers = tuple(raw["metadata"].get("finalizers") or ()) if kept.deleting else ()
+            return replace(kept, finalizers=finalizers) if finalizers else kept
         if kind == "Pod":
             self.secrets.learn_pod(raw)
         elif kind in KINDS:  # no message quotes the private text of any other
             self.secrets.learn(raw)
-        keep = RECORDED[kind].keep
-        assert keep
         return keep(raw, self)

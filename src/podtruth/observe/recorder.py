@@ -42,13 +42,16 @@ _OPENSHIFT_SCHEDULER = "/apis/config.openshift.io/v1/schedulers/cluster"
 
 
 class Recorder:
-    def __init__(self, api: Api, writer: HistoryWriter, secrets: Secrets) -> None:
+    def __init__(
+        self, api: Api, writer: HistoryWriter, secrets: Secrets, *, verbatim: bool = False
+    ) -> None:
         self.writer, self.secrets = writer, secrets
         self.origin = time.monotonic()
         self.unreadable: dict[str, str] = {}
         self.changed = threading.Event()
         self._api, self._header = api, writer.history.header
         self._extract = Extractor(secrets)
+        self._extract.verbatim = verbatim
         self._lock = threading.Lock()
         self._current: dict[str, Object] = {}
         self._departed: dict[str, float] = {}  # a slower witness may still report these alive

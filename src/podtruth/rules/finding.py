@@ -32,6 +32,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     known: str | None = None  # the upstream report of this very bug, or that there is none
     bug: str | None = None  # the catalogue's id for it
     also: tuple[str, ...] = ()  # other bugs, where it takes several to explain it
+    injected: tuple[str, ...] = ()  # the settings that it needs, and that only podtruth gave
     doubt: str | None = None  # why it does not count against the cluster
     evidence: str | None = None  # under `watch`: the history that was saved when it opened
     repeats: int = 0  # under `watch`: how often it came back after this

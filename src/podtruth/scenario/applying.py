@@ -85,7 +85,8 @@ def _workload(stage: Stage, found: Found, name: str | None, steer: Steer, spec: 
     if raw["spec"].get("volumeClaimTemplates"):
         stage.recorder.include("PersistentVolumeClaim")
     if job := raw["spec"].get("jobTemplate"):
-        steered(stage, job, steer)
+        named = {"kind": kind, "metadata": raw["metadata"], "spec": job["spec"]}
+        job["spec"] = steered(stage, _fit(stage, named), steer)["spec"]
     return steered(stage, raw, steer) if kind in WITH_PODS else raw
 
 

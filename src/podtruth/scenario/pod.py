@@ -14,7 +14,7 @@ from podtruth.history.marks import PIN, READY_GATE
 from podtruth.history.records import Subject
 from podtruth.rules.progress import Obstacle
 from podtruth.scenario.stage import Stage
-from podtruth.scenario.steering import Command, is_ready_gate
+from podtruth.scenario.steering import Command, SimulatedSteering, is_ready_gate
 
 
 class Pod:
@@ -61,8 +61,21 @@ class Pod:
         restarts = self._current().restarts
         self._command("crash", "to restart", lambda pod: pod.restarts > restarts or pod.terminal)
 
-    def fail(self) -> None:
-        self._command("fail", "to fail", lambda pod: pod.phase == "Failed")
+    def fail(self, *, after: int = 0) -> None:
+        """Have it fail, so many seconds from now.
+
+        A simulated kubelet is told by a write to the pod, which wakes its controller. With `after`,
+        that is long over when the pod fails.
+        """
+        stage = self._stage
+        early = after and stage.cluster.nodes == "simulated"
+        if early:
+            SimulatedSteering(stage.api).command(self._current(), "fail", after)
+        stage.watch_until(stage.now() + after - 0.1)
+        stage.act("fail", self._subject)
+        if not early:
+            stage.steering.command(self._current(), "fail")
+        self._await("to fail", lambda pod: pod.phase == "Failed", or_gone=True)
 
     def succeed(self) -> None:
         self._command("succeed", "to succeed", lambda pod: pod.phase == "Succeeded")
@@ -156,7 +169,7 @@ class Pod:
         self._stage.act(command, self._subject)
         self._stage.steering.command(self._current(), command)
         # A controller may remove a finished pod before we see it finish.
-        self._await(what, done, or_gone=command in ("fail", "succeed"))
+        self._await(what, done, or_gone=command == "succeed")
 
     def _await(
         self,

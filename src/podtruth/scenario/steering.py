@@ -36,8 +36,8 @@ class SimulatedSteering:
     def __init__(self, api: Api) -> None:
         self._api = api
 
-    def command(self, pod: Pod, command: Command) -> None:
-        self._api.patch(path_of("Pod", pod.namespace, pod.name), _announcement(pod, command))
+    def command(self, pod: Pod, command: Command, after: int = 0) -> None:
+        self._api.patch(path_of("Pod", pod.namespace, pod.name), _announcement(pod, command, after))
 
 
 class KubeletSteering:
@@ -93,8 +93,8 @@ class KubeletSteering:
 _EXPIRED = {"activeDeadlineSeconds": 1}
 
 
-def _announcement(pod: Pod, command: Command) -> Json:
-    annotations = {marks.COMMAND: f"{command}/{secrets.token_hex(4)}"}
+def _announcement(pod: Pod, command: Command, after: int = 0) -> Json:
+    annotations = {marks.COMMAND: f"{command}/{secrets.token_hex(4)}" + f"/{after}" * bool(after)}
     return {"metadata": {"uid": pod.uid, "annotations": annotations}}
 
 

@@ -16,14 +16,16 @@ from podtruth.errors import UsageError
 from podtruth.faults.spec import ON_A_WRITE, FaultSpec
 from podtruth.history import objects
 from podtruth.history.objects import Node
-from podtruth.history.records import FaultSort, Note, Subject, Wait
+from podtruth.history.records import FaultSort, Injected, Note, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json, eligible, placement
-from podtruth.kinds import KINDS, RECORDED, WITH_PODS
+from podtruth.kinds import KINDS, RECORDED
+from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.manifest.cleaning import cleaned
-from podtruth.manifest.editing import merged, stock
+from podtruth.manifest.editing import is_custom, merged, stock
 from podtruth.manifest.plan import read_plan
 from podtruth.manifest.pod_patch import patched
+from podtruth.manifest.stand_ins import Supplied, supplied
 from podtruth.rules.progress import OVER_QUOTA
 from podtruth.scenario.applying import Manifest, Steer, create, objects_of, prepared, workloads_in
 from podtruth.scenario.claims import Claim, Test
@@ -35,6 +37,7 @@ from podtruth.scenario.operator import Command, Operator
 from podtruth.scenario.outages import upgrade
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
+from podtruth.scenario.release import Release
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import State, recorded_states
 from podtruth.scenario.steering import steerable
@@ -153,13 +156,40 @@ class Scenario:
             found := next((s for s in plan.subjects if s.id == subject), None) if plan else None
         ):
             raise LackingError(f"it needs the --manifest that holds {subject}")
-        if found.kind in WITH_PODS:
-            return cast(Workload, self.apply([*found.beside, found.workload], **options))
+        if not is_custom(found.workload):
+            given = self._supply([found.workload], found.beside)
+            self.apply_all([*found.beside, *given.stand_ins])
+            return cast(Workload, self.apply(given.workloads, **options))
         self.apply_all(found.beside)
         self.operate()
         resource: Workload = self.apply(found.workload, **options)
         resource.come_to_rest()
         return resource
+
+    def ship(self, workloads: list[Json], beside: list[Json]) -> Release:
+        """Create these objects as they are, those `beside` first, and wait for the install."""
+        stage, since, given = self._stage, self.now(), self._supply(workloads, beside)
+        for raw in (*beside, *given.stand_ins):
+            self.apply_all(raw)
+
+        def in_force() -> bool:
+            quotas = stage.recorder.current(ResourceQuota)
+            return all(q.used.keys() >= q.hard.keys() and q.enforced for q in quotas)
+
+        stage.wait(in_force, "its quotas to be in force")
+        release = Release(stage, [self.apply(raw) for raw in given.workloads], since)
+        release.install()
+        return release
+
+    def injected(self, setting: str, *, timed: bool = False) -> None:
+        """Say that a user's manifest lacks a setting, so that findings which need it say so too."""
+        self._stage.record(Injected(self.now(), setting, timed))
+
+    def _supply(self, workloads: list[Json], beside: list[Json]) -> Supplied:
+        given = supplied(workloads, beside)
+        for note in given.notes:
+            self.note(note)
+        return given
 
     def fault(
         self,

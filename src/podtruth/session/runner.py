@@ -94,11 +94,15 @@ class Runner:
         briefing, folder = self.briefing, Path(self.briefing.cluster.state_dir)
         again = bool(item.stash.get(_ATTEMPTS, ()))
         verbs = set() if briefing.cluster.provider != "embedded" else footprint(item).verbs
-        marked = bool(verbs and item.get_closest_marker("own_cluster"))
-        faulty = bool(fault or marked or "fault" in verbs)
+        mark = (
+            item.get_closest_marker("own_cluster")
+            if briefing.cluster.provider == "embedded"
+            else None
+        )
+        faulty = bool(fault or "fault" in verbs or (mark and mark.kwargs.get("faults", True)))
         if fault and briefing.cluster.provider != "embedded":
             raise LackingError("faults need the embedded provider")
-        if faulty or "upgrade" in verbs or briefing.settings.own_clusters:
+        if faulty or mark or "upgrade" in verbs or briefing.settings.own_clusters:
             from podtruth.session.own_cluster import own_cluster, seat  # with the providers
 
             with (

@@ -19,6 +19,8 @@ class Keeper:
         self._salt = salt
         # OpenShift's, for a namespace that has none of its own. None on any other cluster.
         self.node_selector: str | None = None
+        # For a history that is never stored: messages are kept whole, and finalizers by name.
+        self.verbatim = False
 
     def fingerprint(self, template: Json) -> str:
         meta = template.get("metadata") or {}

@@ -37,6 +37,31 @@ class OwedStep(NamedTuple):
     regardless: bool = False  # neither a refused create nor minReadySeconds may hold it up
 
 
+class Hold(NamedTuple):
+    """Something in a workload's own spec or status that keeps it from its goal."""
+
+    sort: str
+    text: str
+    advice: str
+
+
+ON_DELETE = Hold(
+    "pause",
+    "its update is paused by the strategy OnDelete, and old pods are left",
+    "Delete the old pods, or set updateStrategy.type to RollingUpdate.",
+)
+
+
+class Goal(NamedTuple):
+    """What a workload's pods are to become, which is so many available ones that are up to date."""
+
+    wanted: int
+    pods: list[Pod]  # those that bear on it
+    updated: list[Pod]
+    hold: Hold | None = None
+    reached: bool | None = None  # for a kind that is done by another measure
+
+
 class Kind(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """The first part is public, and is all that a custom kind gives: see docs/custom-kinds.md."""
 
@@ -78,6 +103,8 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     allowance: Callable[[Life[Any], Replay, float, float], float] = lambda *_: 0
     # The step that its controller owes at a moment, given the pods that it has then.
     owes: Callable[[Life[Any], list[Pod], Replay, float], OwedStep | None] | None = None
+    # Its goal at a moment, given the pods that it has then.
+    goal: Callable[[Life[Any], list[Pod], Replay, float], Goal] | None = None
     backoff: Callable[[int], float] = lambda _: 0  # before it replaces the nth failed pod
     # Its controller adds the pods that a sync creates, and takes off those that it deletes.
     counts_own_steps: bool = False

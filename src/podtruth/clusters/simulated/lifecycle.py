@@ -35,6 +35,7 @@ class Life:
     deleted: float | None = None
     unready: bool = False  # its readiness probe fails
     obeyed: str = ""
+    pending: tuple[str, float] = ("", 0)  # a command with a delay, and when that ends
 
 
 class Step(NamedTuple):
@@ -67,6 +68,11 @@ def advance(life: Life, pod: Json, now: float) -> Step:
 def _obey(life: Life, pod: Json, command: str, now: float) -> Step:
     if command == life.obeyed:
         return Step(life)
+    if (delay := "".join(command.split("/")[2:3])[:6]).isdecimal():
+        if life.pending[0] != command:
+            life = replace(life, pending=(command, now + int(delay)))
+        if now < life.pending[1]:
+            return Step(life, life.pending[1])
     life = replace(life, obeyed=command)
     verb = command.partition("/")[0]
     if verb in ("ready", "unready"):

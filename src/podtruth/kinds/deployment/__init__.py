@@ -14,7 +14,7 @@ from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.truth.counting import UNDEFINED, Between, Truth, exactly, shortfall
 from podtruth.truth.fields import GENERATION, Condition, Reason, counts
-from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.kind import Canary, Goal, Hold, Kind, OwedStep
 from podtruth.truth.pods import (
     generation,
     owned,
@@ -138,6 +138,17 @@ def _owes(owner: Life[Deployment], pods: list[Pod], replay: Replay, t: float) ->
     return None
 
 
+def _goal(owner: Life[Deployment], pods: list[Pod], replay: Replay, t: float) -> Goal:
+    spec, running = owner.as_of(t), [pod for pod in pods if not pod.terminal]
+    sets = (rs for life in replay.dependents(owner, ReplicaSet) if (rs := life.state.at(t)))
+    newest = _new_replica_set(spec.template, *(rs for rs in sets if owns(spec, rs)))
+    updated = [pod for pod in running if pod.controller == newest]
+    held = spec.paused and (not newest or len(updated) < len(running))
+    advice = f"Resume it: kubectl rollout resume deployment/{spec.name} -n {spec.namespace}"
+    hold = Hold("pause", "its rollout is paused", advice) if held else None
+    return Goal(spec.replicas, running, updated, hold)
+
+
 def max_unavailable(deployment: Workload) -> int:
     if deployment.strategy != "RollingUpdate":
         return 0
@@ -196,6 +207,7 @@ KIND = Kind(
     about="The pods of its ReplicaSets.",
     truth=truth,
     owes=_owes,
+    goal=_goal,
     reads=("Pod", "ReplicaSet"),
     through=("ReplicaSet",),
     derivable=derivable,

@@ -10,9 +10,18 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
 from podtruth.kinds.job import fates
 from podtruth.kinds.job.record import COMPLETED, FAILED, Job, keep
-from podtruth.truth.counting import Between, Span, Truth, count, exactly, hull, undefined_while
+from podtruth.truth.counting import (
+    UNDEFINED,
+    Between,
+    Span,
+    Truth,
+    count,
+    exactly,
+    hull,
+    undefined_while,
+)
 from podtruth.truth.fields import Condition, Flag, counts
-from podtruth.truth.kind import Canary, Kind, OwedStep
+from podtruth.truth.kind import Canary, Goal, Hold, Kind, OwedStep
 from podtruth.truth.pods import owned, reported, terminating, tracks
 
 _EMPTY = {"parallelism": 0, "completions": 0}
@@ -211,6 +220,23 @@ def _owes(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> OwedSt
     return OwedStep(f"go from {have} to {wanted} pods", True, changed + pause + 2 * bool(pause))
 
 
+def _goal(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> Goal:
+    """A Job's pods need not outlast it, so one that had ended before we looked has its word."""
+    job, truths = owner.as_of(t), replay.remembered(truth, owner)
+    running, hold = [pod for pod in pods if not pod.terminal], None
+
+    def ended(way: str) -> bool:
+        true = truths[way].steps.at(t) if way in truths else UNDEFINED
+        return bool(true.low > 0 or (true.high and job.reported(way)))
+
+    if ended("Failed"):
+        advice = f"Read why with: kubectl describe job/{job.name} -n {job.namespace}"
+        hold = Hold("failed", "it has failed, and will not run again", advice)
+    elif job.suspended:
+        hold = Hold("pause", "it is paused by spec.suspend", "Set spec.suspend to false.")
+    return Goal(job.replicas, running, running, hold, ended("Complete") and not running)
+
+
 def _ended(pod: Pod, replay: Replay) -> float:
     return replay.lives[pod.uid].state.first(lambda p: isinstance(p, Pod) and p.terminal)
 
@@ -233,6 +259,7 @@ KIND = Kind(
     | dict.fromkeys(("Complete", "Failed"), Condition())
     | {SWAPPED: Flag()},
     owes=_owes,
+    goal=_goal,
     about="Owned pods. The totals outlive them, and one that is deleted and then exits with 0 may "
     "count in either. One that is removed once a success policy is met need not count. Restarts of "
     "containers and init containers fail an OnFailure Job once they exceed its limit. Of a Job "

@@ -65,7 +65,7 @@ def _awaited(case: Case) -> Iterator[Finding]:
 
 
 def unmet(replay: Replay) -> Iterator[tuple[Wait, Obstacle]]:
-    for wait in (wait for wait in replay.records(Wait) if not wait.met):
+    for wait in (wait for wait in replay.records(Wait) if not (wait.met or wait.promised)):
         owner: Life[Any] | None = replay.lives.get(wait.subject.uid) if wait.subject else None
         if owner and isinstance(owner.first, Workload if wait.pods else Custom):
             yield wait, obstacle(replay, owner, wait.t, wait.gated or bool(wait.controller))
