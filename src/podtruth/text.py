@@ -18,6 +18,10 @@ def one_line(text: str, limit: int = 500) -> str:
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def plural(kind: str) -> str:
     """Of `Job` or of `CloneSet.apps.kruise.io`."""
     name, dot, group = kind.partition(".")

@@ -81,7 +81,7 @@ def job():
 )
 def test_a_step_that_is_owed_and_not_taken_is_found(tell, step):
     (message,) = stalls(*tell())
-    assert f"had yet to {step}," in message
+    assert f"did not {step}," in message
     assert not stalls(*tell(), end=9)
 
 

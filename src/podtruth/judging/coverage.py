@@ -158,7 +158,7 @@ class Coverage:
             for field in sorted(set(item.other_fields) - set(item.fields))
         ]
         if other:
-            found.append(NotJudged(", ".join(other), 0, "podtruth cannot tell the right value"))
+            found.append(NotJudged(", ".join(other), 0, "podtruth cannot work out the right value"))
         found += [NotJudged(what, 0, why) for what, why, _ in omissions(case.replay)]
         unserved = {record.kind for record in case.replay.records(Unwatched) if not record.served}
         for kind in sorted(unserved):

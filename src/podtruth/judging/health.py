@@ -85,13 +85,13 @@ class Health:
         gaps = (gap for gap in replay.records(Gap) if not self._in_outage(gap))
         spots = [Blindness(gap.since, gap.t, gap.reason) for gap in gaps]
         spots += [
-            Blindness(a, b, f"the observer saw nothing for {duration(b - a)}")
+            Blindness(a, b, f"the recorder saw nothing for {duration(b - a)}")
             for a, b in self._observer
             if b - a > replay.budget
         ]
         spots += self._lost_kinds()
         if replay.clock and (width := replay.clock[1] - replay.clock[0]) > CLOCK_TOLERANCE:
-            reason = f"the cluster's clock moved by {duration(width)} against ours"
+            reason = f"the cluster's clock moved by {duration(width)} against this machine's"
             spots.append(Blindness(0, replay.end, reason))
         if not replay.complete:
             errors = [abort for abort in replay.records(Abort) if abort.cause == "error"]

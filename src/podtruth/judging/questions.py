@@ -34,6 +34,6 @@ def unanswered(questions: list[str], budget: float) -> list[str]:
         return []
     more = f", and {len(questions) - 1} more" if len(questions) > 1 else ""
     return [
-        f"the watch ended too soon to tell lag from a lie ({questions[0]}{more}): "
-        f"give a --for of over {budget:g} s, or a smaller --budget"
+        f"the watch ended too soon to tell a late value from a wrong one ({questions[0]}{more}); "
+        f"--for must be longer than the allowed lag of {budget:g} s, which --budget sets"
     ]

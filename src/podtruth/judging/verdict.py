@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from podtruth.history.records import Abort, Backlog, Crash, Header, History, Injected, Note, Upgrade
+from podtruth.history.records import Abort, Backlog, Crash, Header, History, Injected, Note, Upgrade, Wait
 from podtruth.history.replay import Replay
 from podtruth.judging.backlog import describe
 from podtruth.judging.coverage import Coverage
@@ -19,6 +19,7 @@ from podtruth.known.catalogue import catalogue
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.rules.progress import unmet
+from podtruth.text import counted
 
 
 def judge(history: History) -> ScenarioResult:
@@ -56,7 +57,7 @@ def conclude(
     ]
     if late := sum(f.doubt == BEHIND for f in weighed.findings):
         sizes = "; ".join(map(describe, _largest(weighed.backlogs)))
-        reasons.append(f"a backlog leaves {late} late value{'s' * (late > 1)} undecided: {sizes}")
+        reasons.append(f"a backlog leaves {counted(late, 'late value')} undecided: {sizes}")
     reasons += unanswered(list(dict.fromkeys(weighed.questions)), replay.budget)
     skips = [abort.reason for abort in replay.records(Abort) if abort.cause == "skip"]
     verdict: Verdict
@@ -109,14 +110,9 @@ def as_told(finding: Finding, header: Header) -> Finding:
 def doubts(replay: Replay, health: Health) -> list[str]:
     """Why a history cannot pass, whatever its findings."""
     found = [abort.reason for abort in replay.records(Abort) if abort.cause == "error"]
+    found += [_in_vain(wait, why.reason) for wait, why in unmet(replay) if not why.controller]
     found += [
-        f"never reached: {wait.what}" + (f" ({obstacle.reason})" if obstacle.reason else "")
-        for wait, obstacle in unmet(replay)
-        if not obstacle.controller
-    ]
-    found += [
-        "the controller manager crashed while several scenarios ran; "
-        "--workers 1 shows which one causes it"
+        "the controller manager crashed while several scenarios ran"
         for crash in replay.records(Crash)
         if not crash.alone
     ]
@@ -126,6 +122,11 @@ def doubts(replay: Replay, health: Health) -> list[str]:
     return found
 
 
+def _in_vain(wait: Wait, reason: str) -> str:
+    outcome = reason if reason.startswith("found ") else f"gave up: {reason}".rstrip(": ")
+    return f"the scenario needed {wait.what}, and after {wait.t - wait.since:.0f} s it {outcome}"
+
+
 def _largest(backlogs: list[Backlog]) -> Iterable[Backlog]:
     return {b.controller: b for b in sorted(backlogs, key=attrgetter("longest"))}.values()
 
@@ -133,7 +134,7 @@ def _largest(backlogs: list[Backlog]) -> Iterable[Backlog]:
 def _notes(replay: Replay) -> list[str]:
     notes = [note.text for note in replay.records(Note)]
     return notes + [
-        f"the server became {u.version} at {u.t:.0f} s" for u in replay.records(Upgrade)
+        f"the API server changed to {u.version} after {u.t:.0f} s" for u in replay.records(Upgrade)
     ]
 
 
@@ -141,9 +142,12 @@ def _absent_bugs(replay: Replay, findings: list[Finding]) -> tuple[str, ...]:
     if replay.records(Crash):  # it cut the scenario short
         return ()
     shown = {bug for finding in findings for bug in (finding.bug, *finding.also)}
-    why = {True: "it is a race", False: "upstream fixed it, or the scenario lost its trigger"}
+    why = {
+        True: "it is a race, so it does not show in every run",
+        False: "either Kubernetes has fixed it, or the scenario no longer triggers it",
+    }
     return tuple(
-        f'"{bug.title}" is catalogued for {replay.version} and did not show: '
+        f'"{bug.title}" is a known bug of {replay.version}, and did not show: '
         f"{why[bug.race]} ({bug.link})"
         for bug in {bug.id: bug for bug in applicable(replay)}.values()
         if bug.id in replay.header.reproduces and bug.id not in shown

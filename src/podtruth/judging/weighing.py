@@ -79,7 +79,8 @@ class _Scales:
         if delay.backlogs:
             self._behind += (backlog for backlog in delay.backlogs if backlog not in self._behind)
             return replace(finding, doubt=BEHIND)
-        overdue = f"it was {duration(finding.excess)} overdue, and " if finding.excess else ""
+        overdue = f"the allowed lag was exceeded by {duration(finding.excess or 0)}, and "
+        overdue *= bool(finding.excess)
         slow = f"{overdue}{duration(delay.seconds)} of delay was measured"
         return replace(finding, doubt=f"the machine or the cluster may be to blame: {slow}")
 

@@ -86,7 +86,7 @@ def _foreground(
         yield about(
             owner,
             "cascade",
-            f"it was deleted in the foreground, yet went while {_label(dependent)} still existed",
+            f"it was deleted in the foreground, yet was gone before {_label(dependent)} was",
             field="foreground",
             start=owner.gone,
             seconds=max(0, min(dependent.gone, case.replay.end) - owner.gone),
@@ -109,7 +109,7 @@ def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Ite
             owner,
             "cascade",
             f"{_label(dependent)} had no deletionTimestamp {duration(end - owner.gone)} after "
-            "its owner went",
+            "its owner was gone",
             field="background",
             start=owner.gone,
             seconds=end - owner.gone,

@@ -36,7 +36,7 @@ def check(case: Case) -> Iterator[Finding]:
             ago = "" if never else f", last true {duration(age)} earlier,"
             fact = field.truth.explain(t, truth)
             if truth == value:
-                fact = "the statuses that it sums gave no such total"
+                fact = "the statuses that it adds up never had that total"
             yield about(
                 field.owner,
                 "invented",

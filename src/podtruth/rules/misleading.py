@@ -30,7 +30,7 @@ def check(case: Case) -> Iterator[Finding]:
         if isinstance(owner.first, Deployment):
             yield from _beyond_the_surge(case, owner)
         if owner.last.min_ready and not case.workload(owner.last.controller or ""):
-            why = "by the cluster's clock, which a node's was behind"
+            why = "by the cluster's clock (a node's clock was behind it)"
             for field in set(_AVAILABLE) & case.fields(owner).keys():
                 if not isinstance(owner.first, Custom):
                     yield from _off_by(case, owner, field, early(owner, replay), why)
@@ -131,4 +131,4 @@ def _findings(
             )
 
 
-RULE = Rule(check, "A number should mean what its readers take it for.", lasts=True)
+RULE = Rule(check, "A number should mean what its readers expect it to mean.", lasts=True)

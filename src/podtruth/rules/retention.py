@@ -101,9 +101,9 @@ def _left_behind(
             continue
         deletes = "whenScaled" in (spec.deletes_claims or ())
         if not deletes and _refers(it, {pod.uid}):
-            text = f"the claim {claim.name} was to be kept, and was left to go with {pod.name}"
+            text = f"the claim {claim.name} had to be kept, but would be deleted with {pod.name}"
         elif deletes and not _refers(it, {pod.uid}) and _scaled_down(case, owner, pod):
-            text = f"the claim {claim.name} was to be deleted, and was left behind by {pod.name}"
+            text = f"the claim {claim.name} had to be deleted, but was left behind by {pod.name}"
         else:
             continue
         yield about(owner, "retention", text, field="whenScaled", start=pod.gone)

@@ -119,7 +119,11 @@ class Watcher:
         limit = SIGNAL_OVERTIME_SECONDS if stops else 2 * budget + OVERTIME_SECONDS
         pause = self._round(everywhere=True)
         if self._live.undecided:
-            self._say("closing", closing, f"up to {limit:g} s more, to decide what is in doubt")
+            self._say(
+                "closing",
+                closing,
+                f"Watching for up to {limit:g} s more, to decide the values that are in doubt.",
+            )
         while self._live.undecided and self._stops == stops and not self._trouble:
             if (left := closing + limit - recorder.now()) <= 0:
                 return
@@ -136,7 +140,11 @@ class Watcher:
             raise PodtruthError(f"Cannot write the history: {error.strerror}. Free some space.")
         trouble = self._heartbeat.trouble or recorder.trouble
         if bool(trouble) != bool(self._trouble):
-            self._say("blind" if trouble else "back", recorder.now(), trouble or "it answers")
+            self._say(
+                "blind" if trouble else "back",
+                recorder.now(),
+                trouble or "The API server answers again.",
+            )
         self._trouble, now = trouble, recorder.now()
         live.windows.add(recorder.writer.take())
         if not trouble:
@@ -166,7 +174,9 @@ class Watcher:
         warnings = [
             "the space for evidence ran out, so later findings have none"
         ] * self._archive.full
-        cut = ["the verdict covers the whole watch, and the timeline a part"] * (not self._whole)
+        cut = ["the verdict covers the whole watch, and the timeline shows only a part of it"] * (
+            not self._whole
+        )
         return replace(
             result,
             history=self._path,

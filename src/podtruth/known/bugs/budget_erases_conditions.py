@@ -16,7 +16,7 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A disruption budget erases other controllers' conditions",
+    title="A PodDisruptionBudget erases other controllers' conditions",
     status="reported",
     url=pull(122056),
     fixed=("1.30.0", "1.29.4"),  # 1.29.4 is the first patch that we measured without it

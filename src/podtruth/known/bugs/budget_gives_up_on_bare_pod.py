@@ -27,7 +27,7 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="One ownerless pod zeroes a disruption budget",
+    title="One ownerless pod zeroes the counts of a PodDisruptionBudget",
     status="reported",
     url=issue(78427),
     fixed=("1.22.0",),

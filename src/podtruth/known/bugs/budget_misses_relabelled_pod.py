@@ -20,11 +20,11 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A disruption budget goes on counting a pod that was relabelled out of it",
+    title="A PodDisruptionBudget goes on counting a pod that was relabelled out of it",
     status="reported",
     url=pull(143111),
     fixed=("1.38.0",),
-    workaround="Change any annotation of the budget, which wakes the controller.",
+    workaround="Change any annotation of the PodDisruptionBudget, which wakes the controller.",
     symptoms=wrong(
         "PodDisruptionBudget",
         high="expectedPods currentHealthy desiredHealthy",

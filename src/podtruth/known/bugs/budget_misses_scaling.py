@@ -26,10 +26,10 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A disruption budget ignores a change of replicas until a pod changes",
+    title="A PodDisruptionBudget ignores a change of replicas until a pod changes",
     status="unreported",
     related=(source("disruption/disruption.go"),),
-    workaround="Change any annotation of the budget, which wakes the controller.",
+    workaround="Change any annotation of the PodDisruptionBudget, which wakes the controller.",
     symptoms=wrong("PodDisruptionBudget", either="expectedPods desiredHealthy disruptionsAllowed"),
     excuses=excuses,
     circumstance="owner-scaled",

@@ -33,11 +33,11 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A disruption budget misses the changes of a pod that another budget selects too",
+    title="A PodDisruptionBudget misses the changes of a pod that another one selects too",
     status="reported",
     url=pull(143111),
     fixed=("1.38.0",),
-    workaround="Let only one budget select each pod. No pod with two can be evicted anyway.",
+    workaround="Select each pod by one PodDisruptionBudget only. A pod with two cannot be evicted.",
     symptoms=wrong(
         "PodDisruptionBudget",
         either="expectedPods currentHealthy desiredHealthy disruptionsAllowed",

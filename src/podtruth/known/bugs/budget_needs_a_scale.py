@@ -28,7 +28,7 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A disruption budget stops counting while a pod's owner has no scale",
+    title="A PodDisruptionBudget stops counting while a pod's owner has no scale",
     status="by-design",
     url="https://kubernetes.io/docs/tasks/run-application/configure-pdb/"
     "#arbitrary-controllers-and-selectors",

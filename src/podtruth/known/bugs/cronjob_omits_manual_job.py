@@ -17,7 +17,7 @@ def excuses(case: Case, owner: Life[CronJob]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A CronJob leaves a Job that was made from it by hand out of its active ones",
+    title="A CronJob leaves a Job that was created from it by hand out of status.active",
     status="reported",
     url=issue(115335),
     workaround="List the Jobs that it owns. Its concurrencyPolicy does not cover such a Job.",

@@ -19,7 +19,7 @@ BUG = Bug(
     title="A DaemonSet's status stands still while it is being deleted",
     status="by-design",
     url=source("daemon/daemon_controller.go"),
-    workaround="Once it has a deletionTimestamp, go by its pods.",
+    workaround="Once it has a deletionTimestamp, count its pods yourself.",
     symptoms=DAEMONSET_SYMPTOMS,
     excuses=excuses,
 )

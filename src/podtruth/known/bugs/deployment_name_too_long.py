@@ -23,7 +23,7 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A Deployment with a long name makes no ReplicaSet, and never notes its generation",
+    title="A Deployment with a long name creates no ReplicaSet, and never sets observedGeneration",
     status="reported",
     url=issue(116447),
     fixed=("1.34.0",),

@@ -30,7 +30,7 @@ BUG = Bug(
     url=issue(125619),
     related=(issue(125638), pull(125675)),
     fixed=("1.31.0", "1.30.3", "1.29.7", "1.28.12"),
-    workaround="Read the EndpointSlices. Any change to the Service has its Endpoints put right.",
+    workaround="Read the EndpointSlices. Any change to the Service corrects its Endpoints.",
     race=True,
     symptoms=wrong("Service", either=f"{ADDRESSES} {NOT_READY}"),
     excuses=excuses,

@@ -19,7 +19,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A Job outlives its deadline if it has the name of one that was deleted before its own",
+    title="A Job outlives its deadline if an earlier Job of the same name was deleted early",
     status="reported",
     url=issue(90550),
     fixed=("1.24.3", "1.23.9"),

@@ -25,7 +25,7 @@ BUG = Bug(
     url=issue(134521),
     introduced=("1.32.0",),
     fixed=("1.35.0", "1.34.2", "1.33.6", "1.32.10"),
-    workaround="Delete the Job, and make it again.",
+    workaround="Delete the Job, and create it again.",
     symptoms=wrong("Job", low="active ready succeeded failed failedIndexes", either="terminating"),
     excuses=excuses,
     circumstance="resumed",

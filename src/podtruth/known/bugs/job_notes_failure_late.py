@@ -22,7 +22,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A Job notes a repeated failure only after its back-off",
+    title="A Job counts a repeated failure only after its back-off",
     status="unreported",
     related=(pull(114768), source("job/job_controller.go", "1.24.3")),
     fixed=("1.27.0",),

@@ -17,11 +17,11 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="Orphaning a workload that was only just made deletes its pods",
+    title="Orphaning a workload that was just created deletes its pods",
     status="reported",
     url=issue(131284),
     race=True,
-    workaround="Wait a few seconds between making a workload and orphaning its pods.",
+    workaround="Wait a few seconds between creating a workload and orphaning its pods.",
     symptoms=tuple(Symptom("cascade", kind, "orphan") for kind in WITH_PODS),
     excuses=excuses,
 )

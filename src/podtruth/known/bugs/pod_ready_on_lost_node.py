@@ -21,7 +21,7 @@ def excuses(case: Case, owner: Life[Pod]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="Pods stay Ready on a node that falls silent after it was not Ready",
+    title="Pods stay Ready on a node that stops reporting after it was not Ready",
     status="reported",
     url=issue(112733),
     workaround="Look at the node's Ready condition as well as the pod's.",

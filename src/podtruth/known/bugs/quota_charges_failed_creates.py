@@ -48,7 +48,7 @@ BUG = Bug(
     title="A quota is charged for each create that fails on a taken name",
     status="reported",
     url=issue(70563),
-    workaround="Change the quota's limits, which has it counted again. Or wait five minutes.",
+    workaround="Change the quota's limits, which causes a recount. Or wait five minutes.",
     race=True,
     symptoms=wrong("ResourceQuota", high=USED, rules="stale invented"),
     excuses=excuses,

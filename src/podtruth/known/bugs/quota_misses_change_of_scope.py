@@ -30,7 +30,7 @@ BUG = Bug(
     status="reported",
     url=issue(124436),
     fixed=("1.33.0",),
-    workaround="Change the quota's limits, which has it counted again. Or wait five minutes.",
+    workaround="Change the quota's limits, which causes a recount. Or wait five minutes.",
     symptoms=wrong("ResourceQuota", either=USED),
     excuses=excuses,
 )

@@ -27,7 +27,7 @@ BUG = Bug(
     title="A quota's recount leaves out a pod that was just created",
     status="unreported",
     related=(source("resourcequota/resource_quota_controller.go"),),
-    workaround="Change the quota's limits, which has it counted again. Or wait five minutes.",
+    workaround="Change the quota's limits, which causes a recount. Or wait five minutes.",
     race=True,
     symptoms=wrong("ResourceQuota", low=USED, rules="stale invented"),
     excuses=excuses,

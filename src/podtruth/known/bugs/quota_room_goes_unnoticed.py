@@ -18,7 +18,7 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 
 
 BUG = Bug(
-    title="A pod that a quota refused is made up to 17 minutes after the quota has room",
+    title="A pod that a quota refused is created up to 17 minutes after the quota has room",
     status="reported",
     url=issue(98656),
     race=True,  # it depends on where in the pause the room comes

@@ -26,7 +26,7 @@ BUG = Bug(
     title="An update lowers a StatefulSet's currentReplicas for a pod of another revision",
     status="reported",
     url=pull(75498),
-    workaround="During an update, go by updatedReplicas.",
+    workaround="During an update, rely on updatedReplicas.",
     symptoms=wrong("StatefulSet", low="currentReplicas", rules="invented"),
     excuses=excuses,
     circumstance="other-revision-deleted",

@@ -4,7 +4,7 @@ from podtruth.known.causes.frozen import frozen_by
 from podtruth.known.entry import Bug, issue, wrong
 
 BUG = Bug(
-    title="A StatefulSet with a long name makes no pod, and never writes a status",
+    title="A StatefulSet with a long name creates no pod, and never writes a status",
     status="reported",
     url=issue(64023),
     # From these releases on it does write its status. It still makes no pod.

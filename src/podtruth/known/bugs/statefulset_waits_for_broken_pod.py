@@ -14,7 +14,7 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterable[Excuse]:
 
 
 BUG = Bug(
-    title="A StatefulSet never replaces a broken pod after its template is rolled back or mended",
+    title="A StatefulSet never replaces a broken pod after its template is rolled back or fixed",
     status="reported",
     url=issue(67250),
     related=(

@@ -41,7 +41,7 @@ BUG = Bug(
     title="A deleted workload's status is written to a new one of the same name",
     status="unreported",
     related=(source("replicaset/replica_set_utils.go"),),
-    workaround="Wait a few seconds before you make a workload of the same name again.",
+    workaround="Wait a few seconds before you create a workload of the same name again.",
     race=True,
     symptoms=(
         *wrong(

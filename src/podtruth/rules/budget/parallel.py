@@ -17,7 +17,7 @@ def check(rollout: Rollout) -> Iterator[Finding]:
         yield about(
             rollout.owner,
             "budget",
-            f"{text}, which made 2 pods unavailable where 1 was the most",
+            f"{text}, which made 2 pods unavailable where 1 was the limit",
             field="oneAtATime",
             pod=victim.name,
             start=victim.deleted,

@@ -47,7 +47,7 @@ def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
             limits = [s.replicas + scaled(s.max_surge, s.replicas, up=True) for s in specs]
             if limits and total > max(limits):
                 text = (
-                    f"its ReplicaSets were scaled to {total} pods where {limits[-1]} was the most"
+                    f"its ReplicaSets were scaled to {total} pods where {limits[-1]} was the limit"
                 )
                 yield about(owner, "budget", text, field="maxSurge", start=t)
 
@@ -83,5 +83,5 @@ def _nodes_surging(rollout: Rollout, new: Life[Pod]) -> Iterator[Finding]:
     limit = max(scaled(spec.max_surge, desired, up=True) for spec in specs)
     surging = served & starting
     if (new.first.node or new.first.aimed_at) in surging and len(surging) > limit:
-        text = f"{new.name} made {len(surging)} nodes surge where {limit} was the most"
+        text = f"{new.name} made {len(surging)} nodes surge where {limit} was the limit"
         yield about(rollout.owner, "budget", text, field="maxSurge", start=t)

@@ -83,7 +83,7 @@ def _of(case: Case, owner: Life[Workload], end: float) -> Iterator[Finding]:
         yield about(
             owner,
             "progress",
-            f"its controller had yet to {step.text}, with nothing in its way, "
+            f"its controller did not {step.text}, although nothing was in its way, "
             f"{outcome(told - start, told < replay.end)}",
             field=RETRY if refused else None,
             start=start,
