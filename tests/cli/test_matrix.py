@@ -49,7 +49,8 @@ def test_a_second_matrix_replaces_the_first_and_nothing_else(releases, tmp_path)
     assert podtruth("matrix", "--kubernetes=1.97,1.98", *QUICK, "--out", out).returncode == 3
     (out / "1.98" / "notes.txt").write_text("mine")
     done = podtruth("matrix", "--kubernetes=1.99", "--out", out, "--", *QUICK)
-    assert "1.99 has no verdict: it could not start. There is no Kubernetes 1.99" in done.stdout
+    assert "1.99 has no verdict: podtruth needed a cluster, but it could not start" in done.stdout
+    assert "There is no Kubernetes 1.99" in done.stdout
     assert len(scenarios(out / "1.99")) == 1
     assert not (out / "1.97").exists()
     assert [path.name for path in (out / "1.98").iterdir()] == ["notes.txt"]

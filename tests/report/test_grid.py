@@ -1,5 +1,6 @@
 """`podtruth report` on several runs."""
 
+import html
 import json
 import re
 import shutil
@@ -13,6 +14,7 @@ from podtruth.judging.result import Results, ScenarioResult
 from podtruth.known.catalogue import catalogue
 from podtruth.report.folder import ResultsFolder
 from podtruth.rules.finding import Finding
+from tests.report.browser import chromium, opened
 from tests.story import Story, healthy_replica_set
 
 FIRST, SECOND = [bug for bug in catalogue() if bug.status == "reported"][:2]
@@ -66,17 +68,49 @@ def test_a_change_of_verdict_or_of_bugs_is_pointed_out(report, tmp_path):
     assert "| x: Counts | K | ? | K | →K |" in summary and f"({SECOND.url})" in summary
     page = (tmp_path / "out/index.html").read_text()
     assert page.count('<td class="known changed">') == page.count('<td class="pass changed">') - 1
-    assert "What changes at <b>1.11.0</b>" in page and "What changes at <b>1.10.0" not in page
+    assert (
+        "What has changed by <b>1.11.0</b>" in page and "What has changed by <b>1.10.0" not in page
+    )
 
 
 def test_repeats_give_rates_of_the_conclusive_runs(report, tmp_path):
     for folder, verdict in (("before", "fail"), ("after", "pass")):
         runs = [result(verdict, name=f"counts[a-repeat{n}]") for n in range(1, 21)]
-        save(tmp_path / folder, "1.34.3", *runs, result("inconclusive", name="counts[a-repeat21]"))
+        save(tmp_path / folder, "1.34.3", *runs)
     said = report("before/", "after/", "--out", "out")
     assert "20/20 -> 0/20    Counts [a]" in said
     assert said.index("1.34.3 before") < said.index("1.34.3 after")
     assert "20/20    Counts [a]" in report("before")
+
+
+def test_an_inconclusive_cell_is_never_an_end_of_a_change(report, tmp_path):
+    mixed = [result("known", SECOND), result("inconclusive", SECOND, name="counts[repeat2]")]
+    columns = [[result("known", FIRST)], [result("inconclusive", SECOND)], mixed, [result("pass")]]
+    for minor, runs in enumerate(columns, 8):
+        save(tmp_path / f"runs/job-{minor}", f"1.{minor}.0", *runs)
+    said = report("runs", "--out", "out")
+    assert "1/1    ?    1/1?  ~ 0/1    Counts" in said and "->" not in said
+    assert "Counts changes somewhere between 1.8.0 and 1.11.0." in said
+    summary = (tmp_path / "out/summary.md").read_text()
+    assert "| K 1/1 | ? | ? 1/1 | ⇢· 0/1 |" in summary and "| →" not in summary
+    page = (tmp_path / "out/index.html").read_text()
+    assert ' changed"' not in page and page.count('<td class="pass vague">') == 2
+    assert f"gone: {html.escape(FIRST.title)[:20]}" in page and "new: " not in page
+
+
+def test_an_inconclusive_cell_says_why_and_what_to_do(report, tmp_path):
+    reason = "the scenario needed web to have 2 ready pods, and after 30 s it found no pods"
+    calm = result("pass", name="calm")
+    save(tmp_path / "runs/a", "1.33.4", result("inconclusive", reasons=(reason,)), calm)
+    save(tmp_path / "runs/b", "1.34.3", result("pass"), calm)
+    command = "podtruth run --kubernetes=1.33.4 suites/test_x.py::test_counts"
+    for text in (report("runs", "--out", "out"), (tmp_path / "out/summary.md").read_text()):
+        assert "Counts is inconclusive on 1.33.4" in text
+        assert reason[1:] in text and command in text
+    with chromium() as browser, opened(browser, tmp_path / "out/index.html") as page:
+        page.click("td.inconclusive a")
+        assert reason[1:] in page.inner_text(":target")
+        assert page.inner_text(":target code") == command
 
 
 def test_twelve_versions_and_long_names_fit_100_columns(report, tmp_path):

@@ -18,6 +18,7 @@ from podtruth.options import OPTIONS, duration, number, versions
 _EXIT_CODES = (
     "exit codes: 0 pass or known; 1 fail (or known, with --strict); 2 bad usage; 3 inconclusive"
 )
+_VERBOSE = "also show the findings of known bugs, and all that was and was not judged"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -155,6 +156,7 @@ def parser() -> argparse.ArgumentParser:
     report.add_argument(
         "folders", nargs="+", metavar="RESULT_DIR", help="a run, a matrix, or a folder of them"
     )
+    report.add_argument("-v", "--verbose", action="store_true", help=_VERBOSE)
     report.add_argument(
         "--out",
         metavar="DIR",
@@ -196,6 +198,7 @@ def _add_status(status: argparse.ArgumentParser) -> None:
 
 def _add_selection(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
+    add("-v", "--verbose", action="store_true", help=_VERBOSE)
     add("-k", metavar="EXPR", help="only scenarios whose names match, as in pytest")
     add("-m", metavar="EXPR", help="only scenarios with these markers, as in pytest")
     add("--workers", type=number(int, 1, 64), metavar="N", help="scenarios side by side")

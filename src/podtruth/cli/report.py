@@ -24,7 +24,7 @@ def main(options: argparse.Namespace) -> int:
     if only == runs[0].path:
         with ResultsFolder(options.out or str(only)) as folder:
             results = rebuild(runs[0].path, folder)
-            print_summary(console, results, folder.path)
+            print_summary(console, results, folder.path, verbose=options.verbose)
             print_rates(console, results)
     elif only and listed_columns(only) and out in (None, only.resolve()):
         _draw_grid(console, runs, str(only), in_place=True)

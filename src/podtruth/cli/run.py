@@ -70,7 +70,7 @@ def _run(
                 )
         finally:
             console.quiet = in_matrix  # the grid takes the summary's place
-            tally.finish()
+            tally.finish(verbose=options.verbose)
         print_rates(console, tally.results)
     if tally.write_error:
         raise tally.write_error

@@ -65,7 +65,7 @@ def fill(
     test.historyId = md5(result.id, cluster.provider, cluster.version)
     test.parameters = [allure.Parameter(name, value) for name, value in _facts(cluster).items()]
     test.status = _STATUSES["fail" if strict and result.verdict == "known" else result.verdict]
-    text = verdict_text(result)
+    text = verdict_text(result, cluster)
     test.statusDetails = allure.StatusDetails(message=f"{result.verdict}: {text}") if text else None
     test.labels = [label for label in test.labels if label.name != "host"]
     test.labels.append(allure.Label("tag", result.verdict))

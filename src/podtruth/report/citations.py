@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from podtruth.known.catalogue import entry
+from podtruth.known.entry import UNREPORTED
 from podtruth.rules.finding import Finding
+from podtruth.versions import Version
 
 _SOURCE = "https://github.com/kubernetes/kubernetes/blob/"
+STATUSES = ("unreported", "reported", "by design")
 
 
 class Citation(NamedTuple):
@@ -15,6 +18,21 @@ class Citation(NamedTuple):
     related: tuple[str, ...] = ()
     advice: str = ""
     id: str = ""
+    fixed: tuple[str, ...] = ()
+    by_design: bool = False
+
+    @property
+    def status(self) -> str:
+        """One of STATUSES. A link to Kubernetes' source code is no report."""
+        if self.by_design:
+            return "by design"
+        unreported = self.address == UNREPORTED or self.address.startswith(_SOURCE)
+        return "unreported" if unreported else "reported"
+
+    @property
+    def releases(self) -> str:
+        """Those that have the fix, newest first."""
+        return ", ".join(sorted(self.fixed, key=Version.parse, reverse=True))
 
 
 def citations(findings: Iterable[Finding]) -> list[Citation]:
@@ -30,5 +48,7 @@ def _cite(bug_id: str, address: str) -> Citation:
     """Only an address that the catalogue has earns the title. Older results gave related ones."""
     bug = entry(bug_id)
     if bug and (address in (bug.link, *bug.related) or address.startswith(_SOURCE)):
-        return Citation(bug.title, bug.link, bug.related, bug.workaround, bug_id)
+        return Citation(
+            bug.title, bug.link, bug.related, bug.workaround, bug_id, bug.fixed, bug.pitfall
+        )
     return Citation("", address, id=bug_id)

@@ -37,7 +37,7 @@ def render_junit(results: Results) -> bytes:
             SubElement(case, "properties"), "property", name="verdict", value=scenario.verdict
         )
         if outcome := outcomes.get(scenario.verdict):
-            text = verdict_text(scenario)
+            text = verdict_text(scenario, results.cluster)
             message = one_line(f"{scenario.verdict}: {text.partition(chr(10))[0]}")
             SubElement(case, outcome, type=scenario.verdict, message=message).text = text
     indent(root)

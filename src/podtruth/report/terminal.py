@@ -1,6 +1,7 @@
 """The summary in the terminal."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from rich.text import Text
 
 from podtruth.errors import PodtruthError
 from podtruth.history.file import read_history
+from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
 from podtruth.judging.result import VERDICTS, Results, ScenarioResult
-from podtruth.report import moments, wording
+from podtruth.report import brief, moments, wording
 from podtruth.report.citations import citations
 from podtruth.report.folder import INDEX
 from podtruth.rules.case import Case
@@ -38,38 +40,87 @@ def verdict_label(result: ScenarioResult) -> Text:
 
 
 def print_summary(
-    console: Console, results: Results, folder: Path, case: Case | None = None
+    console: Console,
+    results: Results,
+    folder: Path,
+    case: Case | None = None,
+    *,
+    verbose: bool = True,
+    bugs: Collection[str] = (),
 ) -> None:
-    """`case` saves reading the history again, where there is one scenario."""
+    """`case` saves reading the history again, where there is one scenario.
+
+    Unless `verbose`, detail is only for the scenarios that keep the run from being green, and for
+    those that showed one of `bugs`, which are ids of the catalogue.
+    """
     # The gravest come last, where the eye lands.
     scenarios = sorted(results.scenarios, key=lambda s: -VERDICTS.index(s.verdict))
-    alike: dict[tuple[str, tuple[str, ...]], list[ScenarioResult]] = defaultdict(list)
-    for result in scenarios:
-        said = (result.findings, result.undecided, result.pitfalls, result.notes, result.warnings)
-        if any(said) or result.attempts:
-            alike[result.id, ()].append(result)
-        elif result.reasons:
-            alike[result.verdict, result.reasons].append(result)
-    for group in alike.values():
-        console.print()
-        for result in group:
-            console.print(verdict_label(result), plain(one_line(result.id), "bold"))
-        _print_details(console, group[0], folder, case)
+    verbose = verbose or all(s.verdict == "skipped" for s in scenarios)
+    detailed = [s for s in scenarios if verbose or _wants_detail(s, results.strict, bugs)]
+    ids = {result.id for result in detailed}
+    others = [result for result in scenarios if result.id not in ids]
+    for result in others:
+        if result.notes and not _built_in(result):
+            _print_heading(console, [result])
+            _print_lines(console, [("Measured", note) for note in result.notes], "  ")
+    for group in _alike(detailed):
+        _print_heading(console, group)
+        _print_details(console, group[0], results.cluster, folder, case)
     console.print()
-    for label, text in wording.coverage(scenarios):
-        console.print(plain(f"{label}: {one_line(text)}", "dim"))
-    for note in wording.run_notes(results):
-        console.print(plain(f"Note: {one_line(note)}", "yellow"))
+    _print_lines(console, (wording.coverage if verbose else brief.coverage)(scenarios), style="dim")
+    _print_lines(console, brief.remarks(others))
+    _print_lines(console, [("Note", note) for note in wording.run_notes(results)], style="yellow")
     if results.cluster.context:
-        console.print(plain(f"On: {one_line(wording.cluster_name(results.cluster))}", "dim"))
+        _print_lines(console, [("On", wording.cluster_name(results.cluster))], style="dim")
+    if (others or len(scenarios) > 1) and (lines := brief.bug_lines(scenarios)):
+        hint = " (-v shows the findings)" * bool(others)
+        console.print(plain(f"Known bugs and pitfalls seen{hint}:", "bold"))
+        for line in lines:
+            console.print(plain(f"  {line[:1000]}".replace("\n", " "), "yellow"))
     worst = STYLES[scenarios[-1].verdict] if scenarios else ""
     outcome = wording.totals(scenarios) or "No scenarios"
     console.print(plain(outcome, worst), plain(f"on {wording.describe_cluster(results.cluster)}"))
     console.print(plain(f"Report: {folder / INDEX}"))
 
 
+def _wants_detail(result: ScenarioResult, strict: bool, bugs: Collection[str]) -> bool:
+    shown = {bug for f in (*result.findings, *result.pitfalls) for bug in (f.bug, *f.also)}
+    red = result.verdict in ("fail", "inconclusive") or (strict and result.verdict == "known")
+    return red or not shown.isdisjoint(bugs)
+
+
+def _built_in(result: ScenarioResult) -> bool:
+    """What a user's own scenario or manifest measured is what they ran it for."""
+    return result.id.startswith("suites/test_")
+
+
+def _alike(scenarios: list[ScenarioResult]) -> Iterable[list[ScenarioResult]]:
+    """Those with nothing to tell but the same reasons are told together."""
+    groups: dict[tuple[str, tuple[str, ...]], list[ScenarioResult]] = defaultdict(list)
+    for result in scenarios:
+        said = (result.findings, result.undecided, result.pitfalls, result.notes, result.warnings)
+        if any(said) or result.attempts:
+            groups[result.id, ()].append(result)
+        elif result.reasons:
+            groups[result.verdict, result.reasons].append(result)
+    return groups.values()
+
+
+def _print_heading(console: Console, group: list[ScenarioResult]) -> None:
+    console.print()
+    for result in group:
+        console.print(verdict_label(result), plain(one_line(result.id), "bold"))
+
+
+def _print_lines(
+    console: Console, lines: Iterable[tuple[str, str]], indent: str = "", style: str = ""
+) -> None:
+    for label, text in lines:
+        console.print(plain(f"{indent}{label}: {one_line(text, 1000)}", style))
+
+
 def _print_details(
-    console: Console, result: ScenarioResult, folder: Path, case: Case | None
+    console: Console, result: ScenarioResult, cluster: ClusterInfo, folder: Path, case: Case | None
 ) -> None:
     if not case and result.history and (result.findings or result.undecided):
         with suppress(PodtruthError):
@@ -90,22 +141,23 @@ def _print_details(
         for cited in citations(listed):
             text = f"  {label}: {cited.title or cited.id} ({cited.address})"
             console.print(plain(text, "yellow"))
-            if listed is result.pitfalls and cited.advice:
-                console.print(plain(f"    {cited.advice}"))
+            if cited.fixed:
+                console.print(plain(f"    Fixed in: {cited.releases}"))
+            if cited.advice:
+                console.print(plain(f"    Workaround: {cited.advice}"))
             if cited.related:
                 console.print(plain(f"    Related: {' '.join(cited.related)}", "dim"))
     if result.log:
         console.print(plain(f"  The operator's log: {folder / result.log}", "dim"))
     if result.bundle:
         console.print(plain(f"  Bundle: {folder / result.bundle}", "dim"))
-    for label, texts in (
-        ("Why", result.reasons),
-        ("Warning", result.warnings),
-        ("Measured", result.notes),
-        ("Run again, since", [reason for a in result.attempts for reason in a.reasons[:1]]),
-    ):
-        for text in texts:
-            console.print(plain(f"  {label}: {one_line(text)}"))
+    lines = [
+        *(("Warning", warning) for warning in result.warnings),
+        *(("Measured", note) for note in result.notes),
+        *(("An earlier run was inconclusive", r) for a in result.attempts for r in a.reasons[:1]),
+        *wording.why_and_next(result, cluster),
+    ]
+    _print_lines(console, lines, "  ")
 
 
 def _tags(finding: Finding, result: ScenarioResult) -> str:

@@ -8,14 +8,23 @@ from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo
 from podtruth.judging.coverage import Judged
 from podtruth.judging.result import VERDICTS, Results, ScenarioResult
+from podtruth.report.advice import advise
 from podtruth.rules.finding import Finding, duration
 from podtruth.text import plural, printable
 from podtruth.versions import standing
 
 
-def verdict_text(result: ScenarioResult) -> str:
+def verdict_text(result: ScenarioResult, cluster: ClusterInfo) -> str:
     lines = [f.message + (f" (known: {f.known})" if f.known else "") for f in telling(result)]
-    return printable("\n".join([*lines, *result.reasons]))
+    return printable("\n".join([*lines, *(text for _, text in why_and_next(result, cluster))]))
+
+
+def why_and_next(result: ScenarioResult, cluster: ClusterInfo) -> list[tuple[str, str]]:
+    """A label and a line for each reason and, if it is inconclusive, for what to try."""
+    if result.verdict != "inconclusive":
+        return [("Why", reason) for reason in result.reasons]
+    advice = advise(result, cluster)
+    return [*(("Why", sentence) for sentence in advice.why), ("Next", advice.next)]
 
 
 def totals(scenarios: Iterable[ScenarioResult]) -> str:

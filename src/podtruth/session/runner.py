@@ -160,7 +160,7 @@ class Runner:
         except (Exception, Halt, pytest.fail.Exception, pytest.skip.Exception) as raised:
             error = raised
         result = self._conclude(item, error)
-        text = verdict_text(result)
+        text = verdict_text(result, self.briefing.info)
         if result.verdict == "inconclusive":
             raise InconclusiveError(text) from error
         if result.verdict == "skipped":
@@ -186,7 +186,7 @@ class Runner:
             cause = error.__cause__ if error and call.when == "call" else error
             # A traceback helps only with a mistake in the scenario's own code.
             if report.failed and (cause is None or isinstance(cause, PodtruthError | Halt)):
-                report.longrepr = verdict_text(result)
+                report.longrepr = verdict_text(result, self.briefing.info)
         return report
 
     def _conclude(self, item: pytest.Item, error: BaseException | None) -> ScenarioResult:

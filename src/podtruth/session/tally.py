@@ -58,7 +58,7 @@ class Tally:
             self._done[result.id] = result
             self._save(pages=time.monotonic() > self._drawn + PAGE_SECONDS)
 
-    def finish(self) -> None:
+    def finish(self, *, verbose: bool) -> None:
         """Settle what never finished, print the summary and release the cluster."""
         try:
             for id_ in self._expected:
@@ -69,7 +69,7 @@ class Tally:
             self.host.wants_logs = any(
                 s.verdict in ("fail", "inconclusive") for s in results.scenarios
             )
-            print_summary(self.host.console, results, self.host.folder.path)
+            print_summary(self.host.console, results, self.host.folder.path, verbose=verbose)
         finally:
             self.host.close()
 

@@ -70,7 +70,7 @@ class _PlainPytest:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.section("podtruth")
         terminalreporter.flush()
-        self._tally.finish()
+        self._tally.finish(verbose=terminalreporter.verbosity > 0)
         if self._tally.write_error:
             terminalreporter.write_line(str(self._tally.write_error), red=True)
 

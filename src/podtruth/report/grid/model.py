@@ -8,21 +8,28 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from podtruth.judging.result import VERDICTS, ScenarioResult, Verdict, scenario_of
+from podtruth.report.advice import Advice, advise
 from podtruth.report.citations import Citation, citations
 from podtruth.report.grid.columns import Column
 from podtruth.report.pages.text import scenario_title
 from podtruth.report.wording import totals
-from podtruth.text import one_line
+from podtruth.text import counted, one_line
 
 
 @dataclass(frozen=True)
 class Cell:
     runs: tuple[ScenarioResult, ...]  # gravest first; none if the column lacks the scenario
     change: str = ""  # how it differs from the nearest conclusive cell to its left
+    between: str = ""  # the two columns, if inconclusive cells hide where the change is
 
     @property
     def verdict(self) -> Verdict | None:
         return self.runs[0].verdict if self.runs else None
+
+    @property
+    def decided(self) -> bool:
+        """Only such a cell is compared with others. Repeats take their gravest verdict."""
+        return self.verdict in ("fail", "known", "pass")
 
     @cached_property
     def conclusive(self) -> list[ScenarioResult]:
@@ -36,7 +43,7 @@ class Cell:
 
     @cached_property
     def bugs(self) -> frozenset[Citation]:
-        findings = [f for run in self.runs for f in run.findings]
+        findings = [f for run in self.conclusive for f in run.findings]
         return frozenset(
             bug._replace(title=one_line(bug.title or bug.id or "An unnamed bug", 200))
             for bug in citations(findings)
@@ -63,6 +70,27 @@ class Sighting(NamedTuple):
     verdict: Verdict | None
     changed: bool
     run: ScenarioResult | None  # one that shows it
+    vague: bool = False  # inconclusive columns hide where it changed
+
+
+class Doubt(NamedTuple):
+    """The inconclusive cells of one column that have the same reason."""
+
+    column: Column
+    rows: list[Row]
+    run: ScenarioResult  # of the first
+    whole: bool  # they are the reason why the column has no verdict
+
+    @property
+    def subject(self) -> str:
+        if self.whole:
+            return f"{self.column.label} has no verdict"
+        more = f" (and {len(self.rows) - 1} more)" * (len(self.rows) > 1)
+        return f"{self.rows[0].title}{more} is inconclusive on {self.column.label}"
+
+    @property
+    def advice(self) -> Advice:
+        return advise(self.run, self.column.results.cluster)
 
 
 class Grid:
@@ -72,7 +100,7 @@ class Grid:
         for index, column in enumerate(columns):
             for result in column.results.scenarios:
                 runs[scenario_of(result.id)][index].append(result)
-        rows = [Row(scenario, _cells(each)) for scenario, each in runs.items()]
+        rows = [Row(scenario, _cells(each, columns)) for scenario, each in runs.items()]
         self.rows = sorted(rows, key=lambda row: row.suite)
         self.rates = any(len(cell.runs) > 1 for row in rows for cell in row.cells)
         # A column with no verdict at all would otherwise make every row look eventful.
@@ -105,6 +133,27 @@ class Grid:
 
         return {bug: sightings[bug] for bug in sorted(sightings, key=span)}
 
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        doubts = []
+        for index, column in enumerate(self.columns):
+            alike: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+            for row in self.rows:
+                if row.cells[index].verdict == "inconclusive":
+                    alike[row.cells[index].runs[0].reasons[:1]].append(row)
+            whole = self.blind[index] and len(alike) == 1
+            doubts += [Doubt(column, r, r[0].cells[index].runs[0], whole) for r in alike.values()]
+        return doubts
+
+    @property
+    def vague_changes(self) -> list[str]:
+        return [
+            f"{row.title} changes somewhere {cell.between}."
+            for row in self.rows
+            for cell in row.cells
+            if cell.between
+        ]
+
     @property
     def headline(self) -> str:
         changes = sum(any(cell.change for cell in row.cells) for row in self.rows)
@@ -124,22 +173,23 @@ class Grid:
         return f"Nothing was wrong in {counted(count, noun)}."
 
     def excuse(self, index: int) -> str:
-        """Why a column has no verdict; empty if it has."""
+        """Why every scenario of a column was skipped; empty if one was not."""
         scenarios = self.columns[index].results.scenarios
         reasons = Counter(reason for result in scenarios for reason in result.reasons[:1])
-        return one_line(reasons.most_common(1)[0][0], 1000) if self.blind[index] and reasons else ""
+        skipped = all(result.verdict == "skipped" for result in scenarios)
+        return one_line(reasons.most_common(1)[0][0], 1000) if skipped and reasons else ""
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def _cells(runs_by_column: list[list[ScenarioResult]]) -> tuple[Cell, ...]:
-    cells, before = [], None
-    for runs in runs_by_column:
-        cell = Cell(tuple(sorted(runs, key=lambda run: VERDICTS.index(run.verdict))))
-        if cell.conclusive:
-            cell = before = replace(cell, change=_change(before, cell) if before else "")
+def _cells(runs: list[list[ScenarioResult]], columns: Sequence[Column]) -> tuple[Cell, ...]:
+    cells: list[Cell] = []
+    last = None  # the index of the nearest decided cell
+    for index, column in enumerate(columns):
+        cell = Cell(tuple(sorted(runs[index], key=lambda run: VERDICTS.index(run.verdict))))
+        if cell.decided and last is not None and (change := _change(cells[last], cell)):
+            hidden = any(passed.verdict == "inconclusive" for passed in cells[last:])
+            between = f"between {columns[last].label} and {column.label}" * hidden
+            cell = replace(cell, change=change, between=between)
+        last = index if cell.decided else last
         cells.append(cell)
     return tuple(cells)
 
@@ -154,20 +204,22 @@ def _change(before: Cell, after: Cell) -> str:
 
 
 def _sightings(bug: Citation, rows: list[Row]) -> list[Sighting]:
-    sightings, before = [], None
+    sightings, before, hidden = [], None, False
     for cells in zip(*(row.cells for row in rows), strict=True):
-        runs = [run for cell in cells for run in cell.runs]
+        runs = [run for cell in cells for run in cell.conclusive]
         showing = next((run for run in runs if bug in Cell((run,)).bugs), None)
         verdict: Verdict | None
-        if showing:
+        if any(cell.decided and bug in cell.bugs for cell in cells):
             verdict = "known"
-        elif any(cell.verdict == "inconclusive" and not cell.conclusive for cell in cells):
+        elif any(cell.verdict == "inconclusive" for cell in cells):
             verdict = "inconclusive"
-        elif any(cell.conclusive for cell in cells):
+        elif runs:
             verdict = "pass"
         else:
-            verdict = "skipped" if runs else None
+            verdict = "skipped" if any(cell.runs for cell in cells) else None
         telling = verdict in ("known", "pass")
-        sightings.append(Sighting(verdict, telling and before not in (None, verdict), showing))
+        changed = telling and before not in (None, verdict)
+        sightings.append(Sighting(verdict, changed, showing, changed and hidden))
         before = verdict if telling else before
+        hidden = not telling and (hidden or verdict == "inconclusive")
     return sightings

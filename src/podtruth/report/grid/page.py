@@ -24,6 +24,11 @@ def render_grid_page(grid: Grid) -> str:
         totals=totals,
         target=_target,
         hint=_hint,
+        doubt_of={
+            (row.scenario, doubt.column.folder): number
+            for number, doubt in enumerate(grid.doubts, 1)
+            for row in doubt.rows
+        },
     )
 
 
@@ -40,4 +45,4 @@ def _hint(cell: Cell) -> str:
     gravest = cell.runs[0]
     said = [*(finding.message for finding in telling(gravest)), *gravest.reasons][:1]
     verdict = totals(cell.runs) if len(cell.runs) > 1 else gravest.verdict
-    return " \N{MIDDLE DOT} ".join(filter(None, [verdict, *said, cell.change]))
+    return " \N{MIDDLE DOT} ".join(filter(None, [verdict, *said, cell.change, cell.between]))

@@ -5,7 +5,7 @@ import re
 from podtruth.judging.result import Verdict
 from podtruth.report import markdown
 from podtruth.report.citations import Citation
-from podtruth.report.grid.model import Grid
+from podtruth.report.grid.model import Doubt, Grid
 from podtruth.report.grid.terminal import RATES
 from podtruth.report.pages.text import is_web_address, short_address
 from podtruth.report.summary import MAX_ROWS
@@ -20,6 +20,7 @@ SIGNS: dict[Verdict | None, str] = {
 }
 
 ARROW = "\N{RIGHTWARDS ARROW}"
+VAGUE_ARROW = "\N{RIGHTWARDS DASHED ARROW}"
 
 
 def render_grid_summary(grid: Grid) -> str:
@@ -31,7 +32,10 @@ def render_grid_summary(grid: Grid) -> str:
     rows = [
         [
             f"{_text(row.suite.replace('_', ' '))}: {_text(row.title)}",
-            *(_cell(c.verdict, bool(c.change), c.rate if grid.rates else "") for c in row.cells),
+            *(
+                _cell(c.verdict, bool(c.change), bool(c.between), c.rate * grid.rates)
+                for c in row.cells
+            ),
         ]
         for row in grid.eventful[:MAX_ROWS]
     ]
@@ -41,9 +45,12 @@ def render_grid_summary(grid: Grid) -> str:
         parts += [legend + f" Rates are {RATES}." * grid.rates, _table("Scenario", labels, rows)]
     if len(grid.eventful) > MAX_ROWS:
         parts.append(f"{len(grid.eventful) - MAX_ROWS} more are in index.html.")
+    notes = [f"- {VAGUE_ARROW} {markdown.code(change)}" for change in grid.vague_changes]
+    notes += map(_doubt, grid.doubts)
+    parts.append("\n".join(notes[:MAX_ROWS]))
     parts.append(grid.folded if rows else f"{grid.folded} Ran on {', '.join(labels)}.".strip())
     bugs = [
-        [_bug(bug), *(_cell(s.verdict, s.changed) for s in sightings)]
+        [_bug(bug), *(_cell(s.verdict, s.changed, s.vague) for s in sightings)]
         for bug, sightings in list(grid.bugs.items())[:MAX_ROWS]
     ]
     if bugs:
@@ -51,13 +58,18 @@ def render_grid_summary(grid: Grid) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def _doubt(doubt: Doubt) -> str:
+    why, step, command = doubt.advice
+    return f"- **{_text(doubt.subject)}:** {markdown.code(why[0])} {step}: {markdown.code(command)}"
+
+
 def _table(subject: str, labels: list[str], rows: list[list[str]]) -> str:
     rule = "|---" + "|:-:" * len(labels) + "|"
     return "\n".join([markdown.row(subject, *labels), rule, *(markdown.row(*r) for r in rows)])
 
 
-def _cell(verdict: Verdict | None, changed: bool, rate: str = "") -> str:
-    return f"{ARROW * changed}{SIGNS[verdict]} {rate}".strip()
+def _cell(verdict: Verdict | None, changed: bool, vague: bool, rate: str = "") -> str:
+    return f"{VAGUE_ARROW if vague else ARROW * changed}{SIGNS[verdict]} {rate}".strip()
 
 
 def _bug(bug: Citation) -> str:

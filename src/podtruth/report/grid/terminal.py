@@ -45,7 +45,7 @@ def print_grid(console: Console, grid: Grid, folder: Path) -> None:
     if grid.bugs:
         sheet.heading("Known bugs")
     for bug, sightings in grid.bugs.items():
-        cells = [(SIGNS[s.verdict], s.verdict, s.changed) for s in sightings]
+        cells = [(SIGNS[s.verdict], s.verdict, _mark(s.changed, s.vague)) for s in sightings]
         address = short_address(one_line(bug.address)).removeprefix("kubernetes/kubernetes")
         sheet.line(sheet.cells(cells), f"{bug.title} ({address})")
     console.print(sheet.guides)
@@ -59,6 +59,11 @@ def print_grid(console: Console, grid: Grid, folder: Path) -> None:
         signs = "F fail  ? inconclusive  K known  . pass  - skipped"
         change = "> the verdict or its bugs change here"
         console.print(plain(f"Rates are {RATES}." if grid.rates else f"{signs}  {change}", "dim"))
+    for change in grid.vague_changes:
+        console.print(plain(f"~ {change}", "cyan"))
+    for doubt in grid.doubts:
+        console.print(plain(f"{doubt.subject}: {doubt.advice.why[0]}", STYLES["inconclusive"]))
+        console.print(plain(f"  {doubt.advice.next}"))
     for index, column in enumerate(grid.columns):
         if excuse := grid.excuse(index):
             console.print(plain(f"{column.label} has no verdict: {excuse}", STYLES["inconclusive"]))
@@ -76,6 +81,10 @@ def print_rates(console: Console, results: Results) -> None:
             sheet.scenario(row)
 
 
+def _mark(changed: bool, vague: bool) -> str:
+    return "~" if vague else ">" * changed
+
+
 class _Sheet:
     def __init__(self, console: Console, grid: Grid) -> None:
         self._console, self._grid = console, grid
@@ -84,13 +93,14 @@ class _Sheet:
             max([1, *(len(self._text(row.cells[index])) for row in grid.rows)])
             for index in range(len(grid.columns))
         ]
-        self.guides = self.cells([("|", "skipped", False)] * len(grid.columns))
+        self.guides = self.cells([("|", "skipped", "")] * len(grid.columns))
 
-    def cells(self, cells: Sequence[tuple[str, Verdict | None, bool]]) -> Text:
+    def cells(self, cells: Sequence[tuple[str, Verdict | None, str]]) -> Text:
         line = Text()
-        for index, (text, verdict, changed) in enumerate(cells):
+        for index, (text, verdict, mark) in enumerate(cells):
             if index:
-                line.append(self._arrow if changed else " " * len(self._arrow), "bold cyan")
+                arrow = self._arrow.replace("-", " " if mark == "~" else "-").replace(">", mark)
+                line.append(arrow if mark else " " * len(self._arrow), "bold cyan")
             # The first leans right, so that two rates read as one phrase.
             padded = (str.ljust if index else str.rjust)(text, self._widths[index])
             line.append(padded, STYLES[verdict] if verdict else "")
@@ -108,11 +118,13 @@ class _Sheet:
                 self.scenario(row)
 
     def scenario(self, row: Row) -> None:
-        cells, before = [], ""
+        cells, before, hidden = [], "", False
         for cell in row.cells:
-            moved = self._grid.rates and bool(before and cell.rate) and cell.rate != before
-            cells.append((self._text(cell), cell.verdict, bool(cell.change) or moved))
-            before = cell.rate or before
+            moved = self._grid.rates and cell.decided and before not in ("", cell.rate)
+            changed = bool(cell.change) or moved
+            cells.append((self._text(cell), cell.verdict, _mark(changed, changed and hidden)))
+            before = cell.rate if cell.decided else before
+            hidden = not cell.decided and (hidden or cell.verdict == "inconclusive")
         # A rate takes the place of the verdict's sign.
         verdicts = [v for v, _ in groupby(cell.verdict for cell in row.cells if cell.verdict)]
         suffix = f" ({', then '.join(verdicts)})" if self._grid.rates else ""
@@ -128,4 +140,6 @@ class _Sheet:
             cells = Text(" " * len(cells))
 
     def _text(self, cell: Cell) -> str:
-        return cell.rate if self._grid.rates and cell.rate else SIGNS[cell.verdict]
+        if self._grid.rates and cell.rate:
+            return cell.rate + "?" * (not cell.decided)
+        return SIGNS[cell.verdict]

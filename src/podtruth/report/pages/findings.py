@@ -4,8 +4,8 @@ from podtruth.judging.result import Verdict
 from podtruth.rules.finding import Finding
 
 MEANINGS: dict[Verdict, str] = {
-    "fail": "Something was wrong, and no catalogued bug explains it.",
-    "inconclusive": "The run could not tell.",
+    "fail": "Something was wrong, and no known bug explains it.",
+    "inconclusive": "podtruth could not tell whether status was right.",
     "known": "Something was wrong, and a known Kubernetes bug explains it.",
     "pass": "Status told the truth about the pods.",
     "skipped": "The scenario does not apply here.",

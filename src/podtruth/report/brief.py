@@ -1,0 +1,60 @@
+"""The few lines in which the terminal sums up the scenarios that it gives no detail of."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from podtruth.judging.result import ScenarioResult
+from podtruth.report.bugs import bugs_seen
+from podtruth.report.citations import Citation
+from podtruth.report.pages.text import short_address
+from podtruth.text import counted
+
+MAX_BUG_LINES = 46  # which keeps a green run's summary on one tall screen
+MAX_NAMED = 3
+
+
+def remarks(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
+    """A label and one line for each sort of remark."""
+    if warnings := [warning for s in scenarios for warning in s.warnings]:
+        yield "Warning", _some(warnings, 1)
+    if skips := [reason for s in scenarios if s.verdict == "skipped" for reason in s.reasons]:
+        yield "Skipped", _some(skips, 2)
+    if again := sum(bool(s.attempts) for s in scenarios):
+        yield "Run again", f"{counted(again, 'scenario')}, after an inconclusive first run"
+
+
+def coverage(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
+    if judged := [judged for s in scenarios for judged in s.judged]:
+        objects = counted(sum(j.objects for j in judged), "object")
+        yield "Judged", f"{objects} ({', '.join(sorted({j.kind for j in judged}))})"
+    if left := [what for s in scenarios for item in s.not_judged for what in item.what.split(", ")]:
+        yield "Not judged", _some(left, MAX_NAMED)
+
+
+def bug_lines(scenarios: Sequence[ScenarioResult]) -> list[str]:
+    bugs = list(bugs_seen(scenarios))
+    if len(bugs) <= MAX_BUG_LINES:
+        return [*map(_bug_line, bugs)]
+    # Those that an upgrade cures are the least news.
+    rest = sorted(bugs, key=lambda bug: bool(bug.fixed))[MAX_BUG_LINES - 1 :]
+    names = ", ".join(_number(bug) or bug.id for bug in rest)
+    return [*(_bug_line(bug) for bug in bugs if bug not in rest), f"{'and':11}{names}"]
+
+
+def _bug_line(bug: Citation) -> str:
+    number = _number(bug)
+    name = "" if number else bug.id if bug.title else bug.address
+    notes = "; ".join(filter(None, [name, bug.releases and f"fixed in {bug.releases}"]))
+    return f"{number or bug.status:10} {bug.title or bug.id}" + f" ({notes})" * bool(notes)
+
+
+def _number(bug: Citation) -> str:
+    repository, _, number = short_address(bug.address).partition("#")
+    upstream = repository == "kubernetes/kubernetes" and bug.status == "reported"
+    return f"#{number}" * upstream
+
+
+def _some(texts: list[str], most: int) -> str:
+    ranked = [text for text, _ in Counter(texts).most_common()]
+    more = len(ranked) - most
+    return "; ".join(ranked[:most]) + f"; and {more} more" * (more > 0)
