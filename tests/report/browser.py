@@ -37,7 +37,7 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, path, width=1280, height=900, color_scheme="light"):
+def opened(browser, path, width=1280, height=900, color_scheme="light", address=""):
     """A page that must end without an error, a dialog, or a request for anything but itself."""
     page = browser.new_page()
     page.set_viewport_size({"width": width, "height": height})
@@ -49,7 +49,7 @@ def opened(browser, path, width=1280, height=900, color_scheme="light"):
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda sent: sent.url == path.as_uri() or trouble.append(sent.url))
     try:
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + address)
         settle(page)  # the first frame replaces the shapes that a test would measure
         yield page
         assert trouble == []

@@ -1,12 +1,17 @@
 import html
 import re
+from pathlib import Path
 
 import pytest
 
+from podtruth.history.file import encode_history, read_history
 from podtruth.history.records import ClusterInfo
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.known.catalogue import catalogue, entry
+from podtruth.known.entry import source
+from podtruth.report.folder import write_file
 from podtruth.report.index import render_index
+from podtruth.results.evidence import draw, judged
 from podtruth.rules.finding import Finding
 from tests.report.browser import chromium, opened
 
@@ -54,7 +59,7 @@ def test_an_older_results_borrowed_link_is_shown_as_related():
     bug = entry("statefulset-availability-stuck")
     known = finding(known=bug.related[0], bug=bug.id)
     page = html.unescape(index(ScenarioResult(id="t", verdict="known", findings=(known,))))
-    assert f"{bug.title} (not reported upstream)" in page
+    assert page.index('id="unreported"') < page.index(bug.title) and 'id="reported"' not in page
     assert page.index("Related:") < page.index("#123918")
 
 
@@ -97,6 +102,94 @@ def test_an_unsafe_link_is_no_link(link):
 def test_a_file_cannot_be_a_web_address():
     result = ScenarioResult(id="t", verdict="pass", timeline="https://example.test/x")
     assert links(index(result)) == set()
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "strict", "headline"),
+    [
+        ("pass known skipped", False, "This run is good"),
+        ("pass known", True, "This run failed"),
+        ("pass inconclusive", False, "This run is inconclusive"),
+        ("fail inconclusive", False, "This run failed"),
+        ("skipped", False, "This run judged nothing"),
+    ],
+)
+def test_it_opens_with_whether_the_run_is_good(verdicts, strict, headline):
+    scenarios = tuple(ScenarioResult(id=v, verdict=v) for v in verdicts.split())
+    page = render_index(Results(cluster=CLUSTER, scenarios=scenarios, strict=strict))
+    assert f"<h1>{headline}</h1>" in page
+
+
+def test_a_link_to_source_is_no_report():
+    known = finding(known=source("job/job_controller.go"), bug="ours")
+    page = index(ScenarioResult(id="t", verdict="known", findings=(known,)))
+    assert 'id="unreported"' in page and 'id="reported"' not in page
+    assert ">source: pkg/controller/job/job_controller.go</a>" in page
+
+
+def test_an_inconclusive_scenario_says_what_to_try():
+    page = index(ScenarioResult(id="t.py::test_a", verdict="inconclusive", reasons=("it broke",)))
+    assert "it broke" in page and "podtruth run --kubernetes=1.24.3 t.py::test_a</code>" in page
+
+
+REAL_BUGS = {
+    "statefulset-frozen-by-quota": "reported",
+    "job-done-in-time-fails": "reported",
+    "daemonset-ignores-taint": "unreported",
+    "statefulset-ready-while-stopping": "by-design",
+}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """A results folder of real histories, one of each sort of bug."""
+    path, scenarios = tmp_path_factory.mktemp("run"), []
+    for bug in REAL_BUGS:
+        history = read_history(Path(__file__).parents[1] / f"seeded/bugs/{bug}.jsonl.gz")
+        case, result = judged(history)
+        write_file(path, result.history, encode_history(history))
+        scenarios.append(draw(path, history, case, result))
+    (path / "index.html").write_text(index(*scenarios), "utf-8")
+    return path
+
+
+def test_in_a_browser_each_bug_has_its_status_fix_and_workaround(run):
+    with chromium() as browser, opened(browser, run / "index.html") as page:
+        assert page.inner_text("h1") == "This run is good"
+        for bug, section in REAL_BUGS.items():
+            card = page.locator(f"#{section} .bug", has_text=entry(bug).title).inner_text()
+            assert entry(bug).workaround in card
+            assert all(release in card for release in entry(bug).fixed)
+
+
+def test_in_a_browser_every_link_leads_where_its_label_says(run):
+    files = {"timeline": "timeline.html", "history": "history.jsonl", "bundle": ".zip"}
+    with chromium() as browser:
+        with opened(browser, run / "index.html") as page:
+            found = page.locator("a").evaluate_all(
+                "all => all.map((a) => [a.textContent, a.getAttribute('href')])"
+            )
+            ids = page.locator("section").evaluate_all("all => all.map((s) => s.id)")
+        followed = set()
+        for label, address in set(map(tuple, found)):
+            path, _, part = address.partition("#")
+            if not path:
+                assert part in ids and label.endswith(part.replace("-", " "))
+            elif label in files:
+                assert address.endswith(files[label]) and (run / path).is_file()
+            elif thread := re.fullmatch(r"(\S+)#(\d+)", label):
+                assert re.fullmatch(f"https://github.com/{thread[1]}/\\w+/{thread[2]}", address)
+            elif address.startswith("https://"):
+                assert address.endswith(label.removeprefix("source: "))
+                assert label.startswith("source: ") == ("/blob/" in address)
+            else:
+                followed.add(part)
+                with opened(browser, run / path, address=f"#{part}") as page:
+                    assert label in page.inner_text("h1")
+                    numbers = re.search(r"said (\S+) ", label)
+                    chart = page.locator(".large text").all_text_contents()
+                    assert not numbers or f"status said {numbers[1].rstrip(',')}" in chart
+        assert {"finding=1", "finding=2"} <= followed
 
 
 def test_a_run_without_scenarios_says_so():

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from PIL import Image, ImageColor
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
+from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER, Steps
 from podtruth.judging.verdict import judge_case
@@ -199,6 +201,16 @@ def test_a_mistaken_expectation_does_not_call_the_status_wrong():
     assert focus.lasted == "not as expected for 5.0 s, never recovered"
 
 
+def test_times_are_drawn_one_step_apart_under_their_own_labels():
+    case, result = judged(
+        read_history(Path(__file__).parents[1] / "seeded/histories/cronjob.jsonl.gz")
+    )
+    tracks = [track for owner in build_view(case, result).owners for track in owner.tracks]
+    track = next(track for track in tracks if track.name == "lastScheduleTime")
+    assert {level.said for level in track.levels} - {None} == {0, 1}
+    assert track.label(0) == "never" and track.label(1).endswith(":00")
+
+
 def test_nested_detail_of_an_action_stays_off_the_page():
     detail = {"manifest": {"env": "MARKER"}, "spec": {"replicas": 3, "template": {"a": "MARKER"}}}
     page = render_timeline(*judged(_with(r.Action(2, "apply", r.Subject("X", "x"), detail))))
@@ -215,7 +227,7 @@ def test_a_resource_version_keeps_every_digit():
 
 
 def test_pages_are_small():
-    assert len(render_timeline(*judged(two_findings()))) < 50_000
+    assert len(render_timeline(*judged(two_findings()))) < 56_000
     assert len(render_timeline(*judged(crowd()))) < 300_000
 
 

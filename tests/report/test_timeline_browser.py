@@ -1,12 +1,16 @@
 """The page as a reader drives it. `opened` fails on any console message or request."""
 
 import html
+import re
+import time
 
 import pytest
 
+from podtruth.history.records import Expect
 from podtruth.report.timeline.page import render_timeline
 from tests.report import test_timeline as stories
 from tests.report.browser import chromium, opened, settle
+from tests.story import Story, healthy_replica_set
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +103,81 @@ def test_clicking_a_finding_goes_to_it(show):
         assert page.text_content(".large .names b") == "availableReplicas"
         assert "50 s" in page.locator(".axis text").all_text_contents()
         assert in_view(page) < 20
+
+
+def test_the_chart_shows_the_headlines_numbers_for_a_claim(show):
+    story = healthy_replica_set(Story())
+    story.add(Expect(2, story.subject("rs"), "readyReplicas", 5))
+    with show(story.history(20)) as page:
+        assert "said 2 where the scenario expects 5" in page.inner_text("h1")
+        labels = page.locator(".large text").all_text_contents()
+        assert {"status said 2", "expected: 5"} <= set(labels) and "true: 2" not in labels
+
+
+def test_a_shared_address_gives_the_same_view(show):
+    def view(page):
+        settle(page)
+        return page.inner_text("h1"), page.locator(".axis text").all_text_contents()
+
+    with show(stories.two_findings()) as page:
+        first = view(page)
+        for key in ("n", "+", "ArrowRight"):
+            page.keyboard.press(key)
+        page.wait_for_url(re.compile(r"#finding=2&from=[\d.]+&to=[\d.]+$"))
+        time.sleep(0.4)  # in case that was the address after the zoom, and before the move
+        seen, address = view(page), page.evaluate("location.hash")
+        page.evaluate("location.hash = 'finding=1'")
+        page.locator("h1", has_text=first[0]).wait_for()
+        assert view(page) == first != seen
+    with show(stories.two_findings(), address=address) as page:
+        assert view(page) == seen
+    for broken in ("#finding=99&from=9&to=3", "#finding=length&from=-Infinity&to=x", "#%"):
+        with show(stories.two_findings(), address=broken) as page:
+            assert view(page) == first
+
+
+def tab_to(page, selector):
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.locator(f"{selector}:focus").count():
+            return
+    pytest.fail(f"Tab never reached {selector}")
+
+
+def test_the_keyboard_reads_what_hovering_does(show):
+    with show(stories.eleven_milliseconds()) as page:
+        point_at(page, ".large .wrong", 0.01)
+        hovered = page.inner_text("#tip")
+        page.mouse.move(0, 0)
+        tab_to(page, ".large .plot")
+        assert page.is_visible("#tip") and page.inner_text("#tip") == hovered
+        page.keyboard.press("ArrowRight")
+        assert page.inner_text("#tip").startswith("replicas said 4; true: 4")
+        for pod in ("web-0", "web-1"):
+            page.keyboard.press("ArrowDown")
+            assert page.inner_text("#tip").startswith(f"Pod {pod}: ")
+        page.keyboard.press("Escape")
+        assert not page.is_visible("#tip")
+
+
+def test_the_keyboard_zooms_to_a_span_as_a_drag_does(show):
+    with show(stories.eleven_milliseconds()) as page:
+        page.keyboard.press("0")
+        tab_to(page, ".large .plot")
+        for key in ("Enter", "ArrowRight", "Enter"):
+            page.keyboard.press(key)
+        assert in_view(page) == pytest.approx(0.011)
+
+
+def test_the_keyboard_chooses_a_finding_and_opens_a_section(show):
+    with show(stories.two_findings()) as page:
+        tab_to(page, "#findings button:last-child")
+        page.keyboard.press("Enter")
+        assert page.inner_text("#findings button:last-child span") == page.inner_text("h1").strip()
+        tab_to(page, "#rows summary")
+        page.keyboard.press("Enter")
+        tab_to(page, ".small .plot")
+        assert page.inner_text("#tip").startswith("observedGeneration said 1")
 
 
 def test_fields_without_findings_can_be_opened(show):

@@ -26,13 +26,17 @@ class Citation(NamedTuple):
         """One of STATUSES. A link to Kubernetes' source code is no report."""
         if self.by_design:
             return "by design"
-        unreported = self.address == UNREPORTED or self.address.startswith(_SOURCE)
+        unreported = self.address == UNREPORTED or is_source(self.address)
         return "unreported" if unreported else "reported"
 
     @property
     def releases(self) -> str:
         """Those that have the fix, newest first."""
         return ", ".join(sorted(self.fixed, key=Version.parse, reverse=True))
+
+
+def is_source(address: str) -> bool:
+    return address.startswith(_SOURCE)
 
 
 def citations(findings: Iterable[Finding]) -> list[Citation]:
@@ -47,7 +51,7 @@ def citations(findings: Iterable[Finding]) -> list[Citation]:
 def _cite(bug_id: str, address: str) -> Citation:
     """Only an address that the catalogue has earns the title. Older results gave related ones."""
     bug = entry(bug_id)
-    if bug and (address in (bug.link, *bug.related) or address.startswith(_SOURCE)):
+    if bug and (address in (bug.link, *bug.related) or is_source(address)):
         return Citation(
             bug.title, bug.link, bug.related, bug.workaround, bug_id, bug.fixed, bug.pitfall
         )

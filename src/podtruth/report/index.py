@@ -1,12 +1,26 @@
-"""index.html: the verdicts of a run, gravest first."""
+"""index.html: whether a run is good, what went wrong in it, and the bugs that it saw."""
 
-from podtruth.judging.result import VERDICTS, Results
+from itertools import groupby
+
+from podtruth.judging.result import VERDICTS, Results, ScenarioResult, exit_code
+from podtruth.report.bugs import bugs_seen
 from podtruth.report.pages.environment import render_page
+from podtruth.report.pages.findings import on_timeline
+from podtruth.report.pages.text import is_path_below
 from podtruth.report.wording import totals
+from podtruth.rules.finding import Finding
+from podtruth.text import counted
+
+_HEADINGS = {
+    "unreported": ("Bugs that are not reported upstream", "A bundle holds a report to file."),
+    "reported": ("Bugs that are reported upstream", "A bundle holds evidence for the report."),
+    "by design": ("Pitfalls", "Kubernetes does these on purpose. They change no verdict."),
+}
 
 
 def render_index(results: Results) -> str:
     groups = {v: [s for s in results.scenarios if s.verdict == v] for v in VERDICTS}
+    bugs = bugs_seen(results.scenarios)
     return render_page(
         "pages/index.html",
         styles=["pages/index.css"],
@@ -14,5 +28,34 @@ def render_index(results: Results) -> str:
         scenarios=results.scenarios,
         notes=results.notes,
         totals=totals(results.scenarios),
+        outcome=_outcome(results, sum(not bug.by_design for bug in bugs)),
         groups={verdict: scenarios for verdict, scenarios in groups.items() if scenarios},
+        bugs={status: list(some) for status, some in groupby(bugs.items(), lambda b: b[0].status)},
+        headings=_HEADINGS,
+        finding_link=_finding_link,
     )
+
+
+def _outcome(results: Results, bugs: int) -> tuple[str, str, str]:
+    """A colour, a headline and its reason. They agree with the exit code."""
+    verdicts = [scenario.verdict for scenario in results.scenarios]
+    known = f"{counted(bugs, 'known Kubernetes bug')} showed"
+    if failed := verdicts.count("fail"):
+        reason = f"{counted(failed, 'scenario')} found something that no known bug explains."
+        return "fail", "This run failed", reason
+    if unsure := verdicts.count("inconclusive"):
+        reason = f"Nothing failed, but {counted(unsure, 'scenario')} could not be judged."
+        return "inconclusive", "This run is inconclusive", reason
+    if set(verdicts) <= {"skipped"}:
+        return "inconclusive", "This run judged nothing", "No scenarios were run."
+    if exit_code(results.scenarios, results.strict):
+        return "fail", "This run failed", f"{known}, and --strict counts that as a failure."
+    reason = f"{known}, and nothing else was wrong." if bugs else "Nothing was wrong."
+    return "pass", "This run is good", reason
+
+
+def _finding_link(result: ScenarioResult, finding: Finding) -> str:
+    """None for a watch, whose timeline may show only a part of what it found."""
+    if not is_path_below(result.timeline) or result.id.startswith("watch "):
+        return ""
+    return f"{result.timeline}#finding={on_timeline(result).index(finding) + 1}"

@@ -25,7 +25,7 @@ def check(case: Case) -> Iterator[Finding]:
     replay = case.replay
     for owner in case.workloads:
         if isinstance(owner.first, StatefulSet):
-            why = "without those that were being deleted"
+            why = "not counting those that were being deleted"
             yield from _off_by(case, owner, "readyReplicas", stopping_but_ready(owner, replay), why)
         if isinstance(owner.first, Deployment):
             yield from _beyond_the_surge(case, owner)
@@ -104,7 +104,7 @@ def _beyond_the_surge(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
     if spans := replaced_but_running(owner, case.replay):
         active = case.fields(owner)["replicas"].truth.steps
         pairs = combine(pair, owner.state, active, count(spans, "").steps)
-        text = "{} pods ran, with those that were being deleted, where maxSurge allows {}"
+        text = "{} pods ran, including those that were being deleted, where maxSurge allows {}"
         yield from _findings(case, owner, "maxSurge", pairs, text)
 
 

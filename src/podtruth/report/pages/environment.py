@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from podtruth.report import wording
-from podtruth.report.citations import citations
+from podtruth.report.advice import advise
+from podtruth.report.citations import citations, is_source
 from podtruth.report.pages import findings, text
 from podtruth.text import one_line
 
@@ -46,11 +47,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.tests.update(web_address=text.is_web_address, path_below=text.is_path_below)
+    environment.tests.update(
+        web_address=text.is_web_address, path_below=text.is_path_below, source=is_source
+    )
     environment.filters.update(
         short_address=text.short_address,
         scenario_title=text.scenario_title,
         gravest_first=wording.gravest_first,
+        advise=advise,
         citations=citations,
         cluster_name=wording.cluster_name,
         coverage=wording.coverage,

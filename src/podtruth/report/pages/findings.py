@@ -1,6 +1,7 @@
 """How pages order and qualify findings."""
 
-from podtruth.judging.result import Verdict
+from podtruth.judging.result import ScenarioResult, Verdict
+from podtruth.report.wording import gravest_first
 from podtruth.rules.finding import Finding
 
 MEANINGS: dict[Verdict, str] = {
@@ -10,6 +11,11 @@ MEANINGS: dict[Verdict, str] = {
     "pass": "Status told the truth about the pods.",
     "skipped": "The scenario does not apply here.",
 }
+
+
+def on_timeline(result: ScenarioResult) -> list[Finding]:
+    """In the order in which a timeline's address numbers them."""
+    return [*gravest_first(result), *result.pitfalls]
 
 
 def standing(finding: Finding) -> str:

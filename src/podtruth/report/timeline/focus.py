@@ -4,10 +4,12 @@ from heapq import nsmallest
 
 from podtruth.history.records import Action
 from podtruth.report.pages.findings import remarks
-from podtruth.report.timeline.model import Focus, Lane, instant
+from podtruth.report.timeline.model import Focus, Lane, Reading, instant
+from podtruth.report.timeline.tracks import height_of
 from podtruth.rules.case import Case, Field
 from podtruth.rules.finding import Finding, duration
 from podtruth.text import one_line
+from podtruth.truth.fields import Flag, Reason
 
 SHORTEST = 0.001
 CLOSEST = 10
@@ -16,10 +18,20 @@ _BEFORE, _AFTER, _CAUSE = 1.5, 0.8, 8
 # In sizes of the finding: how far the value may have been from it, in the time shown before.
 _SWING = 8
 
+_WHAT_LASTED = {
+    "progress": "the controller took no step",
+    "node-ready": "Ready on a node that was not,",
+    "retention": "the claim broke its policy",
+    "cascade": "the deletion broke its policy",
+    "concurrency": "the Jobs overlapped",
+}
+
 _Window = tuple[float, float]
 
 
-def focus(case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window) -> Focus:
+def focus(
+    case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window, pitfall: bool
+) -> Focus:
     owner = case.workload(finding.uid)
     fields = case.fields(owner) if owner else {}
     field = fields.get(finding.field or "")
@@ -30,12 +42,13 @@ def focus(case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window) 
         if not own or uid in own
     }
     return Focus(
-        message=one_line(finding.message, 1000),
+        message=one_line("By design: " * pitfall + finding.message, 1000),
         remarks=one_line(" · ".join(remarks(finding))),
         start=instant(finding.start),
         end=instant(finding.end),
         at=instant(finding.at),
-        lasted=_lasted(finding),
+        lasted=_lasted(finding, pitfall),
+        reading=_reading(finding, field),
         window=_window(case, finding, field, whole),
         owner=case.workloads.index(owner) if owner else None,
         track=list(fields.values()).index(field) if field else None,
@@ -43,11 +56,28 @@ def focus(case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window) 
     )
 
 
-def _lasted(finding: Finding) -> str:
+def _reading(finding: Finding, field: Field | None) -> Reading | None:
+    if not field or finding.reported is None or finding.truth is None:
+        return None
+    expected, show = finding.rule in ("claim", "misleading"), field.meaning.show
+    label = "should be" if isinstance(field.meaning, Flag | Reason) else "true:"
+    height = height_of(field)
+    return Reading(
+        said=height(finding.reported),
+        truth=height(finding.truth),
+        said_words=one_line(f"status said {show(finding.reported)}", 80),
+        truth_words=one_line(f"{'expected:' if expected else label} {show(finding.truth)}", 80),
+        expected=expected,
+    )
+
+
+def _lasted(finding: Finding, pitfall: bool) -> str:
     if not finding.seconds:
         return "here"
-    if finding.reported is None:
-        return duration(finding.seconds)
+    if finding.reported is None and not pitfall:
+        return f"{_WHAT_LASTED.get(finding.rule, 'it lasted')} for {duration(finding.seconds)}"
+    if pitfall:
+        return f"misleading for {duration(finding.seconds)}"
     if finding.doubt:
         return f"undecided for {duration(finding.seconds)}"
     # A scenario may expect a value that is not the true one.

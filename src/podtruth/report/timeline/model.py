@@ -78,6 +78,16 @@ class Owner(msgspec.Struct, frozen=True):
     lanes: list[int]
 
 
+class Reading(msgspec.Struct, frozen=True, kw_only=True):
+    """The two values that a finding's message gives."""
+
+    said: int
+    truth: int
+    said_words: str
+    truth_words: str
+    expected: bool  # `truth` is what a scenario or a reader expects, which may not be what was true
+
+
 class Focus(msgspec.Struct, frozen=True, kw_only=True):
     """A finding, and where to look for it."""
 
@@ -87,6 +97,7 @@ class Focus(msgspec.Struct, frozen=True, kw_only=True):
     end: float
     at: float
     lasted: str
+    reading: Reading | None
     window: tuple[float, float]
     owner: int | None
     track: int | None

@@ -8,16 +8,19 @@ from podtruth.judging.excerpt import anonymous
 from podtruth.judging.result import ScenarioResult
 from podtruth.report import moments
 from podtruth.report.pages.environment import render_page
+from podtruth.report.pages.findings import on_timeline
 from podtruth.report.timeline.model import STATE_WORDS, View
 from podtruth.report.timeline.view import build_view
-from podtruth.report.wording import gravest_first
 from podtruth.rules.case import Case
 
-_SCRIPTS = ("data", "scale", "draw", "marks", "fields", "pods", "axis", "layout", "controls")
+_SCRIPTS = (
+    *("data", "scale", "draw", "marks", "fields", "pods", "axis", "layout"),
+    *("address", "tip", "pointer", "keyboard", "start"),
+)
 
 
 def render_timeline(case: Case, result: ScenarioResult, view: View | None = None) -> str:
-    view, findings = view or build_view(case, result), gravest_first(result)
+    view, findings = view or build_view(case, result), on_timeline(result)
     # In a script element only "<" can end the text, and JSON has it only inside strings.
     data = msgspec.json.encode({"view": view, "words": STATE_WORDS}).decode()
     seen = {phase.state for lane in view.lanes for phase in lane.phases}
@@ -28,6 +31,8 @@ def render_timeline(case: Case, result: ScenarioResult, view: View | None = None
         header=anonymous(History(case.replay.header, [])).header,  # bundles hold this page
         result=result,
         findings=findings,
+        headline=view.findings[0].message if findings else "",
+        ranges=any(v.low != v.high for o in view.owners for t in o.tracks for v in t.levels),
         states={state: words for state, words in STATE_WORDS.items() if state in seen},
         restarts=any(lane.phases[-1].restarts for lane in view.lanes),
         moments=moments.around(case, findings[:1]) if findings else [],

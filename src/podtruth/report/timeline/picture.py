@@ -39,7 +39,7 @@ class _Row(NamedTuple):
 
 def render_picture(case: Case, result: ScenarioResult, view: View | None = None) -> bytes:
     view = view or build_view(case, result)
-    focus = view.findings[0] if view.findings else None
+    focus = view.findings[0] if gravest_first(result) else None
     canvas = Canvas(_TALLEST, (focus or view).window)
     top = 26
     for text, colour, size in caption(case, result):
@@ -127,7 +127,7 @@ def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
         def draw_field(top: int) -> None:
             rows.draw_field_name(canvas, top, track.name, owner.title)
             dots = writes if len(writes) * 12 < RIGHT - LEFT else []
-            rows.draw_field(canvas, top, track, dots, focus.at, view.end)
+            rows.draw_field(canvas, top, track, dots, focus, view.end)
 
         yield _Row(rows.FIELD, draw_field)
 

@@ -79,11 +79,13 @@ def draw_bracket(canvas: Canvas, top: int, focus: Focus) -> None:
 
 
 def draw_field(
-    canvas: Canvas, top: int, track: Track, writes: Sequence[float], at: float | None, end: float
+    canvas: Canvas, top: int, track: Track, writes: Sequence[float], focus: Focus, end: float
 ) -> None:
     untils = [level.t for level in track.levels[1:]] + [end]
     pieces = [(v, u) for v, u in zip(track.levels, untils, strict=False) if canvas.shows(v.t, u)]
     values = [n for level, _ in pieces for n in (level.said, level.truth) if n is not None]
+    if read := focus.reading:
+        values += [read.said, read.truth]
     high = max([1, *values])
     low = min([high - 1 if high > 6 and not track.labels else 0, *values])
 
@@ -120,11 +122,11 @@ def draw_field(
         said = level.said
 
     for level, until in pieces:
-        said, truth = level.said, level.truth
-        if at is not None and level.t <= at < until and said is not None and truth is not None:
-            away = 19 if said <= truth else -19
-            canvas.centred(level.t, until, y(said) + away, f"status said {track.label(said)}", INK)
-            canvas.centred(level.t, until, y(truth) - away, f"true: {track.label(truth)}", BLUE)
+        if read and level.t <= focus.at < until:
+            span = max(level.t, focus.start), min(until, focus.end)
+            away, colour = 19 if read.said <= read.truth else -19, RED if read.expected else BLUE
+            canvas.centred(*span, y(read.said) + away, read.said_words, INK)
+            canvas.centred(*span, y(read.truth) - away, read.truth_words, colour)
 
 
 def draw_field_name(canvas: Canvas, top: int, name: str, owner: str) -> None:

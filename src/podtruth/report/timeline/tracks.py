@@ -1,7 +1,8 @@
 """A workload's fields as reported beside true, and the writes that set them."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
@@ -33,8 +34,27 @@ def track(field: Field, findings: Sequence[Finding], end: float) -> Track:
     if owner.gone < FOREVER:
         levels.append(Level(instant(owner.gone), None, None, None, None, False))
     values = {0, 1, *(value for level in levels for value in level[1:5] if value is not None)}
-    labels = {value: _short(field.meaning, value) for value in values}
-    return Track(one_line(field.name, 80), levels, {v: s for v, s in labels.items() if s != str(v)})
+    height = height_of(field)
+    labels = {height(value): _short(field.meaning, value) for value in sorted(values)}
+    if isinstance(field.meaning, Time):
+        levels = [_moved(level, height) for level in levels]
+    name = field.name
+    name += f" is {field.meaning.reason}" if isinstance(field.meaning, Reason) else ""
+    return Track(one_line(name, 80), levels, {v: s for v, s in labels.items() if s != str(v)})
+
+
+def height_of(field: Field) -> Callable[[int], int]:
+    """Where a value is drawn. Times go by their order, or a minute would vanish beside "never"."""
+    if not isinstance(field.meaning, Time):
+        return lambda value: value
+    bounds = (v for true in field.truth.steps.values if true != UNDEFINED for v in true)
+    times = sorted({0, *bounds, *filter(None, field.reported.values)})
+    return lambda value: bisect_left(times, value)
+
+
+def _moved(level: Level, height: Callable[[int], int]) -> Level:
+    said, truth, low, high = (None if value is None else height(value) for value in level[1:5])
+    return level._replace(said=said, truth=truth, low=low, high=high)
 
 
 def _short(meaning: Meaning, value: int) -> str:

@@ -6,11 +6,11 @@ from podtruth.history.replay import Replay
 from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult
 from podtruth.report.moments import describe_action
+from podtruth.report.pages.findings import on_timeline
 from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
 from podtruth.report.timeline.model import Mark, Owner, View, instant
 from podtruth.report.timeline.tracks import track, writes
-from podtruth.report.wording import gravest_first
 from podtruth.rules.case import Case
 from podtruth.rules.finding import duration
 from podtruth.text import one_line
@@ -19,7 +19,7 @@ _MARGIN = 0.012  # of the run, so that a mark at either end is not cut in half
 
 
 def build_view(case: Case, result: ScenarioResult) -> View:
-    replay, findings = case.replay, gravest_first(result)
+    replay, findings = case.replay, on_timeline(result)
     lanes = pod_lanes(replay)
     positions = {uid: position for position, uid in enumerate(lanes)}
     actions = [_mark(a.t, a.t, describe_action(a)) for a in replay.records(Action)]
@@ -38,7 +38,7 @@ def build_view(case: Case, result: ScenarioResult) -> View:
         start=start,
         end=replay.end,
         window=whole,
-        findings=[focus(case, finding, lanes, whole) for finding in findings],
+        findings=[focus(case, f, lanes, whole, f in result.pitfalls) for f in findings],
         owners=[
             Owner(
                 title=one_line(f"{owner.first.kind} {owner.name}", 280),
@@ -63,7 +63,7 @@ def build_view(case: Case, result: ScenarioResult) -> View:
             _mark(
                 t,
                 t,
-                f"{event.reason}: {event.message.rpartition('is forbidden: ')[2]}",
+                f"{event.reason}: {event.message.rpartition('is forbidden: ')[2]}".rstrip(": "),
                 f"{event.about.kind} {event.about.name}: {event.message}",
             )
             for t, event in replay.events
@@ -80,7 +80,7 @@ def _mark(start: float, end: float, label: str, detail: str = "") -> Mark:
 def _gaps(replay: Replay) -> list[Mark]:
     blind = [_mark(b.start, b.end, b.reason) for b in Health(replay).blindness]
     paused = [
-        _mark(stall.since, stall.t, f"the observer was held up for {duration(seconds)}")
+        _mark(stall.since, stall.t, f"the recorder was held up for {duration(seconds)}")
         for stall in replay.records(Stall)
         if (seconds := stall.t - stall.since) <= replay.budget  # a longer one is blindness
     ]

@@ -47,9 +47,11 @@ function centred(className, start, end, y, text) {
 }
 
 // `shapes()` draws what is in sight; `describe(t, y)` gives a tooltip's lines and its moment.
-function row({ className = "", names, title, height, shapes, describe }) {
+// `stops(line)` gives the moments at which the keyboard's cursor halts, in one of its `lines`.
+function row({ className = "", names, title, height, shapes, describe, stops, lines = 1 }) {
   const plot = svg("svg", { class: "plot", height, role: "img", "aria-label": title });
-  rowOf.set(plot, { shapes, describe });
+  if (stops) plot.setAttribute("tabindex", 0);
+  rowOf.set(plot, { shapes, describe, stops, lines });
   return html("div", `row ${className}`, html("div", "names", ...names), plot);
 }
 
@@ -82,10 +84,12 @@ function measure() {
   sight.width = plotWidth();
 }
 
+const isOpen = (plot) => !plot.closest("details:not([open])");
+
 function drawNow() {
   measure();
   for (const plot of document.querySelectorAll(".plot")) {
-    if (!plot.closest("details:not([open])")) plot.replaceChildren(...rowOf.get(plot).shapes());
+    if (isOpen(plot)) plot.replaceChildren(...rowOf.get(plot).shapes());
   }
   byId("span").textContent = `${lasting(breadth())} in view`;
 }

@@ -28,20 +28,28 @@ function stepLine(levels, key, yOf) {
   });
 }
 
-// Names both lines where the chosen finding read them, or else at the widest finding in sight.
-function callouts(track, levels, yOf) {
-  const found = levels.filter((level) => level.found && isComparable(level));
+// The chosen finding's own numbers, as in the headline. Any other row names its widest finding.
+function reading(track, levels) {
+  const { finding } = sight;
+  if (finding?.track === track && finding.reading) {
+    const { at, reading } = finding;
+    const level = levels.findLast((l) => l.t <= at);
+    if (!inSight(finding.start, finding.end) || !(level && inSight(at, level.until))) return undefined;
+    return { ...reading, t: Math.max(level.t, finding.start), until: Math.min(level.until, finding.end) };
+  }
   const pixels = (level) => xOf(level.until) - xOf(level.t);
-  const at = sight.finding?.track === track ? sight.finding.at : NaN;
-  const level =
-    found.find((l) => l.t <= at && at < l.until && pixels(l) > 2) ??
-    found.toSorted((a, b) => pixels(b) - pixels(a))[0];
-  if (!level) return [];
+  const [level] = levels.filter((l) => l.found && disagrees(l)).sort((a, b) => pixels(b) - pixels(a));
+  if (!level) return undefined;
+  const [said, truth] = [level.said, level.truth].map((value) => shown(track, value));
+  return { ...level, said_words: `status said ${said}`, truth_words: `true: ${truth}` };
+}
+
+function callouts({ t, until, said, truth, said_words, truth_words, expected }, yOf) {
   const beside = (value, above) => yOf(value) + (above ? -7 : 16);
-  const { t, until, said, truth } = level;
   return [
-    centred("of-said", t, until, beside(said, said > truth), `status said ${shown(track, said)}`),
-    centred("of-truth", t, until, beside(truth, said <= truth), `true: ${shown(track, truth)}`),
+    path("expected", expected ? [`M${xOf(t)} ${yOf(truth)}H${xOf(until)}`] : []),
+    centred("of-said", t, until, beside(said, said > truth), said_words),
+    centred(expected ? "of-finding" : "of-truth", t, until, beside(truth, said <= truth), truth_words),
   ];
 }
 
@@ -56,7 +64,8 @@ function bracket({ start, end, lasted }) {
 function fieldShapes(track, size) {
   const { height, top, bottom } = FIELD_SIZES[size];
   const levels = track.levels.filter((level) => inSight(level.t, level.until));
-  const [low, high] = valueRange(levels, !Object.keys(track.labels).length);
+  const read = size === "small" ? undefined : reading(track, levels);
+  const [low, high] = valueRange(read ? [...levels, read] : levels, !Object.keys(track.labels).length);
   const yOf = (value) =>
     height - bottom - ((clamp(value, low, high) - low) / (high - low)) * (height - top - bottom);
   const between = (a, b) => (level) => box(level.t, level.until, yOf(level[a]), yOf(level[b]));
@@ -78,7 +87,7 @@ function fieldShapes(track, size) {
     path("truth", stepLine(levels, "truth", yOf)),
     path("said", stepLine(levels, "said", yOf)),
     path("write", dots.map(([t, v]) => `M${xOf(t)} ${yOf(v)}h0`)),
-    ...(size === "small" ? [] : callouts(track, levels, yOf)),
+    ...(read ? callouts(read, yOf) : []),
     ...(size === "large" ? bracket(sight.finding) : []),
   ];
 }
@@ -102,14 +111,16 @@ function describeField(track, pointer) {
 }
 
 function fieldRow(track, size) {
-  // A narrow window breaks the name between its words.
-  const name = track.name.split(/(?=[A-Z])/).flatMap((word) => [word, html("wbr")]);
+  // A long name breaks after a dot or a space, and failing that between its words.
+  const breakable = (part) => part.split(/(?=[A-Z])/).flatMap((word) => [word, html("wbr")]);
+  const name = track.name.split(/(?<=[. ])/).map((part) => html("span", "", ...breakable(part)));
   return row({
     className: `field ${size}`,
-    names: size === "small" ? name : [html("b", "", ...name), html("small", "", track.owner.title)],
+    names: size === "small" ? [html("div", "", ...name)] : [html("b", "", ...name), html("small", "", track.owner.title)],
     title: `${track.name} of ${track.owner.title}, reported against true`,
     height: FIELD_SIZES[size].height,
     shapes: () => fieldShapes(track, size),
     describe: (t) => describeField(track, t),
+    stops: () => [...track.owner.writes, ...track.levels].map((step) => step.t),
   });
 }

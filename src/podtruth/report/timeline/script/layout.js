@@ -24,12 +24,14 @@ function ownerSection(owner, tracks, open) {
 // A finding that is about no one field still needs its extent drawn.
 const findingRow = (finding) =>
   row({
+    className: "extent",
     names: [html("b", "", "Finding")],
     title: finding.message,
     height: 30,
     shapes: () => [...backdrop(30), ...bracket(finding)],
     describe: (t) =>
       isNear(t, finding.start, finding.end) ? { t, lines: [finding.message] } : undefined,
+    stops: () => [finding.start, finding.end],
   });
 
 function sections(finding) {
@@ -74,6 +76,7 @@ function choose(index) {
     const parts = finding.message.split(/ (?!m?s\b)/);
     byId("headline").replaceChildren(...parts.flatMap((part) => [html("span", "", part), " "]));
     byId("remarks").textContent = finding.remarks;
+    byId("moments")?.toggleAttribute("hidden", index > 0);
   }
   drawNow();
 }

@@ -55,6 +55,7 @@ function markRow(title, marks, tiers, shapes) {
     height,
     shapes: () => [...backdrop(height), ...shapes(height)],
     describe: (t) => describeMarks(marks, t),
+    stops: () => marks.map((mark) => mark.start),
   });
 }
 

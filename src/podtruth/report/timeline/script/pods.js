@@ -65,6 +65,8 @@ function podRow(lanes, dense) {
     height: lanes.length * pitch,
     shapes: () => laneShapes(lanes, pitch),
     describe: (t, y) => describeLane(lanes[clamp(Math.floor(y / pitch), 0, lanes.length - 1)], t),
+    stops: (line) => lanes[line].phases.map((phase) => phase.t),
+    lines: lanes.length,
   });
 }
 

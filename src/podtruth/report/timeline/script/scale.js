@@ -9,6 +9,7 @@ const breadth = () => sight.to - sight.from;
 const xOf = (t) => clamp(((t - sight.from) / breadth()) * sight.width, 0, sight.width);
 const timeAt = (x) => sight.from + (x / sight.width) * breadth();
 const inSight = (start, end = start) => end >= sight.from && start <= sight.to;
+const isInRun = (t) => view.window[0] <= t && t <= view.window[1];
 
 function look(from, to) {
   const [first, last] = view.window;
@@ -16,6 +17,7 @@ function look(from, to) {
   sight.from = clamp(from, first, last - span);
   sight.to = sight.from + span;
   redraw();
+  writeAddress();
 }
 
 function zoom(factor, pivot) {
@@ -44,8 +46,18 @@ function stepAt(steps, t) {
   return near.reduce((a, b) => (Math.abs(a.t - t) < Math.abs(b.t - t) ? a : b));
 }
 
+let snapping = true;
+
+// The keyboard's cursor is exact, and reaches steps that are too close together for a pointer.
+function withoutSnapping(read) {
+  snapping = false;
+  const value = read();
+  snapping = true;
+  return value;
+}
+
 function isNear(t, start, end = start) {
-  const reach = (SNAP_PIXELS / sight.width) * breadth();
+  const reach = snapping ? (SNAP_PIXELS / sight.width) * breadth() : 0;
   return start - reach <= t && t <= end + reach;
 }
 
