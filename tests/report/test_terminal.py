@@ -55,7 +55,7 @@ def test_a_green_run_ends_with_a_line_for_each_bug(summary, tmp_path):
 
 def test_a_green_run_that_saw_every_bug_names_them_all_in_few_lines(summary):
     said = summary(*map(showing, catalogue()))
-    assert len(said.splitlines()) <= 55 and "sign of" not in said and "it took" not in said
+    assert len(said.splitlines()) <= 56 and "sign of" not in said and "it took" not in said
     for bug in catalogue():
         assert bug.title in said or bug.id in said or f"#{bug.url.rpartition('/')[2]}" in said
 
@@ -80,6 +80,7 @@ def test_what_a_users_own_scenario_measured_is_shown(summary):
             Wait(32, 2, "the quota to be in force", met=False),
             "The scenario needed the quota to be in force, and after 30 s it gave up.",
         ),
+        (Wait(2, 2, "a race", met=False), "The scenario needed a race, and did not get that."),
         (Stall(20, 10), "podtruth needed an unbroken record of the cluster, but the recorder saw"),
         (Gap(9, 5, "the watch of Pods fell behind"), "podtruth needed an unbroken record"),
     ],

@@ -123,6 +123,8 @@ def doubts(replay: Replay, health: Health) -> list[str]:
 
 
 def _in_vain(wait: Wait, reason: str) -> str:
+    if wait.t - wait.since < 0.5:  # a condition that it required, with no wait
+        return f"the scenario needed {wait.what}, and did not get that"
     outcome = reason if reason.startswith("found ") else f"gave up: {reason}".rstrip(": ")
     return f"the scenario needed {wait.what}, and after {wait.t - wait.since:.0f} s it {outcome}"
 

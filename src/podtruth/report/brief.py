@@ -9,7 +9,7 @@ from podtruth.report.citations import Citation
 from podtruth.report.pages.text import short_address
 from podtruth.text import counted
 
-MAX_BUG_LINES = 46  # which keeps a green run's summary on one tall screen
+MAX_BUG_LINES = 48  # which keeps a green run's summary on one tall screen
 MAX_NAMED = 3
 
 
@@ -24,21 +24,23 @@ def remarks(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
 
 
 def coverage(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
-    if judged := [judged for s in scenarios for judged in s.judged]:
+    judged = [judged for s in scenarios for judged in s.judged]
+    left = [what for s in scenarios for item in s.not_judged for what in item.what.split(", ")]
+    if judged or left:
         objects = counted(sum(j.objects for j in judged), "object")
-        yield "Judged", f"{objects} ({', '.join(sorted({j.kind for j in judged}))})"
-    if left := [what for s in scenarios for item in s.not_judged for what in item.what.split(", ")]:
-        yield "Not judged", _some(left, MAX_NAMED)
+        kinds = counted(len({j.kind for j in judged}), "kind")
+        rest = f" Not judged: {_some(left, MAX_NAMED)}." * bool(left)
+        yield "Judged", f"{objects} of {kinds}.{rest}"
 
 
 def bug_lines(scenarios: Sequence[ScenarioResult]) -> list[str]:
     bugs = list(bugs_seen(scenarios))
     if len(bugs) <= MAX_BUG_LINES:
         return [*map(_bug_line, bugs)]
-    # Those that an upgrade cures are the least news.
-    rest = sorted(bugs, key=lambda bug: bool(bug.fixed))[MAX_BUG_LINES - 1 :]
+    # Pitfalls show on every release, so they are the least news, and then what an upgrade cures.
+    rest = sorted(bugs, key=lambda bug: (bug.by_design, bool(bug.fixed)))[MAX_BUG_LINES - 1 :]
     names = ", ".join(_number(bug) or bug.id for bug in rest)
-    return [*(_bug_line(bug) for bug in bugs if bug not in rest), f"{'and':11}{names}"]
+    return [*(_bug_line(bug) for bug in bugs if bug not in rest), f"and {len(rest)} more: {names}"]
 
 
 def _bug_line(bug: Citation) -> str:

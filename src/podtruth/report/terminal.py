@@ -70,7 +70,7 @@ def print_summary(
     _print_lines(console, (wording.coverage if verbose else brief.coverage)(scenarios), style="dim")
     _print_lines(console, brief.remarks(others))
     _print_lines(console, [("Note", note) for note in wording.run_notes(results)], style="yellow")
-    if results.cluster.context:
+    if results.cluster.context and (verbose or results.cluster.provider == "existing"):
         _print_lines(console, [("On", wording.cluster_name(results.cluster))], style="dim")
     if (others or len(scenarios) > 1) and (lines := brief.bug_lines(scenarios)):
         hint = " (-v shows the findings)" * bool(others)

@@ -71,6 +71,7 @@ class Sighting(NamedTuple):
     changed: bool
     run: ScenarioResult | None  # one that shows it
     vague: bool = False  # inconclusive columns hide where it changed
+    unsure: str = ""  # a scenario that shows the bug elsewhere, and is inconclusive here
 
 
 class Doubt(NamedTuple):
@@ -208,10 +209,12 @@ def _sightings(bug: Citation, rows: list[Row]) -> list[Sighting]:
     for cells in zip(*(row.cells for row in rows), strict=True):
         runs = [run for cell in cells for run in cell.conclusive]
         showing = next((run for run in runs if bug in Cell((run,)).bugs), None)
+        pairs = zip(rows, cells, strict=True)
+        unsure = next((row.scenario for row, cell in pairs if cell.verdict == "inconclusive"), "")
         verdict: Verdict | None
         if any(cell.decided and bug in cell.bugs for cell in cells):
             verdict = "known"
-        elif any(cell.verdict == "inconclusive" for cell in cells):
+        elif unsure:
             verdict = "inconclusive"
         elif runs:
             verdict = "pass"
@@ -219,7 +222,7 @@ def _sightings(bug: Citation, rows: list[Row]) -> list[Sighting]:
             verdict = "skipped" if any(cell.runs for cell in cells) else None
         telling = verdict in ("known", "pass")
         changed = telling and before not in (None, verdict)
-        sightings.append(Sighting(verdict, changed, showing, changed and hidden))
+        sightings.append(Sighting(verdict, changed, showing, changed and hidden, unsure))
         before = verdict if telling else before
         hidden = not telling and (hidden or verdict == "inconclusive")
     return sightings
