@@ -35,7 +35,7 @@ def links(page):
 def test_the_gravest_verdicts_come_first():
     verdicts = ["skipped", "pass", "known", "inconclusive", "fail"]
     page = index(*(ScenarioResult(id=f"t.py::test_{v}_one", verdict=v) for v in verdicts))
-    assert re.findall(r'<article class="(\w+)"', page) == verdicts[::-1]
+    assert re.findall(r'<article class="(\w+)', page) == verdicts[::-1]
     assert "Kubernetes <b>1.24.3</b> · embedded · simulated nodes" in page
 
 
