@@ -18,7 +18,7 @@ _SPEC = """replicas selector serviceName podManagementPolicy updateStrategy stra
     ports clusterIP publishNotReadyAddresses schedule concurrencyPolicy"""
 _POD = """restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds securityContext affinity
     nodeSelector nodeName tolerations topologySpreadConstraints readinessGates schedulingGates
-    automountServiceAccountToken"""
+    automountServiceAccountToken serviceAccountName"""
 _CONTAINER = "name image imagePullPolicy resources securityContext restartPolicy"
 
 

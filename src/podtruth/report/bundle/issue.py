@@ -1,80 +1,117 @@
-"""issue.md: a bug report under the headings of Kubernetes' template."""
+"""issue.md: a report under the headings of Kubernetes' bug template, or a comment for an issue."""
+
+import re
+from textwrap import indent
 
 from podtruth.custom.keeping import path_of_field
 from podtruth.history.records import Crash
 from podtruth.judging.result import ScenarioResult
+from podtruth.known.catalogue import entry
+from podtruth.known.entry import UNREPORTED, Bug
 from podtruth.report import markdown, moments
-from podtruth.report.bundle.repro import beyond_kubectl, podtruth_command
-from podtruth.report.citations import citations
-from podtruth.report.wording import describe_cluster, telling
+from podtruth.report.bundle.lead import lead_findings
+from podtruth.report.bundle.repro import FAKE_NODES, NEEDS_PODTRUTH, Recipe, podtruth_command
+from podtruth.report.bundle.steps import Step
+from podtruth.report.wording import describe_cluster
 from podtruth.rules import RULES
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.text import one_line
 
-MAX_OBJECTS = 5
-MAX_FINDINGS = 10  # an object
+MAX_OBJECTS = 3
+MAX_FINDINGS = 6  # an object
+# GitHub takes 65,536 characters, and the title of an issue 256.
+MAX_STORY, MAX_STEPS, MAX_TEXT, MAX_TITLE = 8_000, 20_000, 2_000, 200
+
+NEW_ISSUE = "https://github.com/kubernetes/kubernetes/issues/new?template=bug-report.yaml"
+_SIGS = {"Service": "network", "ResourceQuota": "api-machinery", "Pod": "node"}
 
 
-def render_issue(case: Case, result: ScenarioResult) -> str:
-    header = case.replay.header
-    findings = telling(result)
-    groups = moments.by_workload(case, findings)
-    happened = [_story(case, group) for group in groups[:MAX_OBJECTS]]
-    if len(groups) > MAX_OBJECTS:
-        happened.append(
-            f"`timeline.html` has findings about {len(groups) - MAX_OBJECTS} more objects."
-        )
-    happened += [markdown.block(crash.trace) for crash in case.replay.records(Crash)]
-    happened.append("<!-- Drag timeline.png here, and attach the zip. -->")
-
-    expected = [markdown.block(header.promise)] if header.promise else []
-    wanted = dict.fromkeys(_expectation(case, f) for f in findings[:MAX_FINDINGS])
-    expected.append("\n".join(f"- {line}" for line in wanted))
-
-    if obstacle := beyond_kubectl(case, result):
-        reproduce = [f"kubectl cannot show this, because {obstacle}. With podtruth:"]
-    else:
-        reproduce = [
-            "`repro.sh` in the attached zip needs only kubectl and a cluster with real nodes. "
-            "It works in a namespace of its own, and ends by printing the status beside the pods.",
-            markdown.block("sh repro.sh YOUR_CONTEXT", "sh"),
-            "Or, with podtruth:",
-        ]
-    reproduce.append(markdown.block(podtruth_command(header), "sh"))
-
-    more = [
-        "podtruth recorded every write to these objects, and compared each status with the pods. "
-        f"It allows a status to lag by {header.budget:g} s. `timeline.html` shows the whole "
-        "recording, and `podtruth check` judges the zip again with no cluster."
-    ]
-    for cited in citations(findings):
-        related = ", ".join(map(markdown.link, cited.related))
-        known = f"This matches a known bug: {markdown.link(cited.address)}"
-        more.insert(-1, known + f". Related: {related}" * bool(related))
-    version = f"Server Version: v{header.cluster.version}"
-    if header.cluster.flags:
-        version += f"\nkube-controller-manager {' '.join(header.cluster.flags)}"
-    provider = [markdown.code(describe_cluster(header.cluster))]
-    if header.cluster.nodes == "simulated":
-        provider.append("The control plane was real, and podtruth played the kubelets.")
+def render_issue(case: Case, result: ScenarioResult, recipe: Recipe) -> str:
+    findings = lead_findings(case, result)
+    lead = findings[0]
+    # A user's own entry may have the id of one of ours.
+    bug = bug if (bug := entry(lead.bug)) and lead.known == bug.link else None
+    happened = _happened(case, findings)
+    expected = _expected(case, findings)
+    steps, versions = _reproduction(case, recipe), _versions(case)
+    if report := _report(lead, bug):
+        where = f"Paste what is below the line as a comment on {markdown.link(report)}."
+        sections = {
+            "What happened": happened,
+            "What should have happened": expected,
+            "How to reproduce it": steps,
+            "Version": [*versions[0], *versions[1], _method(case)],
+        }
+        opening = f"This also happens on {markdown.code(f'v{case.replay.header.cluster.version}')}."
+        return _document(f"This bug has been reported. {where}", [opening], sections)
 
     sections = {
         "What happened?": happened,
         "What did you expect to happen?": expected,
-        "How can we reproduce it (as minimally and precisely as possible)?": reproduce,
-        "Anything else we need to know?": more,
-        "Kubernetes version": [markdown.block(version)],
-        "Cloud provider": provider,
+        "How can we reproduce it (as minimally and precisely as possible)?": steps,
+        "Anything else we need to know?": [*_background(bug), _method(case), *_sig(lead)],
+        "Kubernetes version": versions[0],
+        "Cloud provider": versions[1],
     }
-    return "\n".join(
-        "\n\n".join([f"### {title}", *parts]) + "\n" for title, parts in sections.items()
+    title = bug.title if bug else markdown.code(one_line(lead.message, MAX_TITLE))
+    return _document(_advice(lead, bug), [f"# {title}"], sections)
+
+
+def _document(advice: str, opening: list[str], sections: dict[str, list[str]]) -> str:
+    parts = [f"{advice} Attach `timeline.png` and the zip.", "---", *opening]
+    for title, paragraphs in sections.items():
+        parts += [f"### {title}", *paragraphs]
+    return "\n\n".join(parts) + "\n"
+
+
+def _report(lead: Finding, bug: Bug | None) -> str | None:
+    if bug:
+        return bug.url if bug.status == "reported" else None
+    address = lead.known or UNREPORTED
+    return one_line(address) if address.startswith("http") and not _is_source(address) else None
+
+
+def _is_source(address: str) -> bool:
+    return bool(re.match(r"https://github\.com/[^/]+/[^/]+/blob/", address))
+
+
+def _advice(lead: Finding, bug: Bug | None) -> str:
+    if lead.group:
+        return (
+            f"{markdown.code(lead.key)} is a custom kind, so file what is below the line with the "
+            "project of its operator, and not with Kubernetes."
+        )
+    if bug and bug.pitfall:
+        return (
+            "Kubernetes does this on purpose, so it is not a bug to file. What is below the line "
+            "may help to ask for a change, or for clearer documentation."
+        )
+    fixed = ""
+    if bug and bug.fixed:
+        fixed = f" Releases from {bug.fixed[0]} on do not have it, so a report may not be needed."
+    return (
+        f"podtruth has no link to a report of this bug.{fixed} Search the issues first. Then open "
+        f"{markdown.link(NEW_ISSUE, 'a bug report')}, and paste the title and each section below."
     )
 
 
-def _story(case: Case, findings: list[Finding]) -> str:
-    sentences = [one_line(finding.message) for finding in findings[:MAX_FINDINGS]]
-    return markdown.block("\n".join([*sentences, "", *map(str, moments.around(case, findings))]))
+def _happened(case: Case, findings: list[Finding]) -> list[str]:
+    groups = moments.by_workload(case, findings)
+    parts = []
+    for group in groups[:MAX_OBJECTS]:
+        sentences = [one_line(finding.message) for finding in group[:MAX_FINDINGS]]
+        story = "\n".join([*sentences, "", *map(str, moments.around(case, group))])
+        parts.append(_block(story, MAX_STORY))
+    if more := len(groups[MAX_OBJECTS:]):
+        parts.append(f"`timeline.html` in the zip shows the same for {more} more.")
+    return parts + [_block(crash.trace, MAX_TEXT) for crash in case.replay.records(Crash)[:1]]
+
+
+def _expected(case: Case, findings: list[Finding]) -> list[str]:
+    promise = case.replay.header.promise
+    wanted = dict.fromkeys(_expectation(case, f) for f in findings[:MAX_FINDINGS])
+    return [*[_block(promise, MAX_TEXT)] * bool(promise), "\n".join(f"- {w}" for w in wanted)]
 
 
 def _expectation(case: Case, finding: Finding) -> str:
@@ -85,3 +122,96 @@ def _expectation(case: Case, finding: Finding) -> str:
     when = f"within {budget:g} s" if finding.rule in ("stale", "claim") else "in that write"
     subject = markdown.code(f"{finding.key} {finding.name}")
     return f"{field} of {subject} should say {meaning.show(finding.truth)} {when}."
+
+
+def _reproduction(case: Case, recipe: Recipe) -> list[str]:
+    parts = [listing] if (listing := _listing(recipe.steps)) else []
+    if recipe.check:
+        parts += [
+            "`repro.sh` in the attached zip takes these steps with kubectl, in a new namespace. "
+            "It prints the status beside the pods, and exits with 1 if the bug showed."
+            + f" {FAKE_NODES}"
+            * recipe.adds_nodes,
+            markdown.block("sh repro.sh YOUR_CONTEXT", "sh"),
+            "podtruth does the same on a control plane of its own:",
+        ]
+    else:
+        parts.append(f"{NEEDS_PODTRUTH} {_escaped(recipe.obstacle)}. With podtruth:")
+    return [*parts, _block(podtruth_command(case.replay.header), MAX_TEXT, "sh")]
+
+
+def _listing(steps: list[Step]) -> str:
+    """A step that only repeats the one before it is counted, and not listed."""
+    items: list[tuple[Step, int]] = []
+    for step in steps:
+        if items and (items[-1][0].text, items[-1][0].manifest) == (step.text, step.manifest):
+            items[-1] = step, items[-1][1] + 1
+        else:
+            items.append((step, 1))
+    text = ""
+    for number, (step, times) in enumerate(items, 1):
+        item = f"{number}. {_escaped(step.text)}" + f" Do this {times} times." * (times > 1) + "\n"
+        if step.manifest:
+            margin = " " * len(f"{number}. ")
+            item += f"\n{indent(markdown.block(step.manifest, 'yaml'), margin)}\n\n"
+        if len(text) + len(item) > MAX_STEPS:
+            return f"{text}\nThe other steps are too long to show. The zip has them all."
+        text += item
+    return text.rstrip()
+
+
+def _escaped(sentence: str) -> str:
+    """Plain words stay as they are. From the first that could be markup, the rest is code."""
+    line = one_line(sentence, MAX_TEXT)
+    plain = re.match(r"(?:(?!www\.|GH-\d)[A-Za-z0-9,'=/.-]+:?(?: |$))*", line)
+    end = plain.end() if plain else 0
+    return line[:end] + (markdown.code(line[end:]) if line[end:] else "")
+
+
+def _block(text: str, limit: int, language: str = "text") -> str:
+    block = markdown.block(text, language)
+    # A text that is full of backticks has fences that are as long as itself.
+    return block if len(block) <= limit else markdown.block(f"{text[: limit // 4]}...", language)
+
+
+def _background(bug: Bug | None) -> list[str]:
+    if bug is None:
+        return []
+    parts = []
+    if bug.pitfall and bug.url:
+        parts.append(f"Kubernetes does this on purpose. See {_labelled(bug.url)}.")
+    if bug.introduced:
+        parts.append(f"It began in {', '.join(bug.introduced)}.")
+    if bug.related:
+        parts.append(f"Related: {', '.join(map(_labelled, bug.related))}")
+    return parts + [f"Workaround: {bug.workaround}"] * bool(bug.workaround)
+
+
+def _labelled(address: str) -> str:
+    label = f"the source, {address.rpartition('/')[2]}" if _is_source(address) else ""
+    return markdown.link(address, label)
+
+
+def _method(case: Case) -> str:
+    return (
+        "podtruth recorded every write to these objects, and compared each status with the pods. "
+        f"It allows a status to lag by {case.replay.budget:g} s. `timeline.html` shows the whole "
+        "recording, and `podtruth check` judges the zip again with no cluster."
+    )
+
+
+def _sig(lead: Finding) -> list[str]:
+    sig = "api-machinery" if lead.rule == "cascade" else _SIGS.get(lead.kind, "apps")
+    return [] if lead.group else [f"/sig {sig}"]
+
+
+def _versions(case: Case) -> tuple[list[str], list[str]]:
+    """The template's two sections about the cluster."""
+    cluster = case.replay.header.cluster
+    version = f"Server Version: v{cluster.version}"
+    if cluster.flags:
+        version += f"\nkube-controller-manager {' '.join(cluster.flags)}"
+    provider = [markdown.code(describe_cluster(cluster))]
+    if cluster.nodes == "simulated":
+        provider.append("The control plane was real, and podtruth played the kubelets.")
+    return [_block(version, MAX_TEXT)], provider

@@ -11,7 +11,7 @@ from podtruth.judging.result import ScenarioResult
 from podtruth.report.bundle import ABOUT, FORMAT, HISTORY, KINDS_FILE, LOG, OPERATOR_LOG, SCENARIO
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.manifests import as_yaml, render_manifests
-from podtruth.report.bundle.repro import render_repro
+from podtruth.report.bundle.repro import recipe_for, render_repro
 from podtruth.rules.case import Case
 
 MAX_BYTES = 24_000_000  # GitHub takes attachments of up to 25 MB
@@ -37,10 +37,11 @@ def make_bundle(
         "budget": header.budget,
         "poll": header.poll,
     }
+    recipe = recipe_for(case, result)
     files = {
-        "issue.md": render_issue(case, result).encode(),
+        "issue.md": render_issue(case, result, recipe).encode(),
         "timeline.png": picture,
-        "repro.sh": render_repro(case, result).encode(),
+        "repro.sh": render_repro(case, recipe).encode(),
         "manifests.yaml": render_manifests(case.replay).encode(),
         SCENARIO: header.source.encode(),
         LOG: log.encode()[-MAX_LOG_BYTES:],

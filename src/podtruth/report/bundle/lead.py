@@ -1,0 +1,16 @@
+"""The one bug that a bundle is about, since a report should describe one."""
+
+from podtruth.judging.result import ScenarioResult
+from podtruth.report.wording import telling
+from podtruth.rules.case import Case
+from podtruth.rules.finding import Finding
+
+
+def lead_findings(case: Case, result: ScenarioResult) -> list[Finding]:
+    """Those that no bug explains, or else those of the bug that the scenario was written for."""
+    findings, aims = telling(result), case.replay.header.reproduces
+    lead = min(
+        findings,
+        key=lambda f: (bool(f.known), aims.index(f.bug) if f.bug in aims else len(aims)),
+    )
+    return [f for f in findings if (f.bug, f.known) == (lead.bug, lead.known)]
