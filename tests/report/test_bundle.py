@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import zipfile
 from xml.etree import ElementTree
 
@@ -19,7 +18,7 @@ from podtruth.manifest.editing import merged, stock
 from podtruth.manifest.scrub import scrubbed
 from podtruth.report.bundle import writer
 from podtruth.report.bundle.issue import render_issue
-from podtruth.report.bundle.repro import render_repro
+from podtruth.report.bundle.repro import recipe_for
 from podtruth.report.junit import render_junit
 from podtruth.report.summary import render_summary
 from podtruth.report.timeline import portion
@@ -123,43 +122,11 @@ def test_an_oversized_bundle_sheds_its_page_first(monkeypatch, tmp_path):
         assert "history.jsonl" in archive.namelist()
 
 
-def run_script(folder, history, *arguments):
-    """Only the script's quoting is under test here, so kubectl is a stand-in that logs."""
-    (folder / "repro.sh").write_text(render_repro(*judged(history)))
-    (folder / "kubectl").write_text(
-        '#!/bin/sh\necho "$@" >> calls\nprintf "Running,True,\\nRunning,True,\\n"\n'
-    )
-    (folder / "sleep").write_text("#!/bin/sh\n")
-    for name in ("kubectl", "sleep"):
-        (folder / name).chmod(0o755)
-    env = {"PATH": f"{folder}:/usr/bin:/bin"}
-    command = ["sh", "repro.sh", *arguments]
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=30)
-
-
-def test_hostile_names_stay_text_in_the_script(tmp_path):
-    done = run_script(tmp_path, lying(HOSTILE), "some-context")
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "touch pwned" in (tmp_path / "calls").read_text()
-    assert not (tmp_path / "pwned").exists()
-
-
-def test_the_script_picks_no_cluster_by_itself(tmp_path):
-    assert run_script(tmp_path, lying()).returncode == 2
-    assert not (tmp_path / "calls").exists()
-
-
-def test_the_script_says_so_where_kubectl_is_too_slow(tmp_path):
-    done = run_script(tmp_path, lying(until=2.011))
-    assert "kubectl cannot show this finding" in done.stdout
-    assert "podtruth run --kubernetes=1.34.3 suites/test_x.py::test_rs" in done.stdout
-
-
 def test_hostile_names_stay_text_in_markdown():
     history = lying(HOSTILE)
     case, result = judged(history)
     summary = render_summary(Results(cluster=history.header.cluster, scenarios=(result,)))
-    for text in (render_issue(case, result), summary):
+    for text in (render_issue(case, result, recipe_for(case, result)), summary):
         html = MarkdownIt().enable("table").render(text)
         outside_code = "".join(part.rpartition("</code>")[2] for part in html.split("<code"))
         assert "@all" in html

@@ -5,6 +5,7 @@ as they were in the history, and the history tells what the status should say of
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -71,7 +72,7 @@ def _value_stays_wrong(case: Case, finding: Finding) -> Check:
     condition = f"says {'-lt' if reported < truth else '-gt'} {truth}"
     return Check(
         stretch.start,
-        f"{finding.field} should say {show(truth)}, and did not",
+        f"{finding.field} was wrong, and should have said {show(truth)}",
         f"{_stays(case.replay, stretch, hold)} {condition}",
         follow,
     )
@@ -107,7 +108,12 @@ def _own_pods_are_omitted(case: Case, finding: Finding) -> Check:
     owner = case.workload(finding.uid)
     generation = owner.as_of(finding.at).reported("observedGeneration") if owner else 0
     command = f"omits_pods {generation} {word(finding.name)}"
-    return Check(finding.at, "a write left out new pods", command, _follow(case, finding))
+    return Check(
+        finding.at,
+        "the first write for the new spec left out its new pods",
+        command,
+        _follow(case, finding),
+    )
 
 
 def _too_few_are_left(case: Case, finding: Finding) -> Check:
@@ -182,14 +188,11 @@ def _stretch(
     changes: list[float],
 ) -> _Stretch:
     """The first within the finding that is amply long, or else the longest."""
-    moments = {*changes, *_disturbances(replay)}
-    edges = sorted(
-        {finding.start, finding.end} | {t for t in moments if finding.start < t < finding.end}
-    )
-    found = []
-    calm = _disturbances(replay)
+    calm, found = _disturbances(replay), []
+    within = {t for t in (*changes, *calm) if finding.start < t < finding.end}
+    edges = sorted({finding.start, finding.end} | within)
     for (_, pair), group in groupby(
-        pairwise(edges), lambda span: (sum(t <= span[0] for t in calm), numbers(span[0]))
+        pairwise(edges), lambda span: (bisect_right(calm, span[0]), numbers(span[0]))
     ):
         spans = list(group)
         start, end = spans[0][0], spans[-1][1]

@@ -125,7 +125,13 @@ def _expectation(case: Case, finding: Finding) -> str:
 
 
 def _reproduction(case: Case, recipe: Recipe) -> list[str]:
-    parts = [listing] if (listing := _listing(recipe.steps)) else []
+    finding, steps = recipe.finding, recipe.steps
+    if steps:
+        look = f"Watch {finding.key} {finding.name}" if finding.name else "Watch the namespace"
+        look += "." if finding.kind == "Pod" else " and its pods."
+        look += f" In this run, {recipe.check.wrong}." if recipe.check else ""
+        steps = [*steps, Step(finding.at, look, ())]
+    parts = [_listing(steps)] if steps else []
     if recipe.check:
         parts += [
             "`repro.sh` in the attached zip takes these steps with kubectl, in a new namespace. "
@@ -165,7 +171,8 @@ def _escaped(sentence: str) -> str:
     line = one_line(sentence, MAX_TEXT)
     plain = re.match(r"(?:(?!www\.|GH-\d)[A-Za-z0-9,'=/.-]+:?(?: |$))*", line)
     end = plain.end() if plain else 0
-    return line[:end] + (markdown.code(line[end:]) if line[end:] else "")
+    rest = line[end:].removesuffix(".")
+    return line[:end] + markdown.code(rest) + line[end + len(rest) :] if rest else line
 
 
 def _block(text: str, limit: int, language: str = "text") -> str:

@@ -61,12 +61,13 @@ def podtruth_command(header: Header) -> str:
 def recipe_for(case: Case, result: ScenarioResult) -> Recipe:
     """For the first finding of the bundle's bug that a script can check."""
     findings, obstacles = lead_findings(case, result), []
-    for finding in findings:
+    for finding in sorted(findings, key=lambda f: f.rule == "invented"):  # what lasts is surer
         try:
             _must_be_recorded(case.replay, finding)
+            _must_be_slow_enough(case.replay, finding)
             check = check_for(case, finding)
             steps = steps_until(case.replay, check.after)
-            _must_be_possible(case.replay, finding, steps)
+            _must_be_possible(case.replay, steps)
             return Recipe(finding, steps, check)
         except BeyondKubectlError as error:
             obstacles.append(str(error))
@@ -86,7 +87,7 @@ def render_repro(case: Case, recipe: Recipe) -> str:
         return "\n".join([*lines, *said, "exit 3\n"])
     lines += [
         "#",
-        "# Usage: sh repro.sh CONTEXT, or KUBECONFIG=FILE sh repro.sh. It needs kubectl 1.24 or newer.",
+        "# Usage: sh repro.sh CONTEXT, or KUBECONFIG=FILE sh repro.sh. It needs kubectl 1.24+.",
         "# It works in a new namespace, and removes all that it made unless KEEP=1 is set.",
         *[f"# {FAKE_NODES}"] * recipe.adds_nodes,
         "# Exit code: 1 the bug showed, 0 it did not, 2 wrong usage, 3 the script cannot tell.",
@@ -123,7 +124,13 @@ def _must_be_recorded(replay: Replay, finding: Finding) -> None:
         raise BeyondKubectlError("the history does not tell which service account its pods use")
 
 
-def _must_be_possible(replay: Replay, finding: Finding, steps: list[Step]) -> None:
+def _must_be_slow_enough(replay: Replay, finding: Finding) -> None:
+    bug, times = entry(finding.bug), [a.t for a in replay.records(Action) if a.t <= finding.at]
+    if bug and bug.race and times[1:] and times[-1] - times[-2] < SHORTEST_PAUSE:
+        raise BeyondKubectlError("it is a race, whose steps come faster than kubectl can start")
+
+
+def _must_be_possible(replay: Replay, steps: list[Step]) -> None:
     actions = [step for step in steps if step.acts]
     if not actions:
         raise BeyondKubectlError("the steps that led to it were not recorded")
@@ -133,9 +140,6 @@ def _must_be_possible(replay: Replay, finding: Finding, steps: list[Step]) -> No
         if step.commands is None:
             text = one_line(step.text, 200).rstrip(".:")
             raise BeyondKubectlError(f'only podtruth can take the step "{text}"')
-    bug = entry(finding.bug)
-    if bug and bug.race and actions[1:] and actions[-1].t - actions[-2].t < SHORTEST_PAUSE / 2:
-        raise BeyondKubectlError("it is a race, whose steps come faster than kubectl can start")
 
 
 def _node_count(replay: Replay) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from shlex import quote
 from typing import Any, NamedTuple
 
 from podtruth.history.marks import UPDATE_LABEL
@@ -18,6 +19,7 @@ from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.bundle.words import named, update_of, word, workload_of
 
 POOL = "podtruth.dev/pool"
+NAMESPACE = "THE-NAMESPACE"  # `create` in shell/verbs.sh fills it in
 SHORTEST_PAUSE = 0.2  # kubectl itself takes about this long
 
 # A verb's sentence and command. {0} is the pod or the node.
@@ -127,14 +129,12 @@ class _Teller:
 
     def _apply(self, action: Action, manifest: dict[str, Any]) -> Step | None:
         kind, subject = key_in(manifest), action.subject
-        name, text = named(kind, subject.name), as_yaml(manifest)
+        name, text = named(kind, subject.name), as_yaml(self._portable(manifest))
         sentence = f"Create {subject}:"
         if kind in BESIDE and "spec" not in manifest and kind != "ServiceAccount":
             return None  # only its name was recorded, and no recorded pod refers to it
         if kind not in ("Pod", "ServiceAccount", *KINDS):
             return Step(action.t, sentence, None, text)
-        if self._nodes and (home := self._replay.header.namespace):
-            text = text.replace(home, "THE-NAMESPACE")
         life = self._replay.lives.get(subject.uid)
         verb, end = "replace" if life and life.state.at(action.t) else "create", "EOF"
         while end in text:
@@ -144,6 +144,14 @@ class _Teller:
         if action.verb == "quota":
             commands.append(f"await quota_counted {name}")
         return Step(action.t, f"{verb.capitalize()} {subject}:", tuple(commands), text)
+
+    def _portable(self, value: Any) -> Any:
+        """A pool of nodes is named after its namespace, which is new in each run."""
+        if isinstance(value, dict):
+            return {key: self._portable(part) for key, part in value.items()}
+        if isinstance(value, list):
+            return [self._portable(part) for part in value]
+        return NAMESPACE if self._nodes and value == self._replay.header.namespace else value
 
     def _on_workload(self, action: Action) -> Step | None:
         subject, verb, t = action.subject, action.verb, action.t
@@ -159,14 +167,10 @@ class _Teller:
                     dig(action.detail, "spec", "template", "metadata", "labels", UPDATE_LABEL)
                 )
                 self._updates[subject.uid] = int(label[:9]) if label.isdecimal() else 0
-            patch = json.dumps({"spec": scrubbed_spec(spec)})
-            if self._nodes and (home := self._replay.header.namespace):
-                words = word(patch).replace(home, "'\"$namespace\"'")
-            else:
-                words = word(patch)
-            return Step(
-                t, f"Patch {subject} with {patch}", (f"k patch {name} --type=merge -p {words}",)
-            )
+            patch = json.dumps(self._portable({"spec": scrubbed_spec(spec)}))
+            words = quote(patch).replace(NAMESPACE, "'\"$namespace\"'")
+            command = f"k patch {name} --type=merge -p {words}"
+            return Step(t, f"Patch {subject} with {patch}", (command,))
         if verb == "recount":
             patch = json.dumps(
                 {"spec": {"hard": {"count/podtemplates": str(1000 + round(t * 10))}}}
@@ -221,7 +225,8 @@ class _Teller:
         variable = f"pod{len(self._pods) + 1}"
         self._pods[pod.uid] = f'"${variable}"'
         like += f" node={self._nodes[pod.node]}" if pod.node in self._nodes else ""
-        yield f"await pick {word(f'of={workload_of(pod)}')} {word(f'update={update_of(pod)}')} {like}"
+        origin = f"{word(f'of={workload_of(pod)}')} {word(f'update={update_of(pod)}')}"
+        yield f"await pick {origin} {like}"
         yield f"{variable}=$pod"
 
     def _on_node(self, action: Action) -> Step | None:
@@ -250,7 +255,7 @@ class _Teller:
             for taint in life.first.taints
             if taint.key != POOL and not taint.key.startswith("node.kubernetes.io/")
         ]
-        text = f"Add {subject}, with the label and the NoExecute taint {POOL}=THE-NAMESPACE"
+        text = f"Add {subject}, with the label and the NoExecute taint {POOL}={NAMESPACE}"
         text += "".join(f", and the taint {taint.key}:{taint.effect}" for taint in taints)
         more = ",".join(json.dumps({"key": taint.key, "effect": taint.effect}) for taint in taints)
         return Step(t, f"{text}.", (f"join {name} {word(more)}" if more else f"join {name}",))

@@ -60,7 +60,7 @@ stays() {
     if [ "$found" = "$expected" ] && [ "$moment" -ge $((changed + lead)) ]; then
       if [ $# = 0 ] || "$@"; then
         right_since='' wrong_since=${wrong_since:-$moment}
-        [ "$moment" -lt $((wrong_since + hold)) ] || verdict 1 "$wrong, for $((hold / 1000)) s. The pods: $found."
+        [ "$moment" -lt $((wrong_since + hold)) ] || verdict 1 "$wrong. That lasted $((hold / 1000)) s. The pods: $found."
       else
         wrong_since='' right_since=${right_since:-$moment}
         [ "$moment" -lt $((right_since + hold)) ] || verdict 0 "the status agrees with the pods: $found."

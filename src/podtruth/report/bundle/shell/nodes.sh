@@ -18,7 +18,7 @@ EOF
 
 has_taint() { field "node/$1" '.spec.taints[*].key' | grep -qF "$2"; }
 lacks_taint() { taints=$(field "node/$1" '.spec.taints[*].key') && ! echo "$taints" | grep -qF "$2"; }
-lease() { kubectl ${context:+"--context=$context"} --namespace=kube-node-lease "$@"; }
+lease() { cluster --namespace=kube-node-lease "$@"; }
 
 # It writes only what is due, since any other write could wake a controller and hide the bug.
 kubelet() {
@@ -48,7 +48,7 @@ kubelet() {
 
 remove() {
   touch "$work/silent-$1"
-  k delete "node/$1"
+  cluster delete "node/$1"
 }
 
 # The node controller waits for up to a minute before it gives a silent node up.
@@ -61,7 +61,7 @@ lose() {
 given_up() { sleep 1 && has_taint "$1" node.kubernetes.io/unreachable; }
 
 remove_for_good() {
-  k delete "node/$1" --ignore-not-found
+  cluster delete "node/$1" --ignore-not-found
   lease delete "lease/$1" --ignore-not-found
   k delete pods --field-selector="spec.nodeName=$1" --force --wait=false
 }

@@ -21,34 +21,37 @@ elif [ ! -s "${KUBECONFIG%%:*}" ] || ! kubectl config current-context >/dev/null
 fi
 
 namespace=podtruth-repro-$(date +%s)-$$
-k() { kubectl ${context:+"--context=$context"} --namespace="$namespace" "$@"; }
+cluster() { kubectl ${context:+"--context=$context"} "$@"; }
+k() { cluster --namespace="$namespace" "$@"; }
 
-outcome=3 helpers='' pinned='' nodes='' created=''
+outcome='' helpers='' pinned='' nodes='' created=''
 work=$(mktemp -d)
 
 cannot_tell() {
   [ ! -s "$work/pods" ] || show_pods
   printf 'CANNOT TELL: %s\n' "$*"
+  outcome=3
   exit
 }
 
 finish() {
   trap '' INT TERM HUP PIPE
   set +e
+  [ -n "$outcome" ] || echo "CANNOT TELL: a step failed, with the error above."
   [ -z "$helpers" ] || kill $helpers 2>/dev/null
   wait
   if [ -n "$created" ] && [ -n "${KEEP:-}" ]; then
     echo "Kept the namespace $namespace${nodes:+, and the nodes$nodes}."
     [ -z "$pinned" ] || echo "To delete it, remove the finalizer podtruth.dev/pin from:$pinned"
   elif [ -n "$created" ]; then
-    k delete namespace "$namespace" --ignore-not-found --wait=false >/dev/null
+    cluster delete namespace "$namespace" --ignore-not-found --wait=false >/dev/null
     for pod in $pinned; do
       k patch "pod/$pod" -p '{"metadata":{"$deleteFromPrimitiveList/finalizers":["podtruth.dev/pin"]}}'
     done >/dev/null
     for node in $nodes; do remove_for_good "$node"; done >/dev/null 2>&1
   fi
   rm -rf "$work"
-  exit "$outcome"
+  exit "${outcome:-3}"
 }
 trap finish EXIT
 trap 'outcome=130; exit' INT TERM HUP PIPE
