@@ -21,7 +21,7 @@ needs_kubectl = pytest.mark.skipif(not shutil.which("kubectl"), reason="needs ku
 
 # It logs its calls. Its watches report two Ready pods, and a ReplicaSet that counts seven.
 STAND_IN = """#!/bin/sh
-echo "$@" >> calls
+printf "%s\\n" "$*" >> calls
 case $* in
   *" pods "*--watch*) for n in 1 2; do echo "ADDED|$n|u$n|p$n|rs|||Running|True|||node|."; done ;;
   *--watch*) echo "ADDED|3|rs|1|7|." ;;

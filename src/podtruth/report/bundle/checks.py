@@ -24,12 +24,16 @@ from podtruth.truth.pods import deadline
 
 MARGIN = 0.5  # by which a wrong state must outlast the allowed lag, for a script to see that
 
+_ORDER = "it shows only in the order of several objects' changes"
+_CODE = "the scenario's own Python code decides what is wrong"
+
 
 class Check(NamedTuple):
     after: float  # it follows the actions up to this moment
     wrong: str  # what the script says if the bug shows
     command: str
     follow: str = ""  # starts the watch on the status, if it needs one
+    condition: str = ""  # true while the status is wrong, if that lasts
 
 
 class _Stretch(NamedTuple):
@@ -42,16 +46,15 @@ class _Stretch(NamedTuple):
 
 
 def check_for(case: Case, finding: Finding) -> Check:
-    if finding.uid not in case.replay.lives or (finding.rule == "claim" and finding.truth is None):
-        raise BeyondKubectlError("the scenario's own Python code decides what is wrong")
+    if finding.uid not in case.replay.lives:
+        raise BeyondKubectlError(_CODE)
+    if finding.rule == "claim" and finding.truth is None:
+        return _step_is_undone(case, finding)
     if check := _CHECKS.get(finding.rule):
         return check(case, finding)
     if finding.rule == "crash":
         raise BeyondKubectlError("it crashes the controller manager")
     raise BeyondKubectlError(_ORDER)
-
-
-_ORDER = "it shows only in the order of several objects' changes"
 
 
 def _value_stays_wrong(case: Case, finding: Finding) -> Check:
@@ -75,6 +78,7 @@ def _value_stays_wrong(case: Case, finding: Finding) -> Check:
         f"{finding.field} was wrong, and should have said {show(truth)}",
         f"{_stays(case.replay, stretch, hold)} {condition}",
         follow,
+        condition,
     )
 
 
@@ -102,6 +106,36 @@ def _value_is_written(case: Case, finding: Finding) -> Check:
         f"written {_window(replay, finding.at)} {finding.reported}",
         follow,
     )
+
+
+def _write_contradicts_itself(case: Case, finding: Finding) -> Check:
+    part, owner = finding.field, case.replay.lives[finding.uid]
+    whole = next(whole for first, whole in case.kind(owner).at_most if first == part)
+    words = finding.kind.lower(), finding.name, f".status.{part}", f"above:.status.{whole}"
+    return Check(
+        finding.at,
+        f"one write said more in {part} than in {whole}",
+        f"written {_window(case.replay, finding.at)} 1",
+        f"follow {' '.join(map(word, words))}",
+    )
+
+
+def _step_is_undone(case: Case, finding: Finding) -> Check:
+    """A claim's code is not recorded. It is plain only if it broke as a step's write was undone."""
+    owner, t = case.workload(finding.uid), finding.at
+    before, after = (owner.state.before(t), owner.state.at(t)) if owner else (None, None)
+    for action in case.replay.records(Action):
+        added = action.detail.get("spec") if action.verb == "add_condition" else None
+        for name in added if isinstance(added, dict) else ():
+            if before and after and before.reported(name) > after.reported(name):
+                words = finding.kind.lower(), finding.name, f"{_condition(name)}.status", "is:True"
+                return Check(
+                    t,
+                    f"a write erased the condition {name}",
+                    f"written {_window(case.replay, t)} 0",
+                    f"follow {' '.join(map(word, words))}",
+                )
+    raise BeyondKubectlError(_CODE)
 
 
 def _own_pods_are_omitted(case: Case, finding: Finding) -> Check:
@@ -152,7 +186,7 @@ _CHECKS: dict[str, Callable[[Case, Finding], Check]] = {
     "progress": _pods_stand_still,
     "node-ready": _pods_stand_still,
     "invented": _value_is_written,
-    "contradiction": _value_is_written,
+    "contradiction": _write_contradicts_itself,
     "own-creates": _own_pods_are_omitted,
     "budget": _too_few_are_left,
     "order": _pod_is_created,
@@ -163,7 +197,7 @@ _CHECKS: dict[str, Callable[[Case, Finding], Check]] = {
 def _follow(case: Case, finding: Finding) -> str:
     field, kind = finding.field or "", finding.kind.lower()
     meaning, path, reading = case.meaning(finding.uid, field), f".status.{field}", "units"
-    condition = f'.status.conditions[?(@.type=="{field.partition(".")[0]}")]'
+    condition = _condition(field.partition(".")[0])
     if finding.kind == "Service" and field in (ADDRESSES, NOT_READY):
         kind, path, reading = "endpoints", f".subsets[*].{field.partition('.')[2]}[*].ip", "words"
     elif finding.kind == "ResourceQuota":
@@ -178,6 +212,10 @@ def _follow(case: Case, finding: Finding) -> str:
     elif not isinstance(meaning, Count | Generation) or "." in field or field.endswith("Indexes"):
         raise BeyondKubectlError(f"{field} is not a value that a script can compare")
     return f"follow {word(kind)} {word(finding.name)} {word(path)} {word(reading)}"
+
+
+def _condition(name: str) -> str:
+    return f'.status.conditions[?(@.type=="{name}")]'
 
 
 def _stretch(

@@ -100,12 +100,20 @@ def render_repro(case: Case, recipe: Recipe) -> str:
             body += ["", f"# {one_line(step.text, 200).removesuffix(':')}"]
         commands = list(step.commands or ())
         body += ["mark", *commands] if step is recipe.steps[-1] else commands
+    if check.condition and _is_tried_again(finding, recipe.steps):
+        body[-1] = f"until_wrong {word(check.condition)} {body[-1]}"
     about = named(finding.kind, finding.name) if finding.kind != "Pod" else 'node/"$namespace-1"'
     body += ["", f"about={about}", f"wrong={word(check.wrong)}", check.command]
     lines += [f"  {line}" if line else "" for line in body]
     parts = ["session", "pods", "verbs", *["nodes"] * recipe.adds_nodes, "checks"]
     library = [files(__package__).joinpath("shell", f"{part}.sh").read_text() for part in parts]
     return "\n".join([*lines, "}\n", *library, "begin", "reproduce\n"])
+
+
+def _is_tried_again(finding: Finding, steps: list[Step]) -> bool:
+    """Whether the scenario took one step over and over, until it won a race."""
+    bug, last = entry(finding.bug), [step.text for step in steps if step.acts][-2:]
+    return bool(bug and bug.race and last[1:] == last[:1] and not steps[-1].manifest)
 
 
 def _must_be_recorded(replay: Replay, finding: Finding) -> None:

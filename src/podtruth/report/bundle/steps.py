@@ -32,6 +32,7 @@ _ON_PODS = {
     "succeed": ("Make {0} succeed.", "end {0} succeed"),
     "touch": ("Change an annotation of {0}.", 'k annotate --overwrite pod/{0} touched="$(now)"'),
     "delete": ("Delete {0}.", "delete {0}"),
+    "flicker": ("Write Ready=False into the status of {0}, for a moment.", "flicker {0}"),
     "pin": ("Add a finalizer to {0}.", "pin {0}"),
 }
 _ON_NODES = {
@@ -39,7 +40,7 @@ _ON_NODES = {
     "remove": ("Delete {0}.", "remove {0}"),
     "lose": ("Stop the kubelet of {0}, and wait until the node is unreachable.", "lose {0}"),
 }
-_NEED_A_CONTAINER = ("start", "crash", "fail", "succeed")
+_NEED_A_KUBELET = ("start", "crash", "fail", "succeed", "flicker")
 _CASCADES = {"Foreground": "foreground", "Orphan": "orphan"}
 # The states of wait_for_pods, as tests for `pods`.
 _STATES = {
@@ -209,7 +210,7 @@ class _Teller:
             command = f"k patch pod/{name} --type=merge -p {word(patch)}"
         else:
             return None
-        possible = not (verb in _NEED_A_CONTAINER and pod.node in self._nodes)
+        possible = not (verb in _NEED_A_KUBELET and pod.node in self._nodes)
         return Step(action.t, text, (*finding, command) if possible else None)
 
     def _find(self, pod: Pod) -> Iterator[str]:

@@ -1,12 +1,14 @@
 # ---- Whether the bug showed.
 
 # follow KIND NAME PATH READING: record each write of a status field.
-# READING is how it becomes a number: units, millis, words (how many) or is:TEXT (1 or 0).
+# READING is how it becomes a number: units, millis, words (how many), or else 1 or 0 for
+# is:TEXT and above:PATH.
 subject='' path=''
 follow() {
   subject=$1/$2 name=$2 path=$3 reading=$4
+  case $4 in above:*) other=" {.object${4#above:}}" ;; *) other='' ;; esac
   record status "$1" "{.object.metadata.resourceVersion}|{.object.metadata.name}\
-|{.object.status.observedGeneration}|{.object$3}"
+|{.object.status.observedGeneration}|{.object$3}$other"
 }
 
 # writes: a line "RESOURCE_VERSION OBSERVED_GENERATION NUMBER TEXT" for each.
@@ -14,6 +16,7 @@ writes() {
   awk -F'|' -v name="$name" -v reading="$reading" '
     function number(text, unit, words) {
       if (reading == "words") return split(text, words, " ")
+      if (reading ~ /^above:/) { split(text, words, /[ ]/); return (words[1] + 0 > words[2] + 0) }
       if (reading ~ /^is:/) return "is:" text == reading
       unit = text; sub(/^[0-9.]*/, "", unit)
       text *= unit == "m" ? 0.001 : unit == "" ? 1 : (unit ~ /i/ ? 1024 : 1000) ^ index("KMGTPE", toupper(substr(unit, 1, 1)))
@@ -76,6 +79,17 @@ stays() {
     *pending*) cannot_tell "a pod has not started. The bug needs these pods: $expected." ;;
   esac
   verdict 0 "it needs these pods to last: $expected. The pods are now: $found."
+}
+
+# until_wrong CONDITION STEP...: a race seldom shows at the first try, so take the step again.
+until_wrong() {
+  condition=$1 enough=$(($(date +%s) + 60))
+  shift
+  while [ "$(date +%s)" -lt "$enough" ]; do
+    "$@" >/dev/null
+    sleep 0.4
+    if $condition && sleep 1.5 && $condition; then return; fi
+  done
 }
 
 # happens SECONDS CONDITION...: the condition is true after some change of a pod, however briefly.

@@ -34,6 +34,13 @@ gate() {
   await has 1 "name=$1" "ready=$2"
 }
 
+# Write that the pod is not Ready, which its kubelet puts right.
+flicker() {
+  set_condition "pod/$1" Ready False
+  sleep 0.1
+  await has 1 "name=$1" ready=True
+}
+
 pin() {
   pinned="$pinned $1"
   k patch "pod/$1" -p '{"metadata":{"finalizers":["podtruth.dev/pin"]}}'
