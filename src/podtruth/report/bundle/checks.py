@@ -24,6 +24,7 @@ from podtruth.truth.pods import deadline
 
 MARGIN = 0.5  # by which a wrong state must outlast the allowed lag, for a script to see that
 
+_OF_TEMPLATES = ("currentReplicas", "updatedReplicas", "updatedNumberScheduled")
 _ORDER = "it shows only in the order of several objects' changes"
 _CODE = "the scenario's own Python code decides what is wrong"
 
@@ -34,6 +35,7 @@ class Check(NamedTuple):
     command: str
     follow: str = ""  # starts the watch on the status, if it needs one
     condition: str = ""  # true while the status is wrong, if that lasts
+    settings: tuple[str, ...] = ()  # assignments that the command reads
 
 
 class _Stretch(NamedTuple):
@@ -41,7 +43,7 @@ class _Stretch(NamedTuple):
 
     start: float
     end: float
-    pods: str
+    pods: list[Pod]
     numbers: tuple[int, int]  # reported and true
 
 
@@ -71,15 +73,35 @@ def _value_stays_wrong(case: Case, finding: Finding) -> Check:
     reported, truth = stretch.numbers
     # Well past the allowed lag, yet well short of where the recorded one ended.
     hold = max(lag, min(2 * lag, 0.6 * (stretch.end - stretch.start)))
-    show = case.meaning(finding.uid, finding.field).show
+    meaning = case.meaning(finding.uid, finding.field)
     condition = f"says {'-lt' if reported < truth else '-gt'} {truth}"
+    # Which template a pod got can be a matter of luck, and most counts do not depend on it.
+    by_update = not isinstance(meaning, Count) or finding.field in _OF_TEMPLATES
+    settings = [] if by_update else ["by_update=''"]
+    if len(twins := _twins(case, finding, stretch)) > 1:
+        settings.append(f"twins={word(' '.join(twins))}")
     return Check(
         stretch.start,
-        f"{finding.field} was wrong, and should have said {show(truth)}",
-        f"{_stays(case.replay, stretch, hold)} {condition}",
+        f"{finding.field} was wrong, and should have said {meaning.show(truth)}",
+        f"{_stays(case.replay, stretch, hold, by_update)} {condition}",
         follow,
         condition,
+        tuple(settings),
     )
+
+
+def _twins(case: Case, finding: Finding, stretch: _Stretch) -> list[str]:
+    """The objects that should say the same of the same pods. A controller may miss any of them."""
+    owner, (reported, truth) = case.replay.lives[finding.uid], stretch.numbers
+    return [
+        life.name
+        for life in case.workloads
+        if life.first.kind == finding.kind
+        and life.state.at(stretch.start)
+        and set(case.pods(life)) == set(case.pods(owner)) != set()
+        and (field := case.fields(life).get(finding.field or ""))
+        and field.truth.steps.at(stretch.start).nearest(reported) == truth
+    ]
 
 
 def _pods_stand_still(case: Case, finding: Finding) -> Check:
@@ -235,7 +257,7 @@ def _stretch(
         spans = list(group)
         start, end = spans[0][0], spans[-1][1]
         if pair and end - start >= lag + MARGIN:
-            found.append(_Stretch(start, end, summary(_pods_at(replay, start)), pair))
+            found.append(_Stretch(start, end, _pods_at(replay, start), pair))
     if not found:
         raise BeyondKubectlError("the pods change too often for a script to compare them")
     return max(found, key=lambda stretch: min(stretch.end - stretch.start, 1.5 * lag))
@@ -252,13 +274,13 @@ def _disturbances(replay: Replay) -> list[float]:
     )
 
 
-def _stays(replay: Replay, stretch: _Stretch, hold: float) -> str:
+def _stays(replay: Replay, stretch: _Stretch, hold: float, by_update: bool = True) -> str:
     """A truth can change with time alone, so the script waits as long as the history did."""
     acted = _acted(replay, stretch.start)
     verb_ended = [w.t for w in replay.records(Wait) if w.subject and w.subject.kind == "Node"]
     settled = max(t for t in (*_disturbances(replay), *verb_ended, acted) if t <= stretch.start)
     due, lead = math.ceil(settled - acted), round(stretch.start - settled)
-    return f"stays {word(stretch.pods)} {due} {lead} {round(hold)}"
+    return f"stays {word(summary(stretch.pods, by_update))} {due} {lead} {round(hold)}"
 
 
 def _acted(replay: Replay, t: float) -> float:

@@ -103,7 +103,7 @@ def render_repro(case: Case, recipe: Recipe) -> str:
     if check.condition and _is_tried_again(finding, recipe.steps):
         body[-1] = f"until_wrong {word(check.condition)} {body[-1]}"
     about = named(finding.kind, finding.name) if finding.kind != "Pod" else 'node/"$namespace-1"'
-    body += ["", f"about={about}", f"wrong={word(check.wrong)}", check.command]
+    body += ["", f"about={about}", f"wrong={word(check.wrong)}", *check.settings, check.command]
     lines += [f"  {line}" if line else "" for line in body]
     parts = ["session", "pods", "verbs", *["nodes"] * recipe.adds_nodes, "checks"]
     library = [files(__package__).joinpath("shell", f"{part}.sh").read_text() for part in parts]

@@ -37,10 +37,11 @@ def update_of(pod: Pod) -> str:
     return pod.labels.get(UPDATE_LABEL, "0")
 
 
-def summary(pods: Iterable[Pod]) -> str:
+def summary(pods: Iterable[Pod], by_update: bool = True) -> str:
     """As the function of this name in shell/pods.sh prints it."""
     counts = Counter(
-        f"{workload_of(pod)} {pod.state}" + f" (update {update_of(pod)})" * (update_of(pod) != "0")
+        f"{workload_of(pod)} {pod.state}"
+        + f" (update {update_of(pod)})" * (by_update and update_of(pod) != "0")
         for pod in pods
     )
     return ", ".join(f"{counts[sort]} {sort}" for sort in sorted(counts)) or "no pods"

@@ -28,8 +28,15 @@ writes() {
     }' "$work/status"
 }
 
-# says -lt|-gt NUMBER
-says() { [ "$(writes | tail -n 1 | cut -d' ' -f3)" "$1" "$2" ] 2>/dev/null; }
+# says -lt|-gt NUMBER. Of several objects that count the same pods, any one may be the wrong one.
+twins=''
+says() {
+  for name in ${twins:-"$name"}; do
+    [ -z "$twins" ] || subject=${subject%%/*}/$name about=${about%%/*}/$name
+    if [ "$(writes | tail -n 1 | cut -d' ' -f3)" "$1" "$2" ] 2>/dev/null; then return; fi
+  done
+  return 1
+}
 
 # mark: the checks look only at what comes after this.
 mark() {

@@ -54,8 +54,9 @@ pick() {
 }
 
 # summary: turns the lines of `pods` into one, such as "2 web ready, 1 web running (update 1)".
+by_update=yes
 summary() {
-  awk 'NF { print $2, $4 ($3 ? " (update " $3 ")" : "") }' | sort | uniq -c |
+  awk -v by="$by_update" 'NF { print $2, $4 ($3 && by ? " (update " $3 ")" : "") }' | sort | uniq -c |
     awk '{ $1 = $1; all = all (NR > 1 ? ", " : "") $0 } END { print NR ? all : "no pods" }'
 }
 

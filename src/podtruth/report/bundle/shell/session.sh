@@ -1,6 +1,6 @@
 # ---- The cluster, the namespace, and how the script ends.
 
-set -eu
+set -euf
 export LC_ALL=C
 
 usage() {
