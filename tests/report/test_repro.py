@@ -24,7 +24,8 @@ STAND_IN = """#!/bin/sh
 printf "%s\\n" "$*" >> calls
 case $* in
   *" pods "*--watch*) for n in 1 2; do echo "ADDED|$n|u$n|p$n|rs|||Running|True|||node|."; done ;;
-  *--watch*) echo "ADDED|3|rs|1|7|." ;;
+  *--watch*) echo "ADDED|3|rs|1|7||." ;;
+  *resourcequota*) echo "{}|{}|{}"; exit ;;
   *) cat > /dev/null; exit ;;
 esac
 echo watch=true >&2
@@ -109,6 +110,14 @@ def test_four_in_five_of_the_recorded_bugs_need_only_kubectl():
             subprocess.run(["sh", "-n"], input=render_repro(case, recipe), text=True, check=True)
             checks.append(bool(recipe.check))
     assert sum(checks) >= 0.8 * len(checks) > 40
+
+
+def test_any_count_that_the_bug_froze_shows_it(tmp_path):
+    history = read_history(BUGS / "statefulset-frozen-by-quota.jsonl.gz")
+    stand_in = STAND_IN.replace("|rs|1|7||", "|web|1|2| readyReplicas=1|").replace("|rs|", "|web|")
+    done = run_with_stand_in(tmp_path, history, "some-context", stand_in=stand_in)
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert "readyReplicas said 1, and should have said 2" in done.stdout
 
 
 def start(folder, cluster, bug):

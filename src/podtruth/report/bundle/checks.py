@@ -6,7 +6,7 @@ as they were in the history, and the history tells what the status should say of
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from podtruth.history.objects import Pod
 from podtruth.history.records import Action, Wait
 from podtruth.history.replay import TICK, Replay
 from podtruth.kinds.service import ADDRESSES, NOT_READY
+from podtruth.known.catalogue import entry
 from podtruth.report.bundle.words import BeyondKubectlError, summary, update_of, word, workload_of
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
@@ -74,20 +75,50 @@ def _value_stays_wrong(case: Case, finding: Finding) -> Check:
     # Well past the allowed lag, yet well short of where the recorded one ended.
     hold = max(lag, min(2 * lag, 0.6 * (stretch.end - stretch.start)))
     meaning = case.meaning(finding.uid, finding.field)
-    condition = f"says {'-lt' if reported < truth else '-gt'} {truth}"
     # Which template a pod got can be a matter of luck, and most counts do not depend on it.
     by_update = not isinstance(meaning, Count) or finding.field in _OF_TEMPLATES
     settings = [] if by_update else ["by_update=''"]
+    others = dict(_other_counts(case, finding, stretch, by_update))
+    tests = (f"{word(name)} {_test(*numbers)}" for name, numbers in others.items())
+    condition = " ".join(["says", _test(reported, truth), *tests])
     if len(twins := _twins(case, finding, stretch)) > 1:
         settings.append(f"twins={word(' '.join(twins))}")
     return Check(
         stretch.start,
         f"{finding.field} was wrong, and should have said {meaning.show(truth)}",
         f"{_stays(case.replay, stretch, hold, by_update)} {condition}",
-        follow,
+        " ".join([follow, *map(word, others)]),
         condition,
         tuple(settings),
     )
+
+
+def _test(reported: int, truth: int) -> str:
+    return f"{'-lt' if reported < truth else '-gt'} {truth}"
+
+
+def _other_counts(
+    case: Case, finding: Finding, stretch: _Stretch, by_update: bool
+) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Those that were wrong at the same time. A status that freezes can keep any of them right."""
+    owner, middle = case.workload(finding.uid), (stretch.start + stretch.end) / 2
+    for name, field in case.fields(owner).items() if owner and finding.rule == "stale" else ():
+        plain = isinstance(field.meaning, Count) and name.isalpha() and "Indexes" not in name
+        if (
+            plain
+            and finding.kind != "CronJob"
+            and name != finding.field
+            and (finding.bug is None or _is_symptom(finding, name))
+            and (by_update or name not in _OF_TEMPLATES)
+            and len(set(field.truth.steps.during(stretch.start, middle))) == 1
+            and (numbers := field.error.at(middle))
+        ):
+            yield name, numbers
+
+
+def _is_symptom(finding: Finding, field: str) -> bool:
+    bug = entry(finding.bug)
+    return bool(bug and any((s.kind, s.field) == (finding.kind, field) for s in bug.symptoms))
 
 
 def _twins(case: Case, finding: Finding, stretch: _Stretch) -> list[str]:

@@ -1,14 +1,17 @@
 # ---- Whether the bug showed.
 
-# follow KIND NAME PATH READING: record each write of a status field.
+# follow KIND NAME PATH READING [COUNT]...: record each write of a status field, and of other counts.
 # READING is how it becomes a number: units, millis, words (how many), or else 1 or 0 for
 # is:TEXT and above:PATH.
 subject='' path=''
 follow() {
   subject=$1/$2 name=$2 path=$3 reading=$4
   case $4 in above:*) other=" {.object${4#above:}}" ;; *) other='' ;; esac
-  record status "$1" "{.object.metadata.resourceVersion}|{.object.metadata.name}\
-|{.object.status.observedGeneration}|{.object$3}$other"
+  kind=$1 counts=''
+  shift 4
+  for one; do counts="$counts $one={.object.status.$one}"; done
+  record status "$kind" "{.object.metadata.resourceVersion}|{.object.metadata.name}\
+|{.object.status.observedGeneration}|{.object$path}$other|$counts"
 }
 
 # writes: a line "RESOURCE_VERSION OBSERVED_GENERATION NUMBER TEXT" for each.
@@ -22,18 +25,32 @@ writes() {
       text *= unit == "m" ? 0.001 : unit == "" ? 1 : (unit ~ /i/ ? 1024 : 1000) ^ index("KMGTPE", toupper(substr(unit, 1, 1)))
       return reading == "millis" ? text * 1000 : text
     }
-    $6 == "." && $3 == name {
+    $7 == "." && $3 == name {
       if ($1 == "DELETED") print $2, 0, "gone", "gone"
       else printf "%s %d %.0f %s\n", $2, $4, number($5), $5 == "" ? "unset" : $5
     }' "$work/status"
 }
 
-# says -lt|-gt NUMBER. Of several objects that count the same pods, any one may be the wrong one.
-twins=''
+# says -lt|-gt NUMBER [COUNT -lt|-gt NUMBER]...: the field or one of the counts is wrong.
+# Which of them a bug hits can be a matter of luck, and so can which of several like objects.
+twins='' instead=''
 says() {
   for name in ${twins:-"$name"}; do
     [ -z "$twins" ] || subject=${subject%%/*}/$name about=${about%%/*}/$name
-    if [ "$(writes | tail -n 1 | cut -d' ' -f3)" "$1" "$2" ] 2>/dev/null; then return; fi
+    if one_says "$@"; then return; fi
+  done
+  return 1
+}
+one_says() {
+  instead='' value=$(writes | tail -n 1 | cut -d' ' -f3)
+  case $value in '' | gone) return 1 ;; esac
+  if [ "$value" "$1" "$2" ]; then return; fi
+  shift 2
+  while [ $# -gt 0 ]; do
+    value=$(awk -F'|' -v name="$name" '$7 == "." && $3 == name { last = $6 } END { print last }' "$work/status" |
+      tr ' ' '\n' | sed -n "s/^$1=//p")
+    if [ "${value:-0}" "$2" "$3" ]; then instead="$1 said ${value:-0}, and should have said $3" && return; fi
+    shift 3
   done
   return 1
 }
@@ -70,7 +87,7 @@ stays() {
     if [ "$found" = "$expected" ] && [ "$moment" -ge $((changed + lead)) ]; then
       if [ $# = 0 ] || "$@"; then
         right_since='' wrong_since=${wrong_since:-$moment}
-        [ "$moment" -lt $((wrong_since + hold)) ] || verdict 1 "$wrong. That lasted $((hold / 1000)) s. The pods: $found."
+        [ "$moment" -lt $((wrong_since + hold)) ] || verdict 1 "${instead:-$wrong}. That lasted $((hold / 1000)) s. The pods: $found."
       else
         wrong_since='' right_since=${right_since:-$moment}
         [ "$moment" -lt $((right_since + hold)) ] || verdict 0 "the status agrees with the pods: $found."
