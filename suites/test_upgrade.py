@@ -5,11 +5,14 @@ The rules judge what matters here: `replaced`, `revision`, `budget`, `order` and
 
 import pytest
 
-REVISED = pytest.mark.reproduces("statefulset-upgrade-makes-revision")
+REVISED = {
+    "statefulset": pytest.mark.reproduces("statefulset-upgrade-makes-revision"),
+    "daemonset": pytest.mark.reproduces("daemonset-upgrade-makes-revision"),
+}
 
 
 def each(*kinds):
-    cases = [pytest.param(kind, marks=[REVISED] * (kind == "statefulset")) for kind in kinds]
+    cases = [pytest.param(kind, marks=REVISED.get(kind, ())) for kind in kinds]
     return pytest.mark.parametrize("kind", cases)
 
 
@@ -41,6 +44,23 @@ def test_a_rollout_under_way_finishes(scenario, kind):
 
     workload.come_to_rest()
     workload.wait_for_pods(total=workload.size, ready=workload.size, old=0)
+
+
+@each("deployment", "daemonset")
+def test_a_workload_that_was_rolled_back_keeps_its_pods(scenario, kind):
+    """The pods that a failed rollout never reached are as much at rest as any others."""
+    workload = scenario.apply(f"{kind}.yaml")
+    workload.wait_for_pods(ready=workload.size)
+    workload.update(ready=False)
+    workload.wait_for_pods(updated=1)
+    scenario.settle()
+    workload.roll_back()
+    workload.wait_for_pods(total=workload.size, ready=workload.size, old=0)
+    scenario.hold(scenario.budget)
+
+    scenario.upgrade()
+    scenario.hold(2 * scenario.budget)
+    workload.wait_for_pods(total=workload.size, ready=workload.size)
 
 
 def test_a_job_goes_on_counting(scenario):

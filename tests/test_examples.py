@@ -17,7 +17,7 @@ def test_a_real_workload_goes_through_the_core_scenarios(tmp_path):
     done = podtruth("run", "--manifest", manifest, "--kubernetes=1.34.3", "--out=out", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
     results = scenarios(tmp_path / "out")
-    assert len(results) == 6
+    assert len(results) == 10
     assert {entry["verdict"] for entry in results.values()} <= {"pass", "known"}
     assert "without priorityClassName" in results["test_scale_up[StatefulSet-db]"]["notes"][0]
 

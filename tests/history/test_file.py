@@ -44,7 +44,7 @@ def test_a_history_saved_on_windows_reads_the_same(tmp_path):
         (b"", "not a podtruth history"),
         (b"\xff\xfe\x00", "not a podtruth history"),
         (b'{"format": 1, "scenarios": []}\n', "not a podtruth history"),
-        (BYTES.replace(b'"format":2', b'"format":99'), "Upgrade podtruth"),
+        (BYTES.replace(b'"format":', b'"format":9'), "Upgrade podtruth"),
         (BYTES.replace(b"1.34.3", b"soon"), "line 1"),
         (BYTES.replace(b'"ordered":true', b'"ordered":7'), "line 2"),
         (BYTES + b'{"x":' + b"[" * 100_000 + b"\n", "not a history record"),

@@ -756,10 +756,18 @@ def statefulset_takes_controlled_claim(miss):
 
 
 def statefulset_upgrade_makes_revision(miss):
-    story = stateful_set(Story("1.33.4"), 1)
+    return _revised_by_an_upgrade(miss, stateful_set)
+
+
+def daemonset_upgrade_makes_revision(miss):
+    return _revised_by_an_upgrade(miss, daemon_set)
+
+
+def _revised_by_an_upgrade(miss, make):
+    story = make(Story("1.33.4"), 1, "web")
     if miss.object:  # one that is made afterwards has no old revision
         story.at(20).add(r.Upgrade(20, "1.34.0"))
-        stateful_set(story.at(30), 1, "new").at(40)
+        make(story.at(30), 1, "new").at(40)
         story.new(o.ControllerRevision, "again", "new", template="t1")
         return story, 50
     story.at(HOUR).add(r.Upgrade(HOUR, "1.34.0"))

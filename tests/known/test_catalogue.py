@@ -1,7 +1,7 @@
 import pytest
 
 from podtruth.history import objects as o
-from podtruth.history.records import Expect
+from podtruth.history.records import CONTROLLER_MANAGER, Expect, Fault, Upgrade
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
@@ -240,10 +240,28 @@ def test_a_job_may_delete_a_pod_as_ready_only_if_it_never_heard_of_its_end(heard
     story = Story("1.30.3")
     story.workload(Job, "job", replicas=1, completions=1, deadline=EPOCH + 12, status={})
     story.pod("a", "job", ready=True)
-    story.status("job", active=1, ready=0)
+    story.status("job", active=1, ready=1)
     story.at(2).change("a", phase="Succeeded", ready=False)
     if heard:
-        story.at(3).status("job", active=0)
+        story.at(3).status("job", active=0, ready=0)
+    else:
+        story.add(Fault(12.9, 1.5, "pause", CONTROLLER_MANAGER))
     story.at(13).terminate("a")
     story.status("job", active=0, ready=1, failed=1, Failed=1)
-    assert {f.bug for f in story.judge(30).findings if f.field == "ready"} == {bug}
+    last = [f for f in story.findings(30, "stale") if f.field == "ready"][-1]
+    assert last.bug == bug
+
+
+@pytest.mark.parametrize(("rolled_back", "verdict"), [(True, "known"), (False, "fail")])
+def test_an_upgrade_restarts_only_the_daemon_pods_that_were_rolled_back(rolled_back, verdict):
+    story = daemon_set(Story("1.33.4"), 1)
+    if rolled_back:
+        story.at(5).spec("ds", template="t2")
+        story.spec("ds", template="t1")
+        story.status("ds", observedGeneration=3)
+    story.add(Fault(25, 20, "upgrade", CONTROLLER_MANAGER))
+    story.add(Upgrade(24, "1.34.3"))
+    story.at(26).new(o.ControllerRevision, "twin", "ds", template="t1")
+    story.terminate("ds-0")
+    result = honest(story, "ds").judge(28)
+    assert (result.verdict, result.findings[-1].rule) == (verdict, "replaced")

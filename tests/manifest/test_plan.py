@@ -103,4 +103,4 @@ def test_a_dry_run_says_what_it_understood_of_standard_input(tmp_path):
     assert "from: standard input, line 27" in done.stdout
     assert "beside it: ServiceAccount db, ConfigMap db-settings, Service db" in done.stdout
     assert "Left out: NetworkPolicy db" in done.stdout
-    assert "6 scenarios" in done.stdout
+    assert "10 scenarios" in done.stdout

@@ -57,9 +57,9 @@ def _from_dump(options: argparse.Namespace, header: Header) -> Report:
         )
     # `--from a.yaml b.yaml deploy/web`: the last word may be the workload.
     sources, words = options.dumps, options.workload
-    if len(sources) > 1 and not (words or sources[-1] == "-" or Path(sources[-1]).exists()):
-        if not sources[-1].endswith(SUFFIXES):
-            sources, words = sources[:-1], sources[-1:]
+    is_source = sources[-1] == "-" or sources[-1].endswith(SUFFIXES) or Path(sources[-1]).exists()
+    if len(sources) > 1 and not (words or is_source):
+        sources, words = sources[:-1], sources[-1:]
     choice = Choice.read(words, options.namespace or "")
     version = str(Version.parse(options.kubernetes)) if options.kubernetes else None
     history, lacking, notes = dump.read(sources, header, version)

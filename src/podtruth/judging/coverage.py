@@ -105,9 +105,9 @@ def _why_not(case: Case, dependent: Object, left: int = 4) -> tuple[str, str, bo
     if KINDS[above.kind].optional:  # the workload below it is judged
         return None
     if above.kind in case.unreadable:
-        reason = f"{above.kind}s cannot be read; {_remedy(case, {above.kind})}"
-        return f"pods of {above.kind}s", reason, True
-    return f"pods of {above.kind}s", "their owner was already gone", False
+        reason = f"{plural(above.kind)} cannot be read; {_remedy(case, {above.kind})}"
+        return f"pods of {plural(above.kind)}", reason, True
+    return f"pods of {plural(above.kind)}", "their owner was already gone", False
 
 
 def _forbidden(case: Case) -> set[str]:
@@ -162,7 +162,7 @@ class Coverage:
         found += [NotJudged(what, 0, why) for what, why, _ in omissions(case.replay)]
         unserved = {record.kind for record in case.replay.records(Unwatched) if not record.served}
         for kind in sorted(unserved):
-            found.append(NotJudged(f"{kind}s", 0, "the server does not serve their API"))
+            found.append(NotJudged(plural(kind), 0, "the server does not serve their API"))
         if kinds := sorted(_forbidden(case)):
             what = ", ".join(map(plural, kinds))
             found.append(NotJudged(what, 0, f"this account may not list them; {_grant(kinds)}"))

@@ -12,6 +12,7 @@ from podtruth.judging.delay import Delays, window
 from podtruth.judging.faults import outside
 from podtruth.rules import RULES
 from podtruth.rules.finding import Finding, duration
+from podtruth.text import plural
 
 # A Date header gives the cluster's clock to a second; wider bounds mean that a clock jumped.
 CLOCK_TOLERANCE = 1.5
@@ -60,7 +61,7 @@ class Health:
         """Why the history does not hold every write in one order, if it does not."""
         for record in self._replay.records(Unwatched):
             if record.polled and record.kind != "Event" and record.t <= until:
-                return f"{record.kind}s could only be polled ({record.reason})"
+                return f"{plural(record.kind)} could only be polled ({record.reason})"
         if self._replay.complete and not self._replay.ordered:
             return "the kinds do not share one resourceVersion order"
         return None
@@ -72,7 +73,7 @@ class Health:
             if record.polled and record.kind != "Event":
                 since = max(record.t, replay.start)
                 samples = (sample.t for sample in replay.records(Sample) if sample.t > since)
-                reason = f"{record.kind}s could no longer be read ({record.reason})"
+                reason = f"{plural(record.kind)} could no longer be read ({record.reason})"
                 for a, b in pairwise([since, *samples, replay.end]):
                     if b - a > min(replay.budget, DEFAULT_BUDGET) + replay.header.poll:
                         yield Blindness(a, b, reason, record.kind)

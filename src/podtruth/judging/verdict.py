@@ -5,7 +5,17 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from podtruth.history.records import Abort, Backlog, Crash, Header, History, Injected, Note, Upgrade, Wait
+from podtruth.history.records import (
+    Abort,
+    Backlog,
+    Crash,
+    Header,
+    History,
+    Injected,
+    Note,
+    Upgrade,
+    Wait,
+)
 from podtruth.history.replay import Replay
 from podtruth.judging.backlog import describe
 from podtruth.judging.coverage import Coverage

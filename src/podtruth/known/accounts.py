@@ -175,7 +175,8 @@ class Accounts:
     ) -> Iterator[Excuse]:
         if any(self._is_about(s, f) and s.direction == direction for s in bug.symptoms):
             for excuse in self._excuses(bug, owner):
-                if excuse.field in (None, f.field or "") and excuse.direction in (None, direction):
+                fits = excuse.field in (None, f.field or "") and excuse.rule in ("", f.rule)
+                if fits and excuse.direction in (None, direction):
                     yield excuse
 
     def _excuses(self, bug: Bug, owner: Life[Object]) -> list[Excuse]:

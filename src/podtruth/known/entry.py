@@ -31,6 +31,7 @@ class Excuse(NamedTuple):
     about: str = ""
     field: str | None = None  # None: all of the bug's symptoms; "": those about no field
     direction: Direction | None = None
+    rule: str = ""  # empty: those of all the bug's symptoms
     doubt: str = ""  # the cause would lie before the history, so nobody can tell if it was there
 
 

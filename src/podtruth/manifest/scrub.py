@@ -15,10 +15,11 @@ _SPEC = """replicas selector serviceName podManagementPolicy updateStrategy stra
     minReadySeconds revisionHistoryLimit progressDeadlineSeconds parallelism completions suspend
     completionMode backoffLimit backoffLimitPerIndex activeDeadlineSeconds podReplacementPolicy
     podFailurePolicy ttlSecondsAfterFinished minAvailable maxUnavailable hard scopes scopeSelector
-    ports clusterIP publishNotReadyAddresses schedule concurrencyPolicy"""
+    ports clusterIP publishNotReadyAddresses schedule concurrencyPolicy successPolicy
+    maxFailedIndexes persistentVolumeClaimRetentionPolicy"""
 _POD = """restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds securityContext affinity
     nodeSelector nodeName tolerations topologySpreadConstraints readinessGates schedulingGates
-    automountServiceAccountToken serviceAccountName"""
+    automountServiceAccountToken serviceAccountName schedulerName"""
 _CONTAINER = "name image imagePullPolicy resources securityContext restartPolicy"
 
 

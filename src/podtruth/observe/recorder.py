@@ -20,6 +20,7 @@ from podtruth.observe.punctuality import Punctuality
 from podtruth.observe.secrets import Secrets
 from podtruth.observe.skew import ClockEstimator
 from podtruth.observe.source import Source, Via
+from podtruth.text import plural
 from podtruth.versions import Version
 from podtruth.waiting import wait_until
 
@@ -109,8 +110,13 @@ class Recorder:
             (kind, why) for kind, (since, why) in dict(self._failing).items() if now - since > 1
         ]
         return next(
-            (f"{kind}s cannot be read: {why}" for kind, why in lost if kind != "Event"), None
+            (f"{plural(kind)} cannot be read: {why}" for kind, why in lost if kind != "Event"), None
         )
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether a watch that broke has yet to deliver again."""
+        return bool(self._broken - {"Event"})
 
     def include(self, *kinds: str) -> None:
         """Begin to watch optional kinds, before the first of their objects is made."""
@@ -148,7 +154,7 @@ class Recorder:
                 lambda: not self._behind(listings), every=0.02, seconds=DRAIN_SECONDS
             ):
                 for kind in self._behind(listings):
-                    self._gap(self._last_heard[kind], f"the watch of {kind}s fell behind")
+                    self._gap(self._last_heard[kind], f"the watch of {plural(kind)} fell behind")
         except ApiError as error:
             self._gap(max(self._last_heard.values(), default=0), f"the last lists failed: {error}")
         self.customs.drain(self._departed)
@@ -270,7 +276,7 @@ class Recorder:
         if since is None:
             self._list_versions.append(int(listing.version))
         else:
-            self._gap(since, f"the watch of {kind}s expired, and they were listed again")
+            self._gap(since, f"the watch of {plural(kind)} expired, and they were listed again")
 
     def _watch_failed(self, kind: str, error: ApiError) -> bool:
         self._failing.setdefault(kind, (self.now(), str(error)))

@@ -9,7 +9,8 @@ import shlex
 from typing import NamedTuple
 
 from podtruth.history.records import ClusterInfo
-from podtruth.judging.result import ScenarioResult, scenario_of
+from podtruth.judging.result import ScenarioResult
+from podtruth.report.command import cluster_flags, selection
 from podtruth.text import one_line
 
 
@@ -108,25 +109,7 @@ def _command(result_id: str, cluster: ClusterInfo, cause: _Cause) -> str:
         context = [f"--context={cluster.context}"] * bool(cluster.context)
         words = ["watch", *context, where, f"--for={cause.watch_for}"]
     elif name == "explore":
-        words = ["explore", *_cluster_flags(cluster)]
+        words = ["explore", *cluster_flags(cluster)]
     else:
-        words = ["run", *_cluster_flags(cluster), *(cause.run_flags or _selection(result_id))]
+        words = ["run", *cluster_flags(cluster), *(cause.run_flags or selection(result_id))]
     return shlex.join(["podtruth", *map(one_line, words)])
-
-
-def _cluster_flags(cluster: ClusterInfo) -> list[str]:
-    if cluster.provider == "existing":
-        flags = ["--provider=existing", f"--context={cluster.context or 'YOUR_CONTEXT'}"]
-    else:
-        flags = [f"--kubernetes={re.split('[-+]', cluster.version)[0]}"]
-        flags += [f"--provider={cluster.provider}"] * (cluster.provider != "embedded")
-    flags += ["--binaries=YOUR_BUILD"] * bool(cluster.controller_version)
-    gates = ",".join(f"{name}={str(on).lower()}" for name, on in cluster.feature_gates.items())
-    return flags + [f"--feature-gates={gates}"] * bool(gates)
-
-
-def _selection(result_id: str) -> list[str]:
-    """Results do not say which manifest or operator a run was given."""
-    words = ["--manifest=YOUR_MANIFEST"] * result_id.startswith("suites/manifest/")
-    words += ["--operator=YOUR_OPERATOR"] * result_id.startswith("suites/manifest/test_operator")
-    return [*words, scenario_of(result_id).lstrip("-")]

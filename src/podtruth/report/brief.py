@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from podtruth.judging.result import ScenarioResult
 from podtruth.report.bugs import bugs_seen
 from podtruth.report.citations import Citation
@@ -34,13 +36,35 @@ def coverage(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
 
 
 def bug_lines(scenarios: Sequence[ScenarioResult]) -> list[str]:
-    bugs = list(bugs_seen(scenarios))
+    """Of the bugs that need nothing that podtruth injected."""
+    bugs = list(bugs_seen(_findings(scenarios, injected=False)))
     if len(bugs) <= MAX_BUG_LINES:
         return [*map(_bug_line, bugs)]
     # Pitfalls show on every release, so they are the least news, and then what an upgrade cures.
     rest = sorted(bugs, key=lambda bug: (bug.by_design, bool(bug.fixed)))[MAX_BUG_LINES - 1 :]
     names = ", ".join(_number(bug) or bug.id for bug in rest)
     return [*(_bug_line(bug) for bug in bugs if bug not in rest), f"and {len(rest)} more: {names}"]
+
+
+def injected(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
+    """Those that a user would not meet with their manifest as it is."""
+    met = {bug.id for bug in bugs_seen(_findings(scenarios, injected=False))}
+    for bug in bugs_seen(only := _findings(scenarios, injected=True)):
+        own = (f for s in only for f in (*s.findings, *s.pitfalls) if f.bug == bug.id)
+        settings = " or ".join(dict.fromkeys(setting for f in own for setting in f.injected))
+        if bug.id not in met:
+            yield f"Only with {settings}, which podtruth injected", " ".join(_bug_line(bug).split())
+
+
+def _findings(scenarios: Sequence[ScenarioResult], *, injected: bool) -> list[ScenarioResult]:
+    return [
+        replace(
+            s,
+            findings=tuple(f for f in s.findings if bool(f.injected) == injected),
+            pitfalls=tuple(f for f in s.pitfalls if bool(f.injected) == injected),
+        )
+        for s in scenarios
+    ]
 
 
 def _bug_line(bug: Citation) -> str:

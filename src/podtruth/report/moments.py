@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from podtruth.history.objects import Pod, Workload
-from podtruth.history.records import Action
+from podtruth.history.records import Action, Fault
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
 from podtruth.rules.case import Case
@@ -60,7 +60,9 @@ def describe_action(action: Action) -> str:
     )
     if policy := action.detail.get("policy"):
         words.append(f"({policy})")
-    subject = "" if action.verb == "quota" else str(action.subject)
+    subject = str(action.subject).removeprefix("Process ") * (
+        action.verb not in ("quota", "upgrade")
+    )
     return " ".join(word for word in (action.verb, subject, *words) if word)
 
 
@@ -70,6 +72,8 @@ def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
     for action in replay.records(Action):
         if action.verb != "touch":
             yield Moment(action.t, f"scenario: {describe_action(action)}")
+    for fault in replay.records(Fault):
+        yield Moment(fault.t, f"fault, from {fault.since:.3f} s until now: {fault}")
     # Only a few are shown, so only the pods that changed last, or next, can be among them.
     at = max(f.at for f in findings if f.rule == findings[0].rule)
     for pod in _nearest(pods, at, max(f.end for f in findings)):

@@ -59,10 +59,12 @@ def print_summary(
     detailed = [s for s in scenarios if verbose or _wants_detail(s, results.strict, bugs)]
     ids = {result.id for result in detailed}
     others = [result for result in scenarios if result.id not in ids]
+    told: set[str] = set()
     for result in others:
-        if result.notes and not _built_in(result):
+        if (news := [note for note in result.notes if note not in told]) and not _built_in(result):
+            told.update(news)
             _print_heading(console, [result])
-            _print_lines(console, [("Measured", note) for note in result.notes], "  ")
+            _print_lines(console, [("Measured", note) for note in news], "  ")
     for group in _alike(detailed):
         _print_heading(console, group)
         _print_details(console, group[0], results.cluster, folder, case)
@@ -77,6 +79,7 @@ def print_summary(
         console.print(plain(f"Known bugs and pitfalls seen{hint}:", "bold"))
         for line in lines:
             console.print(plain(f"  {line[:1000]}".replace("\n", " "), "yellow"))
+    _print_lines(console, brief.injected(scenarios), style="yellow")
     worst = STYLES[scenarios[-1].verdict] if scenarios else ""
     outcome = wording.totals(scenarios) or "No scenarios"
     console.print(plain(outcome, worst), plain(f"on {wording.describe_cluster(results.cluster)}"))
@@ -162,7 +165,9 @@ def _print_details(
 
 def _tags(finding: Finding, result: ScenarioResult) -> str:
     tags = [finding.rule]
-    if finding.polled is not None:
+    if finding.injected:
+        tags.append("injected")
+    if finding.polled is not None and finding.rule != "deadlock":
         tags.append("polling saw it" if finding.polled else "polling missed it")
     if finding.repeats:
         tags.append(f"and {finding.repeats} more times")

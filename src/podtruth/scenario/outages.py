@@ -1,6 +1,7 @@
 """Taking parts of a scenario's own control plane away, and knowing when they are back."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -47,15 +48,7 @@ def restart_api(stage: Stage, proxy: "Proxy | None") -> None:
     watched = set(+proxy.watches) if proxy else set()
     _replace_api(stage, Order(API_SERVER))
 
-    def watching() -> bool:
-        """A watch from before the restart is accepted, and at once ended as too old."""
-        for _ in range(5):
-            if proxy and not all(proxy.watches[plural] for plural in watched):
-                return False
-            time.sleep(0.1)
-        return True
-
-    wait_until(watching, every=0.1, seconds=RETURN_SECONDS)
+    _await_watches(stage, lambda: not proxy or all(proxy.watches[plural] for plural in watched))
     _await_controllers(stage, time.monotonic() - 0.5)
     _recover_operators(stage)
 
@@ -78,6 +71,7 @@ def upgrade(stage: Stage, wish: str | None) -> None:
         stage.record(Upgrade(round(replaced - stage.recorder.origin, 6), version))
         restart(stage.cluster, Order(SCHEDULER, programs[SCHEDULER]))
         _await_controllers(stage, replaced)
+        _await_watches(stage)
         _recover_operators(stage)
     finally:
         stage.calm(fault)
@@ -86,6 +80,19 @@ def upgrade(stage: Stage, wish: str | None) -> None:
 def _replace_api(stage: Stage, order: Order) -> None:
     with stage.api.gate:
         restart(stage.cluster, order)
+
+
+def _await_watches(stage: Stage, others: Callable[[], bool] = lambda: True) -> None:
+    """A watch from before the restart is accepted, and at once ended as too old."""
+
+    def steady() -> bool:
+        for _ in range(5):
+            if stage.recorder.interrupted or not others():
+                return False
+            time.sleep(0.1)
+        return True
+
+    wait_until(steady, every=0.1, seconds=RETURN_SECONDS)
 
 
 def _await_controllers(stage: Stage, since: float) -> None:

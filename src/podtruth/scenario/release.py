@@ -17,6 +17,7 @@ from podtruth.scenario.state import recorded_states
 from podtruth.scenario.workload import Workload
 
 _ROLLED = ("Deployment", "StatefulSet", "DaemonSet")
+_INSTALL = "the install"  # which begins with no ready pod
 _MEANT = ("pause", "partition")
 LOOK_SECONDS = 0.3
 MAX_SECONDS = 900.0
@@ -33,7 +34,7 @@ class Release:
     def install(self) -> None:
         """A cluster that is too small for it is no fault of the manifest's."""
         self._finish(
-            "the install",
+            _INSTALL,
             excused=("scheduling", "claim", "image", "container", "crash-loop", "readiness"),
         )
 
@@ -215,8 +216,8 @@ class Release:
         first, *others = [b for b in present if objects.selects(b.selector, pod.labels)]
         why = (
             f"it allows no eviction of {pod.name}, since {first.reported('currentHealthy')} pods "
-            f"are healthy and {first.reported('desiredHealthy')} must stay. Lower its minAvailable, "
-            "raise its maxUnavailable, or add a replica."
+            f"are healthy and {first.reported('desiredHealthy')} must stay. Lower its "
+            "minAvailable, raise its maxUnavailable, or add a replica."
         )
         if others:
             why = f"{others[0].name} selects {pod.name} too, and such a pod cannot be evicted."
@@ -226,12 +227,17 @@ class Release:
 
     def _report(self, what: str, outcome: str) -> None:
         stage = self._stage
-        serving = [w for w in self.workloads if w.kind not in ("Job", "CronJob")]
+        serving = [
+            w for w in self.workloads if w.kind not in ("Job", "CronJob") and what != _INSTALL
+        ]
         states = list(recorded_states(stage.replay(), self._since))
         fewest = ", ".join(
             f"{w.subject} {min(state[w].ready for state in states)} of {w.size}" for w in serving
         )
-        took = f" in {stage.now() - self._since:.0f} s" * (outcome == "finished")
+        timed = (
+            outcome == "finished" and stage.cluster.nodes == "real"
+        )  # simulated pods take no time
+        took = f" in {stage.now() - self._since:.0f} s" * timed
         self._note(f"{what} {outcome}{took}" + f"; fewest ready pods: {fewest}" * bool(fewest))
 
     def _note(self, text: str) -> None:

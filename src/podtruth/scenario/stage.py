@@ -201,6 +201,6 @@ class Stage:
 
         met = self.watch(done, stuck)
         reason = "" if met else last.reason
-        self.record(Wait(self.now(), since, what, met, subject, pods or {}, gated, reason))
+        self.record(Wait(self.now(), since, what, met, subject, pods or {}, gated, reason=reason))
         if not met:
             raise Halt

@@ -69,7 +69,10 @@ class Tally:
             self.host.wants_logs = any(
                 s.verdict in ("fail", "inconclusive") for s in results.scenarios
             )
-            print_summary(self.host.console, results, self.host.folder.path, verbose=verbose)
+            host = self.host
+            print_summary(
+                host.console, results, host.folder.path, verbose=verbose, bugs=host.settings.bugs
+            )
         finally:
             self.host.close()
 

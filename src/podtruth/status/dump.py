@@ -33,8 +33,11 @@ from podtruth.versions import NEWEST_TESTED, Version
 NOW = 1.0  # the dump's moment, on the history's clock
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 # Times that had passed when the dump was taken. A deletionTimestamp may lie ahead.
-_PAST = """creationTimestamp lastTransitionTime lastUpdateTime lastHeartbeatTime lastTimestamp
-    lastObservedTime eventTime renewTime startTime startedAt finishedAt completionTime time""".split()  # noqa: SIM905
+_PAST = (
+    *("creationTimestamp", "lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime"),
+    *("lastTimestamp", "lastObservedTime", "eventTime", "renewTime", "startTime", "startedAt"),
+    *("finishedAt", "completionTime", "time"),
+)
 # The truth can do without these, so the workloads that read them are judged anyway.
 _SPARE = ("ControllerRevision", "Namespace")
 _TOTALS = ("replicas", "active", "currentNumberScheduled")
@@ -160,7 +163,7 @@ def _describe(raw: Json, crds: list[Json], header: Header) -> tuple[Served, Kind
         if (dig(c, "spec", "group"), dig(c, "spec", "names", "kind")) == (group, raw["kind"])
     )
     crd = next(named, {})
-    version = next((v for v in dig(crd, "spec", "versions") or () if v["name"] == name), {})
+    version: Json = next((v for v in dig(crd, "spec", "versions") or () if v["name"] == name), {})
     subresources = version.get("subresources") or {"status": {}}
     found = Discovered(
         resource=Resource(raw["apiVersion"], ""),

@@ -4,11 +4,13 @@ from importlib.resources import files
 from shlex import join
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from podtruth.history.objects import Node, PersistentVolumeClaim
-from podtruth.history.records import CONTROLLER_MANAGER, Action, Header
+from podtruth.history.records import CONTROLLER_MANAGER, Action, Fault, Header
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
-from podtruth.judging.result import ScenarioResult, scenario_of
+from podtruth.judging.result import ScenarioResult
 from podtruth.kinds.job.record import Job
 from podtruth.known.catalogue import entry
 from podtruth.report.bundle import KINDS_FILE, SCENARIO
@@ -17,6 +19,7 @@ from podtruth.report.bundle.lead import lead_findings
 from podtruth.report.bundle.manifests import applied
 from podtruth.report.bundle.steps import POOL, SHORTEST_PAUSE, Step, steps_until
 from podtruth.report.bundle.words import BeyondKubectlError, named, word
+from podtruth.report.command import cluster_flags, selection
 from podtruth.report.wording import describe_cluster
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
@@ -38,24 +41,20 @@ class Recipe(NamedTuple):
 
 
 def podtruth_command(header: Header) -> str:
-    version = header.cluster.version.partition("-")[0].partition("+")[0]
-    words = ["podtruth", "run", f"--kubernetes={version}"]
-    if header.cluster.provider in ("kind", "minikube"):
-        words.append(f"--provider={header.cluster.provider}")
-    if gates := header.cluster.feature_gates:
-        settings = ",".join(f"{name}={str(on).lower()}" for name, on in gates.items())
-        words.append(one_line(f"--feature-gates={settings}"))
-    if header.source:
-        return join([*words, SCENARIO])
-    if "::" not in header.scenario:
+    """A reader has no access to the cluster or build that it ran on, and needs none."""
+    provider = header.cluster.provider.replace("existing", "embedded")
+    cluster = replace(header.cluster, provider=provider, controller_version=None)
+    if "::" not in header.scenario and not header.source:
         return "podtruth check BUNDLE.zip"
-    if header.scenario.startswith("suites/manifest/"):
-        words.append("--manifest=YOUR_MANIFEST")
-    if header.scenario.startswith("suites/manifest/test_operator"):
-        words.append("--operator=YOUR_OPERATOR")
-    if header.kinds:
-        words.append(f"--kinds={KINDS_FILE}")
-    return join([*words, one_line(scenario_of(header.scenario)).lstrip("-")])
+    words = [
+        "podtruth",
+        "run",
+        *cluster_flags(cluster),
+        *[f"--kinds={KINDS_FILE}"] * bool(header.kinds),
+    ]
+    return join(
+        map(one_line, [*words, *([SCENARIO] if header.source else selection(header.scenario))])
+    )
 
 
 def recipe_for(case: Case, result: ScenarioResult) -> Recipe:
@@ -121,6 +120,8 @@ def _must_be_recorded(replay: Replay, finding: Finding) -> None:
     manifests = [manifest for action in actions if (manifest := applied(action))]
     if not manifests:
         raise BeyondKubectlError("the steps that led to it were not recorded")
+    if fault := next((f for f in replay.records(Fault) if f.since <= finding.end), None):
+        raise BeyondKubectlError(f"it showed after {one_line(str(fault), 200)}")
     if finding.group:
         raise BeyondKubectlError(f"it needs the operator of {finding.key}")
     if replay.of_kind(PersistentVolumeClaim):

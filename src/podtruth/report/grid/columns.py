@@ -33,6 +33,7 @@ def columns_of(runs: Sequence[Run]) -> list[Column]:
     labels = [
         (
             one_line(cluster.version, 40),
+            f"to {one_line(cluster.upgrade_to, 40)}" if cluster.upgrade_to else "",
             one_line(cluster.provider, 20) if mixed else "",
             f"controller {one_line(own, 40)}" if (own := cluster.controller_version) else "",
         )

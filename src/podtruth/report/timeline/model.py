@@ -114,6 +114,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     actions: list[Mark]
     waits: list[Mark]
     warnings: list[Mark]
+    faults: list[Mark]
     gaps: list[Mark]
     samples: list[float]
 

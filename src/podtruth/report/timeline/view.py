@@ -1,7 +1,7 @@
 """From a judged history to what its timeline shows."""
 
 from podtruth.history.objects import Pod
-from podtruth.history.records import Action, Sample, Stall, Wait
+from podtruth.history.records import Action, Fault, Sample, Stall, Wait
 from podtruth.history.replay import Replay
 from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult
@@ -68,6 +68,7 @@ def build_view(case: Case, result: ScenarioResult) -> View:
             )
             for t, event in replay.events
         ],
+        faults=sorted(_mark(f.since, f.t, str(f)) for f in replay.records(Fault)),
         gaps=_gaps(replay),
         samples=[round(sample.t, 4) for sample in replay.records(Sample)],
     )

@@ -92,7 +92,9 @@ class Surroundings:
         if "persistentvolumeclaim" in said.message.lower():
             names = [name for name in said.claims if (pod.namespace, name) not in self._bound]
             text = f"{pod.name} waits for its claim {', '.join(names or said.claims)}{why}"
-            advice = f"Create the claim, or see why it has no volume: kubectl describe pvc -n {pod.namespace}"
+            advice = (
+                f"Create the claim, or see why it waits: kubectl describe pvc -n {pod.namespace}"
+            )
             missing = "not found" in said.message
             return (
                 Hold("claim", text, advice)

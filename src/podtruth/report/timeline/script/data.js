@@ -18,7 +18,7 @@ for (const owner of view.owners) {
 for (const lane of view.lanes) {
   lane.phases = ended(named(lane.phases, "t", "state", "version", "restarts"));
 }
-for (const sort of ["actions", "waits", "warnings", "gaps"]) {
+for (const sort of ["actions", "waits", "warnings", "faults", "gaps"]) {
   view[sort] = named(view[sort], "start", "end", "label", "detail");
 }
 for (const finding of view.findings) {

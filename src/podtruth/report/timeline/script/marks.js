@@ -1,4 +1,4 @@
-// The rows of things that happened: actions, warnings, polls and gaps.
+// The rows of things that happened: actions, faults, warnings, polls and gaps.
 
 const TIER = 15;
 const MOST_TIERS = 6;
@@ -82,12 +82,12 @@ const warningRow = () =>
     ];
   });
 
-const gapRow = () =>
-  markRow("Gaps", view.gaps, 1, (height) => {
-    const gaps = visible(view.gaps);
+const spanRow = (title, marks) =>
+  markRow(title, marks, 1, (height) => {
+    const spans = visible(marks);
     return [
-      ...tieredLabels(gaps, 1, "", 720),
-      path("action", gaps.map((gap) => box(gap.start, gap.end, height - 8, height - 5))),
+      ...tieredLabels(spans, 1, "", 720),
+      path("action", spans.map((span) => box(span.start, span.end, height - 8, height - 5))),
     ];
   });
 
@@ -102,8 +102,9 @@ function pollRow() {
 function markRows() {
   return [
     ...(view.actions.length || view.waits.length ? [actionRow()] : []),
+    ...(view.faults.length ? [spanRow("Faults", view.faults)] : []),
     ...(view.warnings.length ? [warningRow()] : []),
     ...(view.samples.length ? [pollRow()] : []),
-    ...(view.gaps.length ? [gapRow()] : []),
+    ...(view.gaps.length ? [spanRow("Gaps", view.gaps)] : []),
   ];
 }
