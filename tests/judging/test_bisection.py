@@ -14,11 +14,13 @@ def change(verdict_of):
     def run(release, times):
         for _ in range(times):
             verdict = verdict_of(release.minor)
-            found = (Finding(rule="stale", message="wrong", start=0),) * (verdict == "fail")
+            found = (Finding(rule="stale", message="wrong", start=0, at=0),) * (verdict == "fail")
             yield ScenarioResult(id="a.py::test_a", verdict=verdict, findings=found)
 
     bisection = Bisection(RELEASES, run)
-    found = bisection.change(Sign(), bisection.ends(3))
+    if not bisection.differs(Sign(), ends := bisection.ends(3)):
+        return None
+    found = bisection.change(Sign(), ends)
     return found.before.minor, found.after.minor, [r.minor for r in found.passed_over]
 
 

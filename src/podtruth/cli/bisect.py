@@ -128,7 +128,7 @@ class _Hunt:
 
     def _evidence(self, sign: Sign, release: Version) -> None:
         shown, runs = self._bisection.rate(release, sign)
-        luck = (1 - self._bisection.chance(sign)) ** runs
+        luck = self._bisection.luck(sign, runs)
         doubt = "" if shown or luck < 0.01 else f" (a {luck:.0%} chance that it was missed)"
         self._say(f"  {release}: it showed in {shown} of {runs} runs{doubt}")
         told = [

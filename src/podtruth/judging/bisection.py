@@ -110,14 +110,19 @@ class Bisection:
         return True
 
     def needed(self, sign: Sign) -> int:
-        return min(math.ceil(math.log(MISS) / math.log(1 - self.chance(sign))), MAX_RUNS)
+        return next((n for n in range(1, MAX_RUNS) if self.luck(sign, n) <= MISS), MAX_RUNS)
 
-    def chance(self, sign: Sign) -> float:
-        """That one run shows it, on a release that has it: Laplace's rule of succession."""
+    def luck(self, sign: Sign, runs: int) -> float:
+        """The chance that so many runs all miss it, on a release that has it.
+
+        Each miss makes the next more likely, by Laplace's rule of succession. So a few lucky runs
+        are not taken for a bug that always shows.
+        """
         rates = [rate for release in self.results if (rate := self.rate(release, sign)).shown]
         if not rates:
-            return 1 - math.pow(MISS, 1 / (BLIND_RUNS - 0.5))
-        return (sum(rate.shown for rate in rates) + 1) / (sum(rate.runs for rate in rates) + 2)
+            return math.pow(MISS, runs / (BLIND_RUNS - 0.5))
+        shown, total = sum(rate.shown for rate in rates), sum(rate.runs for rate in rates)
+        return math.prod((total - shown + 1 + n) / (total + 2 + n) for n in range(runs))
 
     def rate(self, release: Version, sign: Sign) -> Rate:
         """Of the scenario that shows it most; where none does, of the one that told least."""
