@@ -20,11 +20,11 @@ BUGS = {
     # Each of these shows only under one fault.
     "early-note": "kill: it notes a generation as done, and makes its pods only afterwards",
     "drops-late-work": "pause: a sync that has taken too long gives up, and its queue with it",
-    "trusts-cache": "stale: a pod that its watch has not shown within 3 s is deleted as lost",
+    "trusts-cache": "stale: a pod that its watch has not shown within 5 s is deleted as lost",
     "no-retry": "refuse: a sync that the server refuses is not tried again",
     "ignores-conflict": "conflict: a status that met a conflict is remembered as written",
     "blind-retry": "lose: a create that got no answer is made again, and never counted",
-    "stops-after-outage": "restart-api: a server that cannot be reached ends its syncs for good",
+    "stops-after-outage": "restart-api: a Fleet that is listed again is dropped as a duplicate",
 }
 
 parser = argparse.ArgumentParser(epilog="; ".join(f"{bug}: {text}" for bug, text in BUGS.items()))
@@ -66,7 +66,7 @@ def add_pod(fleet):
             uncounted.add(pod["metadata"]["name"])
         raise
     if options.bug == "trusts-cache":
-        threading.Timer(3, give_up_on, [fleet, pod["metadata"]["name"]]).start()
+        threading.Timer(5, give_up_on, [fleet, pod["metadata"]["name"]]).start()
 
 
 def give_up_on(fleet, name):
@@ -133,12 +133,8 @@ def sync(name):
             done = options.bug == "no-retry" or (
                 error.status == 404 and "fleets" in str(error.body)
             )
-        except urllib3.exceptions.HTTPError as error:
+        except urllib3.exceptions.HTTPError:
             done = False
-            if options.bug == "stops-after-outage" and isinstance(
-                error, urllib3.exceptions.MaxRetryError
-            ):
-                halted.set()
         if options.bug == "drops-late-work" and time.monotonic() - began > 4:
             halted.set()
     if not done:
@@ -146,7 +142,10 @@ def sync(name):
 
 
 @kopf.on.event(*FLEETS)
-def fleet_changed(name, **_):
+def fleet_changed(type, name, **_):
+    if options.bug == "stops-after-outage" and type is None and name in heard_of:
+        halted.set()
+    heard_of.add(name)
     sync(name)
 
 

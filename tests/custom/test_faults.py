@@ -9,7 +9,7 @@ PLANTED = {
     "kill:Fleet@1": "early-note",
     "pause:Pod@1": "drops-late-work",
     "stale:Pod": "trusts-cache",
-    "refuse:Fleet@1": "no-retry",
+    "refuse:Pod@1": "no-retry",
     "conflict:Fleet@1": "ignores-conflict",
     "lose:Pod@1": "blind-retry",
     "restart-api:Pod@1": "stops-after-outage",

@@ -132,7 +132,7 @@ def test_a_watch_knows_what_a_scenario_knows(path):
     def needs_no_scenario(f):
         if f.rule == "progress":
             return "scenario waited" not in f.message
-        return f.rule not in ("claim", "order", "backoff", "crash", "own-creates", "budget") or (
+        return f.rule not in ("claim", "order", "backoff", "crash", "own-creates", "budget", "replaced") or (
             f.field == "oneAtATime"
         )
 

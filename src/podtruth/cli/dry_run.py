@@ -14,6 +14,7 @@ from podtruth.report.terminal import plain
 from podtruth.session.footprint import ONLY_ON_OURS, footprint, permissions
 from podtruth.session.settings import Settings
 from podtruth.shipped import shipped
+from podtruth.text import counted
 
 _EACH = "Each requests 10m of CPU and 8Mi of memory."
 
@@ -37,7 +38,7 @@ def describe(console: Console, settings: Settings, items: list[pytest.Item], wor
 
     peak = sum(sorted((found.pods for found in running), reverse=True)[:workers])
     place = f"in {terms.namespace}" if terms.namespace else "each in a new, labelled namespace"
-    console.print(plain(f"\n{len(running)} scenarios, {workers} at a time, {place}."))
+    console.print(plain(f"\n{counted(len(running), 'scenario')}, {workers} at a time, {place}."))
     console.print(plain(f"Peak: {peak} pods, or twice that while they are replaced. {_EACH}"))
     console.print(
         plain(f"Beside them: {NAME}, one pod-less object of each kind, written once a second.")

@@ -12,7 +12,7 @@ from podtruth.custom.keeping import inputs, path_of_field
 from podtruth.custom.sources import SHIPPED, USER, Offer, offers
 from podtruth.custom.truth import truth
 from podtruth.history.objects import Object
-from podtruth.history.records import Served
+from podtruth.history.records import Fault, Served
 from podtruth.history.replay import Life, Replay
 from podtruth.kinds import RECORDED, WITH_PODS
 from podtruth.text import plural
@@ -38,10 +38,15 @@ def recorded_as(served: Served, offer: Offer | None) -> Kind:
 
 
 def omissions(replay: Replay) -> Iterator[Omission]:
+    outages = [(fault.since, fault.t) for fault in replay.records(Fault) if fault.outage]
     for key, records in replay.served.items():
         offer = offers(replay.header.kinds).get(key)
         asked = bool(offer and offer.source == USER)
-        for trouble in dict.fromkeys(filter(None, (record.trouble for record in records))):
+        # Nothing is written while the API server is away, so nothing is missed.
+        missed = (
+            r for r in records if r is records[-1] or not any(a <= r.t <= b for a, b in outages)
+        )
+        for trouble in dict.fromkeys(filter(None, (record.trouble for record in missed))):
             sometimes = ", for a time" * any(not record.trouble for record in records)
             blinds = bool(asked or sometimes) and NOT_SERVED != trouble == records[-1].trouble
             yield Omission(plural(key), trouble + sometimes, blinds)

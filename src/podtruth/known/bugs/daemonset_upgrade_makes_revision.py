@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from podtruth.history.replay import Life
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.known.causes.omitted_timestamp import twins
-from podtruth.known.entry import Bug, Excuse, Symptom, source
+from podtruth.known.entry import Bug, Excuse, Symptom, source, wrong
 from podtruth.rules.case import Case
 
 
@@ -17,8 +17,11 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     for excuse in twins(case, owner):
         pod = next((life for life in case.pods(owner) if life.name == excuse.about), None)
         since = owner.state.during(pod.born, excuse.start) if pod else ()
-        if not pod or len({spec.template for spec in since if spec}) > 1:
+        if not pod:
             yield excuse
+        elif len({spec.template for spec in since if spec}) > 1:
+            yield excuse
+            yield Excuse(excuse.start, pod.gone, about=pod.name, field="updatedNumberScheduled")
 
 
 BUG = Bug(
@@ -27,6 +30,10 @@ BUG = Bug(
     related=(source("daemon/update.go"),),
     introduced=("1.34.0",),
     workaround="Before you upgrade, restart each DaemonSet that was rolled back.",
-    symptoms=(Symptom("revision", "DaemonSet"), Symptom("replaced", "DaemonSet")),
+    symptoms=(
+        Symptom("revision", "DaemonSet"),
+        Symptom("replaced", "DaemonSet"),
+        *wrong("DaemonSet", low="updatedNumberScheduled", rules="stale invented"),
+    ),
     excuses=excuses,
 )
