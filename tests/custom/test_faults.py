@@ -1,7 +1,11 @@
 """Each fault leaves a correct operator alone, and brings out the bug that was planted for it."""
 
+from pathlib import Path
+
 import pytest
 
+from podtruth.history.file import read_history
+from podtruth.judging.verdict import judge
 from tests.commands import podtruth, scenarios
 from tests.custom.test_operators import FLEET, OPERATOR
 
@@ -21,6 +25,8 @@ PLANTED = {
 @pytest.mark.parametrize(("fault", "bug"), PLANTED.items())
 def test_a_fault_brings_out_its_bug_and_no_other(tmp_path, fault, bug):
     (tmp_path / "test_fleet.py").write_text(f"""
+from pathlib import Path
+
 import pytest
 
 def work(scenario, *bug):
@@ -52,3 +58,8 @@ def test_planted_with_no_fault(scenario):
         "test_planted": "fail",
         "test_planted_with_no_fault": "pass",
     }, done.stdout
+
+
+def test_an_old_view_is_no_reason_to_replace_a_pod_that_was_made_for_this_spec():
+    history = read_history(Path(__file__).with_name("deleted-under-a-stale-cache.jsonl.gz"))
+    assert [finding.rule for finding in judge(history).findings] == ["replaced"] * 2

@@ -75,12 +75,20 @@ def _rested(case: Case, owner: Life[Workload], pods: list[Life[Pod]], victim: Li
         found = (life.state.before(moment) for life in pods)
         return [pod for pod in found if pod and pod.controller and not pod.terminal]
 
+    # However old a controller's view is, it holds no reason to replace a pod made for this spec.
+    earlier = owner.state.during(since - replay.budget, since - TICK / 2)
+    changes = len({version.generation for version in earlier if version})
+    rest = (
+        replay.header.budget
+        if victim.born > since and changes <= 1 and _seen(case, owner, victim)
+        else replay.budget
+    )
     recent = (m for m in moments if m >= t - replay.budget)
     most = max(sum(pod.active for pod in present(m)) for m in recent)
     for start, end in pairwise(moments):
         then = present(end)
         if (
-            end - start >= (replay.budget if not owes or start == since else 0)
+            end - start >= (rest if not owes or start == since else 0)
             and victim.born <= start
             and most <= len(then)
             and len({pod.revision for pod in then}) == 1
@@ -90,6 +98,11 @@ def _rested(case: Case, owner: Life[Workload], pods: list[Life[Pod]], victim: Li
         ):
             return True
     return False
+
+
+def _seen(case: Case, owner: Life[Workload], pod: Life[Pod]) -> bool:
+    spec = owner.as_of(pod.born + case.replay.header.budget)
+    return spec.reported("observedGeneration") == spec.generation
 
 
 def _on_its_template(case: Case, owner: Life[Workload], pod: Pod, spec: Workload) -> bool:
