@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podtruth.history.replay import Life
 from podtruth.kinds.daemonset import DaemonSet
-from podtruth.known.causes.refusals import refusals
+from podtruth.known.causes.refusals import retry_pending
 from podtruth.known.causes.timers import behind_a_timer, missed, waits
 from podtruth.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.rules.case import Case
@@ -14,10 +14,8 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     pending = case.replay.remembered(waits, owner)
     # A timer that finds a pod not yet available sets the next one.
     set_at = sorted(t for wait in pending for t in (wait.began, wait.began + wait.seconds))
-    refused = case.replay.remembered(refusals, owner)
     for wait in pending:
-        retrying = any(r.start <= wait.began <= r.end for r in refused)  # a retry is a timer too
-        if retrying or behind_a_timer(wait, set_at):
+        if behind_a_timer(wait, set_at) or retry_pending(owner, case.replay, wait.began):
             yield missed(case, owner, wait, wait.latest + wait.seconds + 1)
 
 

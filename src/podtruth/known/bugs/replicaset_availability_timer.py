@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.known.causes.refusals import retry_pending
 from podtruth.known.causes.timers import behind_a_timer, missed, passed_on, waits
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.rules.case import Case
@@ -19,7 +20,7 @@ def _of_a_set(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
     rechecks = [t for t, _, _ in owner.versions() if all_ready.at(t)]
     set_at = sorted([*(wait.began for wait in pending), *rechecks])
     for wait in pending:
-        if behind_a_timer(wait, set_at):
+        if behind_a_timer(wait, set_at) or retry_pending(owner, case.replay, wait.began):
             timer = wait.latest + wait.seconds + 1 if all_ready.at(wait.latest) else FOREVER
             yield missed(case, owner, wait, timer)
 

@@ -81,6 +81,14 @@ def pause(owner: Life[Any], replay: Replay, began: float, t: float) -> float:
     )
 
 
+def retry_pending(owner: Life[Any], replay: Replay, t: float) -> bool:
+    """A retry's timer stays in the work queue, even after another sync has succeeded."""
+    return any(
+        r.start <= t <= r.end + pause(owner, replay, r.began, r.end)
+        for r in replay.remembered(refusals, owner)
+    )
+
+
 def failures(owner: Life[Any], replay: Replay, began: float, t: float) -> float:
     """The most syncs that can have failed in a row by `t`: one a wake, and the retries between."""
     if began <= replay.start:
