@@ -73,7 +73,8 @@ def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
         if action.verb != "touch":
             yield Moment(action.t, f"scenario: {describe_action(action)}")
     for fault in replay.records(Fault):
-        yield Moment(fault.t, f"fault, from {fault.since:.3f} s until now: {fault}")
+        since = f", since {fault.since:.3f} s" * (fault.since < fault.t)
+        yield Moment(fault.t, f"fault{since}: {fault}")
     # Only a few are shown, so only the pods that changed last, or next, can be among them.
     at = max(f.at for f in findings if f.rule == findings[0].rule)
     for pod in _nearest(pods, at, max(f.end for f in findings)):
