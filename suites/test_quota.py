@@ -70,19 +70,3 @@ def test_statefulset_counts_the_pods_a_cpu_quota_lets_through(scenario):
     web.wait_for_pods(ready=2)
     scenario.wait_for_refusal()
     web.expect(replicas=2, readyReplicas=2)
-
-
-@pytest.mark.long
-@pytest.mark.reproduces("failed-write-waits-for-back-off")
-def test_a_failed_write_is_soon_tried_again_under_a_quota(scenario):
-    """A DaemonSet that a quota holds back acknowledges a new template after one server error."""
-    scenario.nodes(at_least=2)
-    scenario.quota(pods=1)
-    agent = scenario.apply("daemonset.yaml", updateStrategy={"type": "OnDelete"})
-    agent.wait_for_pods(ready=1)
-    scenario.wait_for_refusal()
-    scenario.hold(22)  # until its retries are 20 s apart
-
-    scenario.fault("refuse", kind="ControllerRevision")
-    agent.update()
-    scenario.settle()

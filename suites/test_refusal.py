@@ -32,3 +32,19 @@ def test_a_workload_whose_pods_are_all_refused_is_acknowledged(scenario, kind):
     """Its pods name a service account that does not exist, and its status is written anyway."""
     workload = scenario.apply(f"{kind}.yaml", template={"spec": {"serviceAccountName": "absent"}})
     workload.expect(observedGeneration=1)
+
+
+@pytest.mark.long
+@pytest.mark.reproduces("failed-write-waits-for-back-off")
+def test_a_failed_write_is_soon_tried_again_under_a_quota(scenario):
+    """A DaemonSet that a quota holds back acknowledges a new template after one server error."""
+    scenario.nodes(at_least=2)
+    scenario.quota(pods=1)
+    agent = scenario.apply("daemonset.yaml", updateStrategy={"type": "OnDelete"})
+    agent.wait_for_pods(ready=1)
+    scenario.wait_for_refusal()
+    scenario.hold(22)  # until its retries are 20 s apart
+
+    scenario.fault("refuse", kind="ControllerRevision")
+    agent.update()
+    scenario.settle()
