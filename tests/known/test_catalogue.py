@@ -265,3 +265,14 @@ def test_an_upgrade_restarts_only_the_daemon_pods_that_were_rolled_back(rolled_b
     story.terminate("ds-0")
     result = honest(story, "ds").judge(28)
     assert (result.verdict, result.findings[-1].rule) == (verdict, "replaced")
+
+
+@pytest.mark.parametrize(("held", "verdict"), [("Pod", "known"), ("Job", "fail")])
+def test_a_quota_is_charged_for_a_pod_that_a_stale_cache_asks_for_again(held, verdict):
+    story, hard = Story(), {"pods": "3"}
+    story.add(Fault(20, 0.9, "stale", CONTROLLER_MANAGER, held))
+    stateful_set(story, 1).new(
+        ResourceQuota, "cap", hard=hard, enforced=hard, status={"used.pods": 1}
+    )
+    story.at(15).status("cap", **{"used.pods": 2})
+    assert story.judge(60).verdict == verdict

@@ -58,7 +58,13 @@ class Place:
 
     def kubectl(self, *arguments, check=True):
         command = [program("kubectl", Console(quiet=True)), "--kubeconfig", self.kubeconfig]
-        command += ["--cache-dir", Path(self.kubeconfig).parent / "kubectl", "-n", self.name, *arguments]
+        command += [
+            "--cache-dir",
+            Path(self.kubeconfig).parent / "kubectl",
+            "-n",
+            self.name,
+            *arguments,
+        ]
         return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=check)
 
     def roll_back_from_a_broken_template(self, name):

@@ -309,7 +309,11 @@ class Scenario:
     def hold(self, seconds: float, *, until: Test | None = None) -> bool:
         """Watch without writing for so long, or until a test passes; return whether it did."""
         stage = self._stage
-        return stage.watch_until(stage.now() + seconds, lambda: until and until(stage.state()))
+        met = stage.watch_until(stage.now() + seconds, lambda: until and until(stage.state()))
+        if stage.given_fault and not until:  # the scenario counts on controllers having caught up
+            stage.watch(lambda: not stage.disturbed, lambda: False)
+            stage.watch_until(stage.calm_since() + min(seconds, self.budget))
+        return met
 
     def wait_until(
         self, test: Test, what: str = "", *, seconds: float = 60, about: Workload | None = None

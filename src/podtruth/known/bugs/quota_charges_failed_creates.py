@@ -24,6 +24,7 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
     births = sorted(pod.born for life in sets for pod in replay.dependents(life, Pod))
     taken = [(life, a, b) for life in sets for a, b in names_taken(life, replay)]
     taken += [(life, a, b) for life in sets for a, b, _ in held_names(life, replay)]
+    taken += [(life, a, b) for life in sets for a, b in _unheard_of(case, life)]
     pods = [pod for life in sets for pod in replay.dependents(life, Pod)]
     sizes = {
         field: largest_charge(owner.first, field, pods, replay) for field in case.fields(owner)
@@ -42,6 +43,14 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         yield Excuse(write.t, write.recount, min(tries * size, most), "charges", write.field)
         if write.unseen:
             yield Excuse(write.t, write.recount, most, "charges", write.field, doubt=UNSEEN)
+
+
+def _unheard_of(case: Case, owner: Life[StatefulSet]) -> Iterator[tuple[float, float]]:
+    """While a fault keeps the news of one of its own pods from it."""
+    for fault in case.faults(owner):
+        if fault.sort == "stale" and fault.kind.lower() in ("pod", "pods"):
+            births = (pod.born for pod in case.replay.dependents(owner, Pod))
+            yield from ((born, fault.t) for born in births if fault.since <= born <= fault.t)
 
 
 BUG = Bug(
