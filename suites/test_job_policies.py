@@ -53,6 +53,7 @@ def test_a_job_whose_pod_turns_ready_keeps_its_deadline(scenario):
 
 
 @pytest.mark.reproduces("job-deadline-lost-to-namesake")
+@pytest.mark.min_kubernetes("1.22.0", "the start time of a Job that has no pods")
 def test_a_job_that_is_made_again_keeps_its_deadline(scenario):
     """A Job is deleted before its deadline. Another of the same name fails at its own."""
     for again in (True, False):

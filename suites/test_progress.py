@@ -69,6 +69,7 @@ def test_a_surge_counts_its_new_pods_while_the_old_ones_stop(scenario):
         "daemonset.yaml", updateStrategy=surge, stop_seconds=2 * round(scenario.budget) + 1
     )
     agent.wait_for_pods(ready=agent.size)
+    scenario.hold(1)  # of two pods from the same second, their names decide which is the older
     agent.update()
     agent.wait_for_pods(total=agent.size, ready=agent.size, updated=agent.size)
 

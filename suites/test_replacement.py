@@ -61,6 +61,7 @@ def test_daemonset_replaces_a_failed_pod_that_a_finalizer_holds(scenario):
 
 
 @pytest.mark.reproduces("statefulset-omits-finished-pod", "statefulset-frozen-by-refusal")
+@pytest.mark.reproduces("statefulset-subtracts-held-pod")
 def test_a_statefulset_counts_a_failed_pod_that_is_held(scenario):
     """A failed pod that a finalizer holds keeps its name, and counts until it is gone."""
     web, _ = running(scenario, "statefulset")

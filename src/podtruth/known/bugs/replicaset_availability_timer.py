@@ -8,8 +8,14 @@ from collections.abc import Iterator
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.known.causes.refusals import retry_pending
-from podtruth.known.causes.timers import behind_a_timer, missed, passed_on, waits
+from podtruth.known.causes.refusals import refusals, retry_pending
+from podtruth.known.causes.timers import (
+    behind_a_timer,
+    missed,
+    passed_on,
+    set_before_we_looked,
+    waits,
+)
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.rules.case import Case
 
@@ -18,9 +24,12 @@ def _of_a_set(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
     all_ready = owner.state.map(lambda s: bool(s and s.reported("readyReplicas") == s.replicas > 0))
     pending = case.replay.remembered(waits, owner)
     rechecks = [t for t, _, _ in owner.versions() if all_ready.at(t)]
-    set_at = sorted([*(wait.began for wait in pending), *rechecks])
+    unseen = set_before_we_looked(owner, case.replay)
+    set_at = sorted([*(wait.began for wait in pending), *rechecks, *unseen])
     for wait in pending:
-        if behind_a_timer(wait, set_at) or retry_pending(owner, case.replay, wait.began):
+        # While it is still being refused, that is `availability-timer-skipped`.
+        over = all(r.end < wait.earliest for r in case.replay.remembered(refusals, owner))
+        if behind_a_timer(wait, set_at) or (over and retry_pending(owner, case.replay, wait.began)):
             timer = wait.latest + wait.seconds + 1 if all_ready.at(wait.latest) else FOREVER
             yield missed(case, owner, wait, timer)
 

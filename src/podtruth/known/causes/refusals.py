@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from podtruth.history.objects import Pod, selects
+from podtruth.history.objects import Namespace, Pod, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.kinds import daemonset
@@ -153,6 +153,9 @@ def _standing(owner: Life[Any], replay: Replay) -> Iterator[tuple[float, float, 
         yield a, b, "other"
     for a, b in names_taken(owner, replay):
         yield a, b, "other"
+    for home in replay.of_kind(Namespace):  # one that is being deleted takes no pod, and no Event
+        if home.name == owner.first.namespace and home.deleted < FOREVER:
+            yield home.deleted, FOREVER, "other"
     if _overlong(owner) and not replay.dependents(owner, Pod):
         yield owner.born, owner.gone, "name too long"
         return

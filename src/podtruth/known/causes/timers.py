@@ -56,6 +56,11 @@ def behind_a_timer(wait: Wait, set_at: list[float]) -> bool:
     return not wait.fresh or any(wait.began - t <= wait.seconds + 1 for t in earlier)
 
 
+def set_before_we_looked(owner: Life[Any], replay: Replay) -> list[float]:
+    """A pod that was Ready for a moment just before a watch began has left a timer."""
+    return [] if replay.saw_creation(owner) else [replay.start]
+
+
 def passed_on(of_a_set: Excuses) -> Excuses:
     """A Deployment repeats what its ReplicaSets say. Only an error that they have excuses it."""
 

@@ -1,0 +1,27 @@
+"""Each sync deletes the failed pod and takes it off the counts, even those that never had it."""
+
+from collections.abc import Iterator
+
+from podtruth.history.replay import Life
+from podtruth.kinds.statefulset import StatefulSet
+from podtruth.known.causes.refusals import held_names
+from podtruth.known.entry import Bug, Excuse, pull, source, wrong
+from podtruth.rules.case import Case
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    return (Excuse(a, b, about=name) for a, b, name in held_names(owner, case.replay))
+
+
+BUG = Bug(
+    title="A StatefulSet subtracts a failed pod that still exists, from some counts twice",
+    status="unreported",
+    related=(pull(123809), source("statefulset/stateful_set_control.go", "1.25.3")),
+    introduced=("1.25.0", "1.24.10", "1.23.16"),  # which write a status after a failed create
+    fixed=("1.28.0", "1.27.4", "1.26.7", "1.25.12"),  # `statefulset-omits-finished-pod` remains
+    workaround="Remove the finalizer that holds the pod.",
+    symptoms=wrong(
+        "StatefulSet", low="replicas currentReplicas updatedReplicas", rules="stale invented"
+    ),
+    excuses=excuses,
+)
