@@ -112,8 +112,12 @@ def statefulset_keeps_succeeded_pod(miss):
     return _kept_in_the_way(miss, story, "web", "web-0", phase="Succeeded")
 
 
-def statefulset_omits_finished_pod(miss):
-    story = stateful_set(Story("1.29.4"), 2)
+def statefulset_subtracts_held_pod(miss):
+    return statefulset_omits_finished_pod(miss, "1.25.3")
+
+
+def statefulset_omits_finished_pod(miss, version="1.29.4"):
+    story = stateful_set(Story(version), 2)
     story.at(10).change("web-1", phase="Failed", ready=False, deleting=True)
     honest(story, "web").status("web", replicas=1)
     if miss.duration or miss.time:
