@@ -37,6 +37,8 @@ def test_fleet(scenario, bug):
     if not bug:
         assert fleet.expect(replicas=2, readyReplicas=2, observedGeneration=2)
     scenario.settle()
+    fleet.scale(2)  # which ends its retries, and with them its syncs by chance
+    scenario.hold(1.5)
     fleet.pods()[0].unready()
 """)
     done = podtruth("run", "test_fleet.py", "--kubernetes=1.34.3", "--out=out", cwd=tmp_path)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from podtruth.history.file import read_history
+from podtruth.history.records import Fault
 from podtruth.known.catalogue import entry
 from podtruth.report.bundle.repro import recipe_for, render_repro
 from podtruth.results.evidence import judged
@@ -105,7 +106,8 @@ def test_four_in_five_of_the_recorded_bugs_need_only_kubectl():
     checks = []
     for path in BUGS.glob("*.jsonl.gz"):
         case, result = judged(read_history(path))
-        if result.findings:
+        # No script can replay a watch, a fault or an upgrade, and a plain run has none of them.
+        if result.findings and not (case.replay.header.passive or case.replay.records(Fault)):
             recipe = recipe_for(case, result)
             subprocess.run(["sh", "-n"], input=render_repro(case, recipe), text=True, check=True)
             checks.append(bool(recipe.check))
