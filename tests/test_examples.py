@@ -22,6 +22,7 @@ def test_a_real_workload_goes_through_the_core_scenarios(tmp_path):
     assert "without priorityClassName" in results["test_scale_up[StatefulSet-db]"]["notes"][0]
 
 
+@pytest.mark.slow
 def test_the_unsafe_operator_fails_and_the_safe_one_passes(pytester):
     shutil.copytree(ROOT / "examples/operator", pytester.path, dirs_exist_ok=True)
     pytester.runpytest_subprocess("-n2", "--podtruth-kubernetes=1.34.3", "--podtruth-out=out")

@@ -126,6 +126,7 @@ def test_a_false_count_fails_and_a_true_one_passes(embedded, api, tmp_path, kind
     assert podtruth(*arguments, cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_crd_comes_changes_its_version_and_goes(embedded, api, tmp_path):
     site = Site(api, "comes-and-goes")
     with watching(embedded, tmp_path, "-n", site.name) as watch:

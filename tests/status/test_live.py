@@ -84,6 +84,7 @@ def test_it_is_a_kubectl_plugin_too(place):
     assert (done.returncode, done.stdout.split()[0]) == (0, "COMPLETE"), done.stderr
 
 
+@pytest.mark.slow
 def test_the_gate_stays_shut_where_kubectl_wait_opens(embedded):
     place = Place(embedded, "status-gate")
     place.quota(pods=3)

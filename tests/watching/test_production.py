@@ -46,6 +46,7 @@ def container(name, **fields):
     return {"name": name, "image": "x", "imageID": "", "ready": False, "restartCount": 0} | fields
 
 
+@pytest.mark.slow
 def test_restarts_of_an_init_container_fail_a_job(embedded, tmp_path):
     template = {
         "spec": {"restartPolicy": "OnFailure", "initContainers": [{"name": "init", "image": "x"}]}

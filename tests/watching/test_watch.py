@@ -91,6 +91,7 @@ def test_a_short_watch_outlasts_a_standing_lie_and_tells_it_as_json(embedded, tm
     assert podtruth("check", evidence, cwd=tmp_path).returncode == 1
 
 
+@pytest.mark.slow
 def test_a_history_that_is_cut_loses_no_finding(embedded, tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "HISTORY_BYTES", 1)
     monkeypatch.setattr(window, "SPAN_SECONDS", 0)
@@ -164,6 +165,7 @@ def test_new_credentials_are_picked_up_when_the_old_are_refused(embedded, tmp_pa
         assert api.list(path_of("Pod", "expiring")).items == []
 
 
+@pytest.mark.slow
 def test_it_goes_on_after_the_api_server_restarts(kubernetes_version, tmp_path):
     provider = provider_for(ClusterRequest(kubernetes=kubernetes_version), Console(stderr=True))
     with ExitStack() as stack:
