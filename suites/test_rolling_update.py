@@ -110,7 +110,7 @@ def test_recreate_stops_every_old_pod_first(scenario):
     api.expect(updatedReplicas=3, Available=True)
 
 
-@pytest.mark.reproduces("deployment-recreate-waits", "deployment-recreate-called-complete")
+@pytest.mark.reproduces("deployment-recreate-waits")
 def test_recreate_is_not_held_up_by_a_failed_pod(scenario):
     """A failed pod that was left over does not keep the new pod from being made."""
     # The old pod must outlast its ReplicaSet's last status write, which would wake the Deployment.

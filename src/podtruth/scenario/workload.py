@@ -14,6 +14,7 @@ from podtruth.history.records import Expect
 from podtruth.history.replay import Life
 from podtruth.history.selectors import Json, confined, dig, eligible, placement
 from podtruth.judging.patience import patience
+from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.manifest.editing import difference, merged, nested
 from podtruth.manifest.scrub import numbers_in, scrubbed_spec
 from podtruth.rules import progress
@@ -235,6 +236,9 @@ class Workload:
         for pod in self.now.pods:
             if pod.active and pod.phase == "Running" and not pod.ready:
                 self._order(pod, "ready")
+        if self._pods_a_replica and stage.recorder.current(ResourceQuota):
+            stage.settle()  # nobody knows how many of its pods the quota has room for
+            return
         if self._pods_a_replica:
             stage.act("rest", self.subject)
             self.wait_for_pods(ready=(wanted := self._pods_a_replica * self.size), running=wanted)

@@ -23,7 +23,8 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
         for refusal in replay.remembered(refusals, maker):
             for fault in (f for f in failures if refusal.start <= f.since <= refusal.end):
                 retry = fault.t + pause(maker, replay, refusal.began, fault.t)
-                end = min(next_wake(case, maker, fault.t), retry)
+                # We may hear of the change that led to the write only after the write itself.
+                end = min(next_wake(case, maker, fault.t + CACHE_SKEW), retry)
                 yield from standstill(case, owner, fault.since - CACHE_SKEW, end)
 
 
