@@ -53,11 +53,11 @@ def test_a_job_whose_pod_turns_ready_keeps_its_deadline(scenario):
 
 
 @pytest.mark.reproduces("job-deadline-lost-to-namesake")
-@pytest.mark.min_kubernetes("1.22.0", "the start time of a Job that has no pods")
 def test_a_job_that_is_made_again_keeps_its_deadline(scenario):
     """A Job is deleted before its deadline. Another of the same name fails at its own."""
     for again in (True, False):
-        batch = scenario.apply("job.yaml", parallelism=0, activeDeadlineSeconds=6)
+        # Older releases write no start time for a Job that has no pod.
+        batch = scenario.apply("job.yaml", parallelism=1, activeDeadlineSeconds=6, ready=False)
         if again:
             scenario.hold(3)
             batch.delete()
