@@ -240,9 +240,8 @@ def changed_bugs(history) -> Iterator[Lie]:
         if bug.fixed:
             fixed = replace(header.cluster, controller_version=bug.fixed[0])
             yield lie("version", None, history._replace(header=replace(header, cluster=fixed)))
-        counters = [
-            n for n, f in case.fields(owner).items() if n[0].islower() and not f.truth.reported
-        ]
+        fields = case.fields(owner) if owner else {}  # a pod or a claim has none
+        counters = [n for n, f in fields.items() if n[0].islower() and not f.truth.reported]
         if finding.field in counters and finding.rule != "claim":
             further = 10 if finding.direction == "high" else -finding.reported
             if further:
