@@ -6,11 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from podtruth.api.client import Api, ApiError
+from podtruth.api.client import Api
 from podtruth.custom.sources import longest_lag
-from podtruth.errors import PodtruthError, UsageError
+from podtruth.errors import UsageError
 from podtruth.history.file import HistoryWriter
 from podtruth.history.records import Header, History
+from podtruth.observe.reading import start_reading
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
 from podtruth.rules.progress.standing import LAGS
@@ -57,13 +58,7 @@ class Inquiry:
         return Report(workloads=answers, notes=tuple(notes), timed_out=timed_out)
 
     def _start(self) -> None:
-        try:
-            self._recorder.start()
-        except ApiError as error:
-            remedy = "Grant it list and watch on pods, or give -n a namespace where it has them."
-            raise PodtruthError(
-                f"Cannot list pods: {error}. {remedy if error.status == 403 else 'Try again.'}"
-            ) from error
+        start_reading(self._recorder)
         if not self._choice.built_in:
             self._follow_custom()
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from podtruth.api.client import Api, ApiError
+from podtruth.api.client import Api
 from podtruth.custom.sources import longest_lag
 from podtruth.errors import PodtruthError
 from podtruth.history.file import HistoryWriter, encoded_chunks, read_history
@@ -17,6 +17,7 @@ from podtruth.judging.excerpt import excerpt
 from podtruth.judging.result import Results, ScenarioResult, Verdict
 from podtruth.judging.verdict import by_design
 from podtruth.observe.pulse import Pulse
+from podtruth.observe.reading import start_reading
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
 from podtruth.report.folder import ResultsFolder, history_path
@@ -62,7 +63,7 @@ class Watcher:
 
     def run(self, seconds: float) -> Results:
         recorder, live = self._recorder, self._live
-        self._start()
+        start_reading(self._recorder)
         pulse = Pulse(recorder, None)
         self._heartbeat = Heartbeat(self._api, recorder, self._header.cluster.version)
         try:
@@ -100,15 +101,6 @@ class Watcher:
         finding = replace(finding, seconds=round(seconds, 6), recovered=True)
         self._say("recovered", t, f"{subject}, after {duration(seconds)}", finding=finding)
         self._news = True
-
-    def _start(self) -> None:
-        try:
-            self._recorder.start()
-        except ApiError as error:
-            remedy = "Grant it list and watch on pods, or give -n a namespace where it has them."
-            raise PodtruthError(
-                f"Cannot list pods: {error}. {remedy if error.status == 403 else 'Try again.'}"
-            ) from error
 
     def _overtime(self) -> None:
         recorder, budget = self._recorder, longest_lag(self._header)

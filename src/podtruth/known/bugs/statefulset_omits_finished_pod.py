@@ -1,17 +1,7 @@
 """A sync takes a finished pod for gone once it has deleted it, and then fails to make another."""
 
-from collections.abc import Iterator
-
-from podtruth.history.replay import Life
-from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.refusals import held_names
-from podtruth.known.entry import Bug, Excuse, pull, source, wrong
-from podtruth.rules.case import Case
-
-
-def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
-    return (Excuse(a, b, about=name) for a, b, name in held_names(owner, case.replay))
-
+from podtruth.known.causes.held_pods import held_pods
+from podtruth.known.entry import Bug, pull, source, wrong
 
 BUG = Bug(
     title="A StatefulSet does not count a finished pod that still exists",
@@ -21,5 +11,5 @@ BUG = Bug(
     fixed=("1.30.3",),  # the first release that we measured without it
     workaround="Remove the finalizer that holds the pod.",
     symptoms=wrong("StatefulSet", low="replicas", rules="stale invented"),
-    excuses=excuses,
+    excuses=held_pods,
 )

@@ -1,17 +1,7 @@
 """Each sync deletes the failed pod and takes it off the counts, even those that never had it."""
 
-from collections.abc import Iterator
-
-from podtruth.history.replay import Life
-from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.refusals import held_names
-from podtruth.known.entry import Bug, Excuse, pull, source, wrong
-from podtruth.rules.case import Case
-
-
-def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
-    return (Excuse(a, b, about=name) for a, b, name in held_names(owner, case.replay))
-
+from podtruth.known.causes.held_pods import held_pods
+from podtruth.known.entry import Bug, pull, source, wrong
 
 BUG = Bug(
     title="A StatefulSet subtracts a failed pod that still exists, from some counts twice",
@@ -23,5 +13,5 @@ BUG = Bug(
     symptoms=wrong(
         "StatefulSet", low="replicas currentReplicas updatedReplicas", rules="stale invented"
     ),
-    excuses=excuses,
+    excuses=held_pods,
 )
