@@ -4,6 +4,7 @@ import pytest
 
 from podtruth.history import objects as o
 from podtruth.history.file import encode_history
+from podtruth.kinds.cronjob import CronJob
 from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.replicaset import ReplicaSet
@@ -176,6 +177,14 @@ def test_a_cronjob_tells_of_its_jobs(left_out):
     story.status("tick", **{k: v for k, v in status.items() if k != left_out})
     found = {f.field for f in story.judge(20).findings if f.kind == "CronJob"}
     assert found == {left_out} - {""}
+
+
+@pytest.mark.parametrize("field", ["lastScheduleTime", "lastSuccessfulTime"])
+@pytest.mark.parametrize(("born", "verdict"), [(0, "pass"), (1, "fail")])
+def test_only_a_cronjob_older_than_the_history_may_tell_of_unseen_jobs(field, born, verdict):
+    story = Story().at(born)
+    story.new(CronJob, "tick", status={field: EPOCH - 600})
+    assert story.judge(20).verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,9 @@ def truth(owner: Life[CronJob], replay: Replay) -> dict[str, Truth]:
             moments["lastSuccessfulTime"].append((t, int(job.as_of(t).completed or 0), seen))
     truths = {"active": count(spans, "{} Job{s} {were} running")}
     for name, fact in _TIMES.items():
-        times, values = [-FOREVER], [exactly(owner.first.reported(name))]  # Jobs that have gone
+        # One that is older than the history may tell of Jobs that have gone.
+        earlier = 0 if replay.saw_creation(owner) else owner.first.reported(name)
+        times, values = [-FOREVER], [exactly(earlier)]
         for t, value, sure in sorted(moments[name]):
             low, high = values[-1]
             times.append(t)
