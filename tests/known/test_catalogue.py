@@ -276,3 +276,36 @@ def test_a_quota_is_charged_for_a_pod_that_a_stale_cache_asks_for_again(held, ve
     )
     story.at(15).status("cap", **{"used.pods": 2})
     assert story.judge(60).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("refused", "ready_at", "verdict"),
+    [(True, 25, "known"), (False, 25, "fail"), (True, 90, "fail")],
+)
+def test_a_retry_displaces_a_replica_sets_timer_only_while_it_is_pending(
+    refused, ready_at, verdict
+):
+    story = Story("1.33.4")
+    story.workload(ReplicaSet, "rs", replicas=2, min_ready=20)
+    story.pod("a", "rs")
+    if refused:
+        story.refuse("rs")
+    story.status("rs", **counted(1, ready=0))
+    story.at(20).pod("b", "rs")
+    story.status("rs", **counted(2, ready=0))
+    story.at(ready_at).ready("a")
+    story.status("rs", readyReplicas=1)
+    assert story.judge(ready_at + 30).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("born", "ready_at", "verdict"), [(0, 4, "known"), (1, 4, "fail"), (0, 30, "fail")]
+)
+def test_a_daemon_set_may_have_a_timer_from_just_before_the_watch(born, ready_at, verdict):
+    story = Story().at(born)
+    story.new(o.Node, "n")
+    story.workload(DaemonSet, "ds", min_ready=10)
+    story.pod("p", "ds", node="n")
+    honest(story, "ds").at(ready_at).ready("p")
+    honest(honest(story, "ds").at(ready_at + 16), "ds")
+    assert story.judge(ready_at + 30).verdict == verdict
