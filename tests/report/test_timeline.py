@@ -16,6 +16,7 @@ from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER, Steps
 from podtruth.judging.verdict import judge_case
 from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.report.moments import around
 from podtruth.report.timeline.canvas import LEFT, RIGHT
 from podtruth.report.timeline.page import render_timeline
 from podtruth.report.timeline.picture import caption, render_picture
@@ -209,6 +210,43 @@ def test_times_are_drawn_one_step_apart_under_their_own_labels():
     track = next(track for track in tracks if track.name == "lastScheduleTime")
     assert {level.said for level in track.levels} - {None} == {0, 1}
     assert track.label(0) == "never" and track.label(1).endswith(":00")
+
+
+def test_a_node_has_a_row_only_if_it_was_not_ready_under_a_pod():
+    story = Story()
+    for node in ("lost", "well", "empty"):
+        story.new(o.Node, node, ready="True")
+    for node in ("lost", "well"):
+        story.pod(f"on-{node}", None, ready=True, node=node)
+    story.at(10).change("lost", ready="False")
+    story.at(20).change("lost", ready="Unknown")
+    story.change("empty", ready="False")
+    case, result = judged(story.history(40))
+    ((title, marks),) = build_view(case, result).surroundings.items()
+    assert title == "Node lost"
+    assert [(round(m.end), m.label[6:]) for m in marks] == [
+        (10, "True"),
+        (20, "False"),
+        (40, "Unknown"),
+    ]
+    assert "had Ready=False and then Unknown, for 30.0 s" in result.findings[0].message
+    assert "Node lost: Ready=Unknown" in [m.text for m in around(case, result.findings)]
+
+
+def test_the_claim_of_a_finding_comes_first_and_tells_its_owners():
+    story = stateful_set(Story(), 1, claims=("data",), deletes_claims=("whenDeleted",))
+    story.workload(ReplicaSet, "holder")
+    for index in range(9):
+        story.new(o.PersistentVolumeClaim, f"other-{index}", "holder")
+    holder = story.new(o.PersistentVolumeClaim, "data-web-0", "holder").owners
+    second = o.Owner("StatefulSet", "web", story.objects["web"].uid)
+    story.at(3).change("data-web-0", owners=(*holder, second))
+    rows = build_view(*judged(story.history(5))).surroundings
+    assert (len(rows), next(iter(rows))) == (6, "Claim data-web-0")
+    assert [mark.label for mark in rows["Claim data-web-0"]] == [
+        "owned by ReplicaSet holder",
+        "owned by ReplicaSet holder and StatefulSet web",
+    ]
 
 
 def test_nested_detail_of_an_action_stays_off_the_page():

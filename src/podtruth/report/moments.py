@@ -10,6 +10,7 @@ from podtruth.history.objects import Pod, Workload
 from podtruth.history.records import Action, Fault
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
+from podtruth.report.surroundings import surroundings
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.text import one_line
@@ -75,6 +76,9 @@ def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
     for fault in replay.records(Fault):
         since = f", since {fault.since:.3f} s" * (fault.since < fault.t)
         yield Moment(fault.t, f"fault{since}: {fault}")
+    for course in surroundings(case, findings):
+        for t, _, state in course.states if course.named else ():
+            yield Moment(t, f"{course.title}: {state}")
     # Only a few are shown, so only the pods that changed last, or next, can be among them.
     at = max(f.at for f in findings if f.rule == findings[0].rule)
     for pod in _nearest(pods, at, max(f.end for f in findings)):

@@ -26,7 +26,8 @@ def check(case: Case) -> Iterator[Finding]:
                 wait = REPORT_SECONDS if unready.before(a) and a > replay.start else MONITOR_SECONDS
                 excess = b - a - case.budget(pod, a, b) - wait - len(pods) / MARKS_A_SECOND
                 if holds and excess > 0:
-                    state = node.as_of(b - TICK).ready
+                    said = (version.ready for version in node.state.during(a, b - TICK) if version)
+                    state = " and then ".join(dict.fromkeys(said))
                     text = f"it was Ready while its node {node.name} had Ready={state}"
                     yield about(
                         pod,

@@ -116,6 +116,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[Mark]
     faults: list[Mark]
     gaps: list[Mark]
+    surroundings: dict[str, list[Mark]]  # the states of nodes and claims, by their titles
     samples: list[float]
 
 

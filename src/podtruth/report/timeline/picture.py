@@ -16,6 +16,7 @@ from podtruth.report.timeline.canvas import (
     RIGHT,
     RULE,
     Canvas,
+    shortened,
     width_of,
     wrapped,
 )
@@ -53,7 +54,7 @@ def render_picture(case: Case, result: ScenarioResult, view: View | None = None)
     bottom = top + sum(row.height for row in drawn)
     _draw_backdrop(canvas, view, focus, top, bottom)
     for row in drawn:
-        canvas.text(MARGIN, top + row.height // 2, row.name, QUIET)
+        canvas.text(MARGIN, top + row.height // 2, shortened(row.name, rows.NAMES, keep=6), QUIET)
         row.draw(top)
         top += row.height
         if row.ruled:
@@ -108,6 +109,7 @@ def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
         ("Scenario", view.actions, 6, INK),
         ("Warnings", view.warnings, 1, rows.AMBER),
         ("Gaps", view.gaps, 1, QUIET),
+        *((title, states, 2, INK) for title, states in list(view.surroundings.items())[:2]),
     ):
         if marks := [mark for mark in marks if canvas.shows(mark.start, mark.end)]:
             labels = rows.place_labels(canvas, marks, most)

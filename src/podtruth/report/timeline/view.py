@@ -1,5 +1,8 @@
 """From a judged history to what its timeline shows."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from podtruth.history.objects import Pod
 from podtruth.history.records import Action, Fault, Sample, Stall, Wait
 from podtruth.history.replay import Replay
@@ -7,12 +10,13 @@ from podtruth.judging.health import Health
 from podtruth.judging.result import ScenarioResult
 from podtruth.report.moments import describe_action
 from podtruth.report.pages.findings import on_timeline
+from podtruth.report.surroundings import surroundings
 from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
 from podtruth.report.timeline.model import Mark, Owner, View, instant
 from podtruth.report.timeline.tracks import track, writes
 from podtruth.rules.case import Case
-from podtruth.rules.finding import duration
+from podtruth.rules.finding import Finding, duration
 from podtruth.text import one_line
 
 _MARGIN = 0.012  # of the run, so that a mark at either end is not cut in half
@@ -70,12 +74,20 @@ def build_view(case: Case, result: ScenarioResult) -> View:
         ],
         faults=sorted(_mark(f.since, f.t, str(f)) for f in replay.records(Fault)),
         gaps=_gaps(replay),
+        surroundings=_surroundings(case, findings),
         samples=[round(sample.t, 4) for sample in replay.records(Sample)],
     )
 
 
 def _mark(start: float, end: float, label: str, detail: str = "") -> Mark:
     return Mark(instant(start), instant(end), one_line(label, 120), one_line(detail, 400))
+
+
+def _surroundings(case: Case, findings: Sequence[Finding]) -> dict[str, list[Mark]]:
+    rows = defaultdict(list)
+    for title, states, _ in surroundings(case, findings):  # one that is made again keeps its row
+        rows[one_line(title, 280)] += [_mark(*state) for state in states]
+    return {title: sorted(marks) for title, marks in rows.items()}
 
 
 def _gaps(replay: Replay) -> list[Mark]:

@@ -18,9 +18,11 @@ for (const owner of view.owners) {
 for (const lane of view.lanes) {
   lane.phases = ended(named(lane.phases, "t", "state", "version", "restarts"));
 }
+const asMarks = (rows) => named(rows, "start", "end", "label", "detail");
 for (const sort of ["actions", "waits", "warnings", "faults", "gaps"]) {
-  view[sort] = named(view[sort], "start", "end", "label", "detail");
+  view[sort] = asMarks(view[sort]);
 }
+view.surroundings = Object.entries(view.surroundings).map(([title, rows]) => [title, asMarks(rows)]);
 for (const finding of view.findings) {
   finding.owner = view.owners[finding.owner];
   finding.closest = finding.closest.map((index) => view.lanes[index]);

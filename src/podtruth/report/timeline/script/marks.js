@@ -1,4 +1,4 @@
-// The rows of things that happened: actions, faults, warnings, polls and gaps.
+// The rows of things that happened: actions, faults, warnings, polls, gaps, nodes and claims.
 
 const TIER = 15;
 const MOST_TIERS = 6;
@@ -49,7 +49,7 @@ const visible = (marks) => marks.filter((mark) => inSight(mark.start, mark.end))
 function markRow(title, marks, tiers, shapes) {
   const height = tiers * TIER + 14;
   return row({
-    className: title.toLowerCase(),
+    className: title.split(" ")[0].toLowerCase(),
     names: [title],
     title,
     height,
@@ -106,5 +106,6 @@ function markRows() {
     ...(view.warnings.length ? [warningRow()] : []),
     ...(view.samples.length ? [pollRow()] : []),
     ...(view.gaps.length ? [spanRow("Gaps", view.gaps)] : []),
+    ...view.surroundings.map(([title, marks]) => spanRow(title, marks)),
   ];
 }
