@@ -10,6 +10,7 @@ from podtruth.history.file import parse_history
 from podtruth.judging.verdict import judge
 from podtruth.kinds import KINDS
 from tests.seeded import lies
+from tests.seeded.misdeeds import misdeeds
 
 PATHS = sorted(Path(__file__).with_name("histories").glob("*.jsonl.gz"))
 
@@ -22,7 +23,8 @@ def recorded(path):
 
 @cache
 def seeded(path):
-    return [*lies.status_lies(recorded(path)), *lies.action_lies(recorded(path))]
+    history = recorded(path)
+    return [*lies.status_lies(history), *lies.action_lies(history), *misdeeds(history)]
 
 
 @pytest.mark.parametrize("path", PATHS, ids=lambda path: path.name.partition(".")[0])
@@ -34,5 +36,5 @@ def test_a_real_history_passes_and_every_lie_in_it_is_caught(path):
 
 def test_the_lies_cover_every_kind_and_every_fault():
     every = [lie for path in PATHS for lie in seeded(path)]
-    assert {lie.kind for lie in every} == KINDS.keys()
-    assert len({lie.fault for lie in every}) == 9
+    assert {lie.kind for lie in every} == {"Pod", *KINDS}
+    assert len({lie.fault for lie in every}) == 15

@@ -84,7 +84,7 @@ def _mark(start: float, end: float, label: str, detail: str = "") -> Mark:
 
 
 def _surroundings(case: Case, findings: Sequence[Finding]) -> dict[str, list[Mark]]:
-    rows = defaultdict(list)
+    rows: dict[str, list[Mark]] = defaultdict(list)
     for title, states, _ in surroundings(case, findings):  # one that is made again keeps its row
         rows[one_line(title, 280)] += [_mark(*state) for state in states]
     return {title: sorted(marks) for title, marks in rows.items()}
