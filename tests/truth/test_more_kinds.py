@@ -81,6 +81,19 @@ def test_a_job_must_fail_at_its_deadline():
     assert [(f.rule, f.field) for f in story.judge(20).findings] == [("stale", "Failed")]
 
 
+@pytest.mark.parametrize(("born", "accused"), [(0, False), (1, True)])
+@pytest.mark.parametrize(
+    ("decision", "ending"), [("FailureTarget", "Failed"), ("SuccessCriteriaMet", "Complete")]
+)
+def test_a_job_may_end_as_it_had_decided_before_we_looked(born, accused, decision, ending):
+    story = Story().at(born)
+    story.workload(Job, "job", replicas=1, completions=2, status={decision: 1})
+    story.at(2).status("job", **{ending: 1})
+    assert {finding.field for finding in story.judge(20).findings} == (
+        {ending} if accused else set()
+    )
+
+
 @pytest.mark.parametrize("version", ["1.30.3", "1.31.4"])
 def test_the_write_that_finishes_a_job_is_judged_for_good(version):
     story = job(1, version)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -73,8 +74,10 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
                 lambda n, more: Between(n.low, n.high + more), total.steps, unseen
             )
 
+    # The pods that decided how it will end may have gone before we looked, too.
+    decided = {} if replay.saw_creation(owner) else owner.first.status
     endings = combine(
-        lambda job, *counts: _endings(job or owner.first, _Counts(*counts)),
+        lambda job, *counts: _endings(job or owner.first, _Counts(*counts), decided),
         owner.state,
         *(t.steps for t in (*totals.values(), truths["active"], stopping)),
         restart_count(owner, replay),
@@ -173,7 +176,7 @@ def _overdue(owner: Life[Job], replay: Replay, done: float) -> Steps[Between]:
     return count(spans, "").steps
 
 
-def _endings(job: Job, n: _Counts) -> tuple[Between, Between]:
+def _endings(job: Job, n: _Counts, decided: Mapping[str, int]) -> tuple[Between, Between]:
     """Complete, and Failed. Newer releases hold either back until no pod is terminating."""
 
     def fails(side: int) -> bool:
@@ -187,8 +190,10 @@ def _endings(job: Job, n: _Counts) -> tuple[Between, Between]:
             or (lost and lost + n.succeeded[side] >= _needed(job))
         )
 
-    must_fail, may_fail = fails(0), fails(1)
-    may_complete = bool(n.succeeded.high >= _needed(job) or n.won.high)
+    must_fail, may_fail = fails(0), fails(1) or bool(decided.get("FailureTarget"))
+    may_complete = bool(
+        n.succeeded.high >= _needed(job) or n.won.high or decided.get("SuccessCriteriaMet")
+    )
     must_complete = n.won.low or (n.succeeded.low >= _needed(job) and not n.active.high)
     settled = not n.stopping.high
     return (
