@@ -110,15 +110,16 @@ def test_recreate_stops_every_old_pod_first(scenario):
     api.expect(updatedReplicas=3, Available=True)
 
 
-@pytest.mark.reproduces("deployment-recreate-waits")
+@pytest.mark.reproduces("deployment-recreate-waits", "deployment-recreate-called-complete")
 def test_recreate_is_not_held_up_by_a_failed_pod(scenario):
     """A failed pod that was left over does not keep the new pod from being made."""
     # The old pod must outlast its ReplicaSet's last status write, which would wake the Deployment.
-    recreate = {"type": "Recreate"}
-    api = scenario.apply("deployment.yaml", replicas=1, strategy=recreate, stop_seconds=4)
+    recreate, stop = {"type": "Recreate"}, 2 * round(scenario.budget)
+    api = scenario.apply("deployment.yaml", replicas=1, strategy=recreate, stop_seconds=stop)
     api.wait_for_pods(ready=1)
     api.pods()[0].fail()
     api.wait_for_pods(ready=1, failed=1)
+    scenario.hold(scenario.budget)  # until now, a ready count of 1 may be of the pod that failed
     api.expect(readyReplicas=1)
     api.update()
     api.wait_for_pods(ready=1, updated=1)
