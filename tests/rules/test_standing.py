@@ -137,3 +137,13 @@ def test_a_pod_that_keeps_crashing_does_not_make_one_stall_into_several():
     for t in (20, 21, 45):
         story.at(t).change("web-0", restarts=t)
     assert len(stalls(story, name)) == 1
+
+
+@pytest.mark.parametrize(
+    ("ordered", "deleted", "stalled"), [(True, 31.5, False), (True, 90, True), (False, 31.5, True)]
+)
+def test_an_ordered_scale_down_waits_for_the_pods_that_stay(ordered, deleted, stalled):
+    story = stateful_set(Story("1.36.0", every_step=True), 2, min_ready=30, ordered=ordered)
+    story.at(5).spec("web", replicas=1)
+    story.at(deleted).remove("web-1")
+    assert bool(stalls(story, "web", end=100)) == stalled

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from podtruth.history.objects import ControllerRevision, Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
-from podtruth.history.steps import Steps, combine
+from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.truth.counting import Between, Span, Truth, count
 from podtruth.truth.fields import GENERATION, Revision, counts
 from podtruth.truth.keeping import Keeper
 from podtruth.truth.kind import ON_DELETE, Canary, Goal, Hold, Kind, OwedStep
-from podtruth.truth.pods import availability, generation, owned, owns, surely_available
+from podtruth.truth.pods import availability, deadline, generation, owned, owns, surely_available
 
 
 class StatefulSet(Workload, frozen=True, kw_only=True):
@@ -202,9 +202,14 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
     surplus = [members[n] for n in sorted(members) if n not in wanted]
     well = {n for n, pod in members.items() if surely_available(pod, spec.min_ready, replay, t)}
     first = next((n for n in wanted if n not in well), None)
-    # In order, only the last surplus pod may be unavailable itself.
-    if surplus and (not spec.ordered or (first is None and len(surplus) == 1)):
+    if surplus and not spec.ordered:
         return OwedStep(f"delete {surplus[-1].name}", regardless=True)
+    # In order, the pods that stay must be available. Only the last surplus one need not be.
+    if len(surplus) == 1 and first is None:
+        turns = (deadline(members[n], spec.min_ready, replay)[1] for n in wanted)
+        # Their timer may be a round late, which the counts tell of.
+        due = max(turns, default=-FOREVER) + spec.min_ready + 1
+        return OwedStep(f"delete {surplus[0].name}", due=due, regardless=True)
     for ordinal in () if first is None else [first] if spec.ordered else wanted:
         if (pod := members.get(ordinal)) is None:
             name = f"{spec.name}-{ordinal}"

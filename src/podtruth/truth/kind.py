@@ -33,8 +33,8 @@ class OwedStep(NamedTuple):
 
     text: str  # as in "create web-1"
     creates: bool = False
-    due: float = -FOREVER  # when a back-off ends, or the nodes last changed
-    regardless: bool = False  # neither a refused create nor minReadySeconds may hold it up
+    due: float = -FOREVER  # when a back-off or a wait ends, or the nodes last changed
+    regardless: bool = False  # once due, neither a refused create nor minReadySeconds holds it up
 
 
 class Hold(NamedTuple):

@@ -98,7 +98,7 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
     if owner.deleted <= t:
         return waiting._replace(controller=COLLECTOR, moved=max(moved, owner.deleted))
     if kind.owes and (step := kind.owes(owner, pods, replay, t)) and step.regardless:
-        return waiting._replace(controller=spec.kind)
+        return waiting._replace(controller=spec.kind, moved=max(moved, step.due))
     if any(record.kind == "Event" and not record.polled for record in replay.records(Unwatched)):
         return waiting._replace(reason=f"{found}, and the account may not read Events")
 
