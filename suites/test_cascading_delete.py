@@ -9,9 +9,9 @@ each_kind = pytest.mark.parametrize(
 )
 
 
-def running(scenario, kind):
-    """A workload whose pods take 2 s to stop, old enough for the garbage collector to know."""
-    workload = scenario.apply(f"{kind}.yaml", stop_seconds=2)
+def running(scenario, kind, stop_seconds=2):
+    """A workload whose pods are slow to stop, old enough for the garbage collector to know."""
+    workload = scenario.apply(f"{kind}.yaml", stop_seconds=stop_seconds)
     count = scenario.nodes() if kind == "daemonset" else 3
     workload.wait_for_pods(ready=count)
     scenario.hold(scenario.budget + 1)
@@ -26,7 +26,8 @@ def note_overlap(scenario, workload, count):
 @each_kind
 def test_foreground_deletion_keeps_the_owner_until_its_pods_are_gone(scenario, kind):
     """The owner stays, marked for deletion, for as long as any of its pods does."""
-    workload, count = running(scenario, kind)
+    # A DaemonSet's status stands still while it is being deleted: keep that well within the lag.
+    workload, count = running(scenario, kind, stop_seconds=1)
     workload.delete("Foreground")
     workload.wait_until_gone()
     scenario.never(
