@@ -3,6 +3,7 @@
 import shlex
 import signal
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -39,6 +40,19 @@ def test_it(scenario):
     Path("over").touch()
 """
 
+RESTING = """
+from pathlib import Path
+
+def test_it(scenario):
+    api = scenario.apply("deployment.yaml", replicas=1)
+    api.wait_for_pods(ready=1)
+    Path("now").touch()
+    scenario.wait_until(lambda _: Path("struck").exists())
+    api.update(ready=False)
+    api.come_to_rest()
+    api.wait_for_pods(total=1, ready=1, old=0)
+"""
+
 
 def component(cluster, name):
     supervisor = psutil.Process(StateDir(Path(cluster.state_dir)).record().supervisor.pid)
@@ -61,9 +75,9 @@ def command(cluster):
 
 
 @contextmanager
-def running(arguments, folder):
+def running(arguments, folder, scenario=UNREADY):
     folder.mkdir(exist_ok=True)
-    (folder / "test_it.py").write_text(UNREADY)
+    (folder / "test_it.py").write_text(scenario)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(arguments, cwd=folder, **pipes) as run:
         try:
@@ -99,6 +113,17 @@ def test_two_runs_beside_a_paused_controller_manager(embedded, tmp_path):
     assert ("stale", "readyReplicas") in {(f["rule"], f["field"]) for f in late["undecided"]}
     assert lying["verdict"] == "fail"
     assert ("invented", 7) in {(f["rule"], f["reported"]) for f in lying["findings"]}
+
+
+@pytest.mark.slow
+def test_a_slow_controller_has_not_come_to_rest(embedded, tmp_path):
+    with (
+        running([*command(embedded), "--budget=5"], tmp_path, RESTING),
+        paused(component(embedded, "kube-controller-manager")),
+    ):
+        (tmp_path / "struck").touch()
+        time.sleep(4)
+    assert scenarios(tmp_path / "out")["test_it"]["verdict"] == "pass"
 
 
 def test_a_watch_fails_the_status_of_a_paused_controller_manager(embedded, tmp_path):

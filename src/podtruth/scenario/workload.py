@@ -21,6 +21,7 @@ from podtruth.rules import progress
 from podtruth.rules.cascade import collected_from
 from podtruth.rules.case import STARTUP_SECONDS, Case
 from podtruth.rules.progress import Obstacle
+from podtruth.rules.progress.standing import LAGS, owes_a_step
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Stage
@@ -213,6 +214,7 @@ class Workload:
             return
         stage, told = self._stage, set[tuple[str, str]]()
         limit = stage.now() + MAX_REST_SECONDS
+        seen, moved = self.now.pods, stage.now()
 
         def held() -> list[tuple[objects.Pod, str]]:
             pods = (pod for pod in self.now.pods if pod.active and pod.node and not pod.ready)
@@ -220,13 +222,24 @@ class Workload:
             return [(pod, verb) for pod, verb in steps if (pod.uid, verb) not in told]
 
         def moving() -> bool:
-            pods = self.now.pods
-            return bool(stage.disturbed) or any(
+            nonlocal seen, moved
+            if seen != (seen := self.now.pods) or stage.disturbed:
+                moved = stage.now()
+                return True
+            if any(
                 (pod.deleting and not pod.terminal) or (pod.ready and not self._is_available(pod))
-                for pod in pods
+                for pod in seen
+            ):
+                return True
+            # A slow controller has not come to rest. One that a quota refuses has.
+            case = Case(stage.replay())
+            return (
+                stage.now() - moved < LAGS * stage.header.budget
+                and not stage.recorder.current(ResourceQuota)
+                and owes_a_step(case, cast(Life[objects.Workload], case.replay.lives[self.uid]))
             )
 
-        while stage.now() < limit and (stage.watch_until(stage.now() + 1.5, held) or moving()):
+        while stage.now() < limit and (stage.watch_until(stage.now() + 1, held) or moving()):
             for pod, verb in held():
                 told.add((pod.uid, verb))
                 self._order(pod, verb)
