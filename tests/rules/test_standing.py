@@ -147,3 +147,11 @@ def test_an_ordered_scale_down_waits_for_the_pods_that_stay(ordered, deleted, st
     story.at(5).spec("web", replicas=1)
     story.at(deleted).remove("web-1")
     assert bool(stalls(story, "web", end=100)) == stalled
+
+
+@pytest.mark.parametrize(("deleted", "stalled"), [(36, False), (60, True)])
+def test_it_needs_no_timer_for_pods_that_were_available_before(deleted, stalled):
+    story = stateful_set(Story("1.36.0", every_step=True), 2, min_ready=30, ordered=True)
+    story.at(35).spec("web", replicas=1)
+    story.at(deleted).remove("web-1")
+    assert bool(stalls(story, "web", end=100)) == stalled
