@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from podtruth.errors import UsageError
 from podtruth.features import enabled
-from podtruth.history.objects import Event, Object, Pod
+from podtruth.history.objects import Event, Object, Pod, Workload
 from podtruth.history.records import Clock, End, History, Record, Seen, Served, Synced, Upgrade
 from podtruth.history.steps import FOREVER, Steps
 from podtruth.versions import Version
@@ -60,6 +60,11 @@ class Life(Generic[O]):
     def as_of(self, t: float) -> O:
         """Its version at a moment, or the nearest if it did not exist then."""
         return self.state.at(t) or (self.first if t < self.born else self.last)
+
+    def spec_since(self: "Life[Workload]", t: float) -> float:
+        """When the generation that it had at a moment was first seen."""
+        generation = self.as_of(t).generation
+        return self.state.first(lambda spec: spec and spec.generation == generation)
 
     def versions(
         self, start: float = -FOREVER, end: float = FOREVER

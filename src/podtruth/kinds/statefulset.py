@@ -207,7 +207,7 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
     # In order, the pods that stay must be available. Only the last surplus one need not be.
     if len(surplus) == 1 and first is None:
         turns = (deadline(members[n], spec.min_ready, replay)[1] for n in wanted)
-        scaled = owner.state.first(lambda then: then and then.generation == spec.generation)
+        scaled = owner.spec_since(t)
         # One that turns available after that needs its timer, which may be a round late.
         due = max((turn + spec.min_ready + 1 for turn in turns if turn > scaled), default=-FOREVER)
         return OwedStep(f"delete {surplus[0].name}", due=due, regardless=True)

@@ -55,19 +55,14 @@ def _left_to_its_workload(case: Case, owner: Life[Workload], pod: Pod, t: float)
         life = case.workload(life.last.controller or "")
     if not life or life is owner:
         return False
-    since = _changed(owner, t)
-    return life.deleted > t and _changed(life, t) <= since + case.replay.budget
-
-
-def _changed(owner: Life[Workload], t: float) -> float:
-    generation = owner.as_of(t).generation
-    return owner.state.first(lambda spec: spec and spec.generation == generation)
+    since = owner.spec_since(t)
+    return life.deleted > t and life.spec_since(t) <= since + case.replay.budget
 
 
 def _rested(case: Case, owner: Life[Workload], pods: list[Life[Pod]], victim: Life[Pod]) -> bool:
     """Whether it was one of a whole, healthy set since the last change, and none was in excess."""
     replay, t, owes = case.replay, victim.deleted, case.kind(owner).owes
-    since = max(_changed(owner, t), replay.start)
+    since = max(owner.spec_since(t), replay.start)
     moments = sorted({since, t, *(m for life in pods for m in life.state.times if since < m < t)})
     spec = owner.as_of(t)
 
