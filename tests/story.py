@@ -6,11 +6,13 @@ from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
 from podtruth.judging.verdict import judge
+from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.rules.case import Case
 
 EPOCH = 1_800_000_000
+LONG_AGO = {"phase": "Running", "ready_since": EPOCH - 1000}
 LABELS = {"app": "x"}
 SELECTOR = (o.Requirement("app", "In", ("x",)),)
 
@@ -172,6 +174,45 @@ def stateful_set(story, pods, name="web", **fields):
     for ordinal in range(pods):
         story.pod(f"{name}-{ordinal}", name, ready=True, revision=first)
     story.status(name, **members(pods))
+    return story
+
+
+def old_pod(story, name, owner, **fields):
+    story.pod(name, owner, **LONG_AGO | fields)
+    story.change(name, ready=True)
+
+
+def daemon_set(story, nodes, name="ds", **fields):
+    for node in range(nodes):
+        if f"n{node}" not in story.objects:
+            story.new(o.Node, f"n{node}")
+    story.workload(DaemonSet, name, **{"strategy": "RollingUpdate"} | fields)
+    revision(story, name, "t1")
+    for node in range(nodes):
+        old_pod(story, f"{name}-{node}", name, node=f"n{node}", revision=f"{name}-t1")
+    return honest(story, name)
+
+
+def revision(story, owner, template):
+    name = f"{owner}-{template}"
+    story.new(
+        o.ControllerRevision,
+        name,
+        owner,
+        template=template,
+        labels={"controller-revision-hash": name},
+    )
+    return name
+
+
+def honest(story, *names):
+    """Each gets a true status, so that only its steps are wrong."""
+    for name in names:
+        true = story.truth(name, story.t + 0.0005)
+        counts = {k: v if isinstance(v, int) else v[0] for k, v in true.items()}
+        story.status(
+            name, **{k: v for k, v in counts.items() if not k.endswith(("Revision", "Failure"))}
+        )
     return story
 
 

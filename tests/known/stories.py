@@ -8,61 +8,20 @@ from msgspec.structs import replace
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota
 from tests import derived
-from tests.story import EPOCH, Story, stateful_set
+from tests.story import EPOCH, Story, daemon_set, honest, old_pod, revision, stateful_set
 
 HOUR = 3600
-LONG_AGO = {"phase": "Running", "ready_since": EPOCH - 1000}
 TRACKED = (o.JOB_TRACKING,)
 
 
 def never(story, name, what, start, end):
     story.add(r.Predicate(end, "never", what, ((start, end),), story.subject(name)))
-
-
-def old_pod(story, name, owner, **fields):
-    story.pod(name, owner, **LONG_AGO | fields)
-    story.change(name, ready=True)
-
-
-def daemon_set(story, nodes, name="ds", **fields):
-    for node in range(nodes):
-        if f"n{node}" not in story.objects:
-            story.new(o.Node, f"n{node}")
-    story.workload(DaemonSet, name, **{"strategy": "RollingUpdate"} | fields)
-    revision(story, name, "t1")
-    for node in range(nodes):
-        old_pod(story, f"{name}-{node}", name, node=f"n{node}", revision=f"{name}-t1")
-    return honest(story, name)
-
-
-def revision(story, owner, template):
-    name = f"{owner}-{template}"
-    story.new(
-        o.ControllerRevision,
-        name,
-        owner,
-        template=template,
-        labels={"controller-revision-hash": name},
-    )
-    return name
-
-
-def honest(story, *names):
-    """Each gets a true status, so that only its steps are wrong."""
-    for name in names:
-        true = story.truth(name, story.t + 0.0005)
-        counts = {k: v if isinstance(v, int) else v[0] for k, v in true.items()}
-        story.status(
-            name, **{k: v for k, v in counts.items() if not k.endswith(("Revision", "Failure"))}
-        )
-    return story
 
 
 def budget_erases_conditions(miss):

@@ -10,8 +10,7 @@ from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.catalogue import catalogue
 from podtruth.versions import Version
-from tests.known.stories import daemon_set, honest
-from tests.story import EPOCH, Story, counted, healthy_replica_set, stateful_set
+from tests.story import EPOCH, Story, counted, daemon_set, healthy_replica_set, honest, stateful_set
 
 
 @pytest.mark.parametrize(

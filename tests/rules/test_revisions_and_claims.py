@@ -5,8 +5,7 @@ import pytest
 from podtruth.history import objects as o
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.replicaset import ReplicaSet
-from tests.known.stories import daemon_set, honest
-from tests.story import Story, healthy_replica_set, stateful_set
+from tests.story import Story, daemon_set, healthy_replica_set, honest, stateful_set
 
 
 def rolled(kind):

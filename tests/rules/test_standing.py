@@ -7,8 +7,7 @@ from podtruth.history import records as r
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.job.record import Job
 from podtruth.kinds.resourcequota import ResourceQuota
-from tests.known.stories import daemon_set, honest, revision
-from tests.story import Story, healthy_replica_set, stateful_set
+from tests.story import Story, daemon_set, healthy_replica_set, honest, revision, stateful_set
 
 QUOTA = "exceeded quota: cap, requested: requests.cpu=100m, used: requests.cpu=950m, limited: x=1"
 

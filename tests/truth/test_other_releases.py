@@ -12,8 +12,7 @@ from podtruth.observe.extract import Extractor
 from podtruth.options import versions
 from podtruth.report.wording import run_notes
 from podtruth.versions import Version
-from tests.known.stories import honest, revision
-from tests.story import Story, healthy_replica_set, stateful_set
+from tests.story import Story, healthy_replica_set, honest, revision, stateful_set
 
 KUBE, PROJECT = "scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector"
 
