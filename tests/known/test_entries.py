@@ -132,15 +132,9 @@ def test_a_watch_knows_what_a_scenario_knows(path):
     def needs_no_scenario(f):
         if f.rule == "progress":
             return "scenario waited" not in f.message
-        return f.rule not in (
-            "claim",
-            "order",
-            "backoff",
-            "crash",
-            "own-creates",
-            "budget",
-            "replaced",
-        ) or (f.field == "oneAtATime")
+        if f.rule == "budget":
+            return f.field != "maxUnavailable"
+        return f.rule not in ("claim", "backoff", "crash", "own-creates", "replaced")
 
     history = read_history(path)
     assert found(history, needs_no_scenario) <= found(lies.as_watched(history)) <= found(history)

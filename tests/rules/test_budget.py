@@ -93,3 +93,17 @@ def test_once_an_outside_process_is_at_work_no_deletion_is_put_down_to_the_contr
     for name in "abc":
         story.terminate(name)
     assert fields(story) == []
+
+
+@pytest.mark.parametrize(("nodes", "found"), [(10, ["placement"]), (200, [])])
+def test_a_watch_knows_that_a_large_batch_of_pods_was_decided_on_before_a_taint(nodes, found):
+    story = Story(passive=True)
+    for n in range(nodes):
+        story.new(o.Node, f"n{n}")
+    story.at(10).workload(DaemonSet, "ds")
+    story.new(o.ControllerRevision, "r1", "ds", template="t1")
+    story.change("n0", taints=(o.Taint("dedicated", "NoSchedule"),))
+    for n in range(1, nodes):
+        story.at(10.1 + 8 * n / nodes).pod(f"p{n}", "ds", revision="r1", aimed_at=f"n{n}")
+    story.pod("p0", "ds", revision="r1", aimed_at="n0")
+    assert fields(story) == found

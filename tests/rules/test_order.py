@@ -1,7 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
 from podtruth.history import objects as o
-from podtruth.history.records import Action
+from podtruth.history.records import Action, Synced
 from tests.story import Story, stateful_set
 
 
@@ -108,3 +109,20 @@ def test_a_pod_that_a_taint_evicts_was_not_deleted_for_an_update(effect, count):
     story.new(o.ControllerRevision, "r2", "web", template="t2")
     story.terminate("web-0")
     assert len(objections(story)) == count
+
+
+@pytest.mark.parametrize(("t", "count"), [(2, 0), (10, 1)])
+def test_a_watch_judges_creations_once_it_has_seen_every_view_that_they_may_rest_on(t, count):
+    story = Story(passive=True)
+    stateful_set(story, 0, replicas=2).pod("web-0", "web")
+    story.records = [replace(r, t=1.5) if isinstance(r, Synced) else r for r in story.records]
+    story.at(t).pod("web-1", "web")
+    assert len(objections(story)) == count
+
+
+def test_a_watch_puts_no_deletion_down_to_the_controller():
+    story = stateful_set(Story(passive=True), 3)
+    story.at(10).spec("web", template="t2")
+    story.new(o.ControllerRevision, "r2", "web", template="t2")
+    story.terminate("web-0")
+    assert objections(story) == []

@@ -214,10 +214,10 @@ class Case:
         """Whether it is known that the scenario or an eviction deleted it."""
         return life.uid in self._scenario_deletes or self._evicted(life)
 
-    def node_views(self, pod: Pod, t: float) -> Sequence[Node | None]:
+    def node_views(self, pod: Pod, t: float, lag: float = 0) -> Sequence[Node | None]:
         """The pod's node, as it was at any time within the budget. Empty if nodes are not known."""
         life = self._nodes.get(pod.node or pod.aimed_at)
-        return life.state.during(t - self.replay.budget, t) if life else ()
+        return life.state.during(t - (lag or self.replay.budget), t) if life else ()
 
     def _evicted(self, life: Life[Object]) -> bool:
         """Before 1.26 only its node tells, by going or by getting a new NoExecute taint."""

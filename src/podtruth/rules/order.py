@@ -39,11 +39,15 @@ class _Set:
     def findings(self) -> Iterator[Finding]:
         for ordinal, pod in self.members:
             if self.replay.saw_creation(pod) and owns(self.owner.first, pod.first):
-                if self.owner.first.ordered:
+                if self.owner.first.ordered and self._saw_every_view(pod.born):
                     yield from self._judge(pod.born, self.owner.born, self._creation(ordinal, pod))
                 yield from self._crossed_partition(ordinal, pod)
             if self._deleted_by_controller(pod):
                 yield from self._judge(pod.deleted, pod.born, self._deletion(ordinal, pod))
+
+    def _saw_every_view(self, t: float) -> bool:
+        """A step just after the history begins may rest on pods as they were before that."""
+        return self.replay.saw_creation(self.owner) or t - self.replay.budget > self.replay.start
 
     def _deleted_by_controller(self, pod: Life[Pod]) -> bool:
         before = pod.state.before(pod.deleted)
@@ -168,4 +172,4 @@ def _unhealthy(pod: Pod | None) -> str | None:
 
 
 _PROMISE = "Pods should be created, removed and updated in the order that the API promises."
-RULE = Rule(check, _PROMISE, exact=True, needs_scenario=True, looks_back=True)
+RULE = Rule(check, _PROMISE, exact=True, looks_back=True)

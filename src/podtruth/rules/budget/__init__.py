@@ -14,8 +14,6 @@ def check(case: Case) -> Iterator[Finding]:
             rollout = Rollout(case, owner)
             if owner.first.kind == "StatefulSet":
                 yield from parallel.check(rollout)
-            if case.replay.header.passive:  # anybody may have deleted a pod, or scaled a ReplicaSet
-                continue
             if len({spec.template for spec in rollout.specs(owner.born, owner.gone)}) > 1:
                 yield from unavailable.check(rollout)
             yield from surge.check(rollout)

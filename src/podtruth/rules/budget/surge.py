@@ -8,17 +8,25 @@ from podtruth.history.selectors import eligible
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.rules.budget.rollout import Rollout
+from podtruth.rules.case import CLIENT_RATE
 from podtruth.rules.finding import Finding, about
+
+# A DaemonSet's controller decides on up to 250 pods at once, and its client then paces them.
+SYNC_SECONDS = 250 / CLIENT_RATE
 
 
 def check(rollout: Rollout) -> Iterator[Finding]:
     if not isinstance(rollout.owner.first, DaemonSet):
-        yield from _replica_sets(rollout)
+        if not rollout.replay.header.passive:  # anybody may have scaled a ReplicaSet
+            yield from _replica_sets(rollout)
         return
     for pod in rollout.pods:
         if rollout.replay.saw_creation(pod) and pod.first.controller == rollout.owner.uid:
-            yield from _misplaced(rollout, pod)
-            yield from _nodes_surging(rollout, pod)
+            lag = rollout.case.budget(
+                rollout.owner, pod.born - SYNC_SECONDS, pod.born, writing=True
+            )
+            yield from _misplaced(rollout, pod, lag)
+            yield from _nodes_surging(rollout, pod, lag)
 
 
 def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
@@ -52,8 +60,9 @@ def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
                 yield about(owner, "budget", text, field="maxSurge", start=t)
 
 
-def _misplaced(rollout: Rollout, pod: Life[Pod]) -> Iterator[Finding]:
-    template, nodes = rollout.template(pod.first), rollout.case.node_views(pod.first, pod.born)
+def _misplaced(rollout: Rollout, pod: Life[Pod], lag: float) -> Iterator[Finding]:
+    template = rollout.template(pod.first)
+    nodes = rollout.case.node_views(pod.first, pod.born, lag)
     specs = rollout.specs(rollout.owner.born, pod.born)
     own = next((s for s in specs if isinstance(s, DaemonSet) and s.template == template), None)
     if own and nodes and not any(node is None or eligible(node, own.placement) for node in nodes):
@@ -62,9 +71,9 @@ def _misplaced(rollout: Rollout, pod: Life[Pod]) -> Iterator[Finding]:
         yield about(rollout.owner, "budget", text, field="placement", pod=pod.name, start=pod.born)
 
 
-def _nodes_surging(rollout: Rollout, new: Life[Pod]) -> Iterator[Finding]:
+def _nodes_surging(rollout: Rollout, new: Life[Pod], budget: float) -> Iterator[Finding]:
     """A node surges while a new pod that is not yet available stands beside an available one."""
-    t, budget = new.born, rollout.replay.budget
+    t = new.born
     specs = rollout.specs(t - budget, t)
     if not specs or not all(spec.max_surge for spec in specs):
         return
