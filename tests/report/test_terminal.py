@@ -121,3 +121,15 @@ def test_a_failure_says_in_words_which_of_its_findings_are_known(tmp_path):
     lines = out.getvalue().splitlines()
     assert next(line for line in lines if "readyReplicas said" in line).endswith(", known]")
     assert next(line for line in lines if "updatedReplicas said" in line).endswith(", not known]")
+
+
+def test_the_longest_of_many_like_findings_stands_for_them_and_hides_no_other(summary):
+    result = showing(FROZEN)
+    [found] = result.findings
+    many = [replace(found, message=f"wrong for {n} s", seconds=n) for n in (4, 9, 5, 6)]
+    new = replace(found, message="unexplained", bug=None, known=None)
+    text = summary(replace(result, verdict="fail", findings=(*many, new)))
+    assert [line.strip() for line in text.splitlines() if "[stale" in line] == [
+        "unexplained [stale, not known]",
+        "wrong for 9 s [stale, and 3 more times, known]",
+    ]

@@ -168,7 +168,7 @@ class Coverage:
             found.append(NotJudged(what, 0, f"this account may not list them; {_grant(kinds)}"))
         if case.replay.header.passive and self._kinds:
             reason = "a watch does not say who deleted a pod"
-            found.append(NotJudged("the order and the limits of rollouts", 0, reason))
+            found.append(NotJudged("the order and the limits of deletions", 0, reason))
         return tuple(found)
 
     def doubts(self, case: Case, found: bool) -> list[str]:

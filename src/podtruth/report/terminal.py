@@ -1,10 +1,12 @@
 """The summary in the terminal."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
+from msgspec.structs import replace
 from rich.console import Console
 from rich.text import Text
 
@@ -21,6 +23,7 @@ from podtruth.rules.finding import Finding
 from podtruth.text import one_line, printable
 
 MAX_WORKLOADS = 20  # a scenario
+MAX_ALIKE = 3
 STYLES = {
     "fail": "bold red",
     "inconclusive": "bold magenta",
@@ -130,7 +133,7 @@ def _print_details(
             case = Case(Replay(read_history(folder / result.history)))
     groups = moments.by_workload(case, (*wording.telling(result), *result.undecided))
     for findings in groups[:MAX_WORKLOADS]:
-        for finding in findings:
+        for finding in _folded(findings, attrgetter("uid", "rule", "field", "bug", "doubt")):
             style = "dim" if finding.doubt else "" if finding.known else "red"
             tags = _tags(finding, result)
             console.print(plain(f"  {one_line(finding.message)}", style), plain(tags, "dim"))
@@ -138,8 +141,9 @@ def _print_details(
             console.print(plain(f"    {moment}", "" if moment.marked else "dim"))
     if len(groups) > MAX_WORKLOADS:
         console.print(plain(f"  The report has {len(groups) - MAX_WORKLOADS} more workloads."))
-    for finding in result.pitfalls[:MAX_WORKLOADS]:
-        console.print(plain(f"  {one_line(finding.message)}"), plain("[by design]", "dim"))
+    for finding in _folded(result.pitfalls, attrgetter("field", "bug"))[:MAX_WORKLOADS]:
+        again = f", and {finding.repeats} more times" * bool(finding.repeats)
+        console.print(plain(f"  {one_line(finding.message)}"), plain(f"[by design{again}]", "dim"))
     for label, listed in (("Known", result.findings), ("Pitfall", result.pitfalls)):
         for cited in citations(listed):
             text = f"  {label}: {cited.title or cited.id} ({cited.address})"
@@ -161,6 +165,21 @@ def _print_details(
         *wording.why_and_next(result, cluster),
     ]
     _print_lines(console, lines, "  ")
+
+
+def _folded(findings: Iterable[Finding], key: Callable[[Finding], object]) -> list[Finding]:
+    """Of many that are alike, the longest stands for the rest. The report lists them all."""
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for finding in (findings := list(findings)):
+        groups[key(finding)].append(finding)
+    shown = []
+    for finding in findings:
+        if len(alike := groups[key(finding)]) <= MAX_ALIKE:
+            shown.append(finding)
+        elif finding is alike[0]:
+            repeats = sum(1 + other.repeats for other in alike) - 1
+            shown.append(replace(max(alike, key=attrgetter("seconds")), repeats=repeats))
+    return shown
 
 
 def _tags(finding: Finding, result: ScenarioResult) -> str:
