@@ -21,6 +21,7 @@ def test_a_rollback_replaces_the_broken_pod(scenario, policy):
     web.wait_for_pods(ready=2)
     web.update(ready=False)
     web.wait_for_pods(running=2, updated=1)
+    scenario.hold(scenario.budget)  # real nodes take that long, and so outdate the first counts
     web.roll_back()
     web.expect(observedGeneration=3)
 
