@@ -5,6 +5,7 @@ import pytest
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
 from podtruth.rules import progress
+from tests.custom.widgets import widget
 from tests.story import Story, stateful_set
 
 
@@ -34,3 +35,17 @@ def test_a_controller_that_may_back_off_for_minutes_is_not_blamed():
     obstacle = after(17, within=1.3)
     assert not obstacle.controller
     assert obstacle.reason == "after 17 refusals its controller may back off for minutes"
+
+
+@pytest.mark.parametrize(("pinned", "blamed"), [(True, ""), (False, "Widget.example.com")])
+def test_an_operator_may_wait_for_a_finished_pod_that_the_scenario_holds(pinned, blamed):
+    story = widget({})
+    story.pod("p0", "w", ready=True)
+    if pinned:
+        story.add(r.Action(story.t, "pin", story.subject("p0")))
+    story.terminate("p0")
+    story.change("p0", phase="Succeeded", ready=False)
+    story.add(r.Action(story.t, "rest", story.subject("w")))
+    replay = Replay(story.history(), end=30)
+    owner = replay.lives[story.subject("w").uid]
+    assert progress.obstacle(replay, owner, replay.end, gated=False).controller == blamed

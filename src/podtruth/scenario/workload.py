@@ -249,8 +249,9 @@ class Workload:
         for pod in self.now.pods:
             if pod.active and pod.phase == "Running" and not pod.ready:
                 self._order(pod, "ready")
-        if self._pods_a_replica and stage.recorder.current(ResourceQuota):
-            stage.settle()  # nobody knows how many of its pods the quota has room for
+        pinned = not progress.pinned(stage.replay()).isdisjoint(pod.uid for pod in self.now.pods)
+        if self._pods_a_replica and (pinned or stage.recorder.current(ResourceQuota)):
+            stage.settle()  # nobody knows how many pods it can have beside a quota or a held pod
             return
         if self._pods_a_replica:
             stage.act("rest", self.subject)

@@ -86,6 +86,8 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
     waiting, events = Obstacle(found, moved=moved), [e for e in replay.events if e[0] <= t]
 
     for pod in pods:
+        if custom and pod.deleting and pod.uid in pinned(replay):  # its operator may need it gone
+            return waiting._replace(reason=f"the scenario's finalizer holds {pod.name}")
         starting = pod.phase == "Pending" or not (pod.ready or gated)
         if not pod.terminal and (pod.deleting or starting):
             said = "".join([f": {e.message}" for _, e in events if e.about.uid == pod.uid][-1:])
@@ -122,6 +124,11 @@ def obstacle(replay: Replay, owner: Life[Workload], t: float, gated: bool) -> Ob
     deadlines = [deadline(pod, spec.min_ready, replay)[1] for pod in pods if pod.ready]
     # An availability timer may be one round late.
     return Obstacle(found, spec.kind, backoff + spec.min_ready, max([moved, *deadlines]))
+
+
+def pinned(replay: Replay) -> set[str]:
+    """The pods that the scenario gave a finalizer."""
+    return {action.subject.uid for action in replay.records(Action) if action.verb == "pin"}
 
 
 def _must_finish(replay: Replay, t: float) -> bool:
