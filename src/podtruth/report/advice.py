@@ -91,6 +91,7 @@ def advise(result: ScenarioResult, cluster: ClusterInfo) -> Advice:
     causes = [next((c for c in _CAUSES if re.search(c.words, r)), _ERROR) for r in reasons]
     first, is_scenario = causes[0], "::" in result.id
     step = first.step or ("Run it alone" if is_scenario else "Try again")
+    step += ", with the search's other options" * (result.id == "explore")
     return Advice(tuple(map(_sentence, causes, reasons)), step, _command(result.id, cluster, first))
 
 

@@ -143,7 +143,7 @@ def _reproduction(case: Case, recipe: Recipe) -> list[str]:
         ]
     else:
         parts.append(f"{NEEDS_PODTRUTH} {_escaped(recipe.obstacle)}. With podtruth:")
-    return [*parts, _block(podtruth_command(case.replay.header), MAX_TEXT, "sh")]
+    return [*parts, _block(podtruth_command(case.replay), MAX_TEXT, "sh")]
 
 
 def _listing(steps: list[Step]) -> str:

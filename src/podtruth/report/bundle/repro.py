@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from podtruth.history.objects import Node, PersistentVolumeClaim
-from podtruth.history.records import CONTROLLER_MANAGER, Action, Fault, Header
+from podtruth.history.records import CONTROLLER_MANAGER, OPERATOR, Action, Fault
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
 from podtruth.judging.result import ScenarioResult
@@ -40,8 +40,9 @@ class Recipe(NamedTuple):
         return any(c.startswith("join ") for step in self.steps for c in step.commands or ())
 
 
-def podtruth_command(header: Header) -> str:
+def podtruth_command(replay: Replay) -> str:
     """A reader has no access to the cluster or build that it ran on, and needs none."""
+    header = replay.header
     provider = header.cluster.provider.replace("existing", "embedded")
     cluster = replace(header.cluster, provider=provider, controller_version=None)
     if "::" not in header.scenario and not header.source:
@@ -52,6 +53,9 @@ def podtruth_command(header: Header) -> str:
         *cluster_flags(cluster),
         *[f"--kinds={KINDS_FILE}"] * bool(header.kinds),
     ]
+    if "scenario.install(" in header.source:  # which skips without the options that it ran with
+        operated = any(action.subject.kind == OPERATOR for action in replay.records(Action))
+        words += ["--manifest=YOUR_MANIFEST", *["--operator=YOUR_OPERATOR"] * operated]
     return join(
         map(one_line, [*words, *([SCENARIO] if header.source else selection(header.scenario))])
     )
@@ -82,7 +86,7 @@ def render_repro(case: Case, recipe: Recipe) -> str:
     ]
     if check is None:
         notice = f"{NEEDS_PODTRUTH} {recipe.obstacle}. Run this instead:"
-        said = [f"printf '%s\\n' {word(text)}" for text in (notice, podtruth_command(header))]
+        said = [f"printf '%s\\n' {word(text)}" for text in (notice, podtruth_command(case.replay))]
         return "\n".join([*lines, *said, "exit 3\n"])
     lines += [
         "#",

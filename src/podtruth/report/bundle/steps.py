@@ -13,7 +13,7 @@ from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
 from podtruth.kinds import KINDS
 from podtruth.manifest.editing import key_in
-from podtruth.manifest.plan import BESIDE
+from podtruth.manifest.plan import BESIDE, CRD
 from podtruth.manifest.scrub import scrubbed_spec
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.bundle.words import named, update_of, word, workload_of
@@ -92,11 +92,14 @@ class _Teller:
         self._nodes: dict[str, str] = {}  # and the same by name
         self._updates: dict[str, int] = {}
         self._deleted: set[str] = set()
+        self._has_crds = False
 
     def action(self, action: Action) -> Step | None:
         subject, t = action.subject, action.t
         if manifest := applied(action):
             return self._apply(action, manifest)
+        if action.verb == "rest":
+            return Step(t, f"Wait for {subject} to have all its pods, and all Ready.", None)
         if action.verb == "share":
             return Step(t, f"Let another program act in the namespace {subject.name}.", None)
         if subject.kind == "Node":
@@ -134,6 +137,9 @@ class _Teller:
         sentence = f"Create {subject}:"
         if kind in BESIDE and "spec" not in manifest and kind != "ServiceAccount":
             return None  # only its name was recorded, and no recorded pod refers to it
+        if kind == CRD:  # only its name was recorded, and an operator may have dozens
+            first, self._has_crds = not self._has_crds, True
+            return Step(action.t, "Install the operator's CRDs.", None) if first else None
         if kind not in ("Pod", "ServiceAccount", *KINDS):
             return Step(action.t, sentence, None, text)
         life = self._replay.lives.get(subject.uid)
