@@ -1,5 +1,6 @@
 """The loop that keeps the workers busy: with new programs, and with shrinking what those found."""
 
+import re
 import time
 from bisect import bisect
 from collections import Counter, deque
@@ -20,6 +21,7 @@ from podtruth.judging.coverage import Judged
 
 CONFIRMATIONS = 2  # runs alone, before a finding is said not to show there
 
+_DURATION = re.compile(r"[\d.]+ m?s\b")  # in which like reasons differ
 _Then = Callable[[Outcome], None]
 
 
@@ -85,7 +87,7 @@ class Search:
 
     def _explored(self, outcome: Outcome) -> None:
         self.verdicts[outcome.verdict] += 1
-        self.reasons.update(outcome.reasons[:1])
+        self.reasons.update(_DURATION.sub("...", reason) for reason in outcome.reasons[:1])
         self.transitions |= outcome.transitions
         for more in outcome.judged:
             self.judged[more.kind] = (
@@ -94,7 +96,9 @@ class Search:
         if outcome.verdict == "fail":
             self._listener.sighted(outcome)
         for incident in outcome.incidents:
-            self._sort(Sighting(incident, outcome))
+            # A known cause gets no more runs, so its entry would make the search inconclusive.
+            if not (incident.bug and outcome.verdict == "inconclusive"):
+                self._sort(Sighting(incident, outcome))
 
     def _sort(self, sighting: Sighting) -> None:
         if cause := self.causes.add(sighting):
