@@ -4,6 +4,8 @@ from concurrent.futures import Future
 from itertools import repeat
 from unittest.mock import Mock
 
+from podtruth.errors import PodtruthError
+from podtruth.exploring import trial
 from podtruth.exploring.incidents import Incident
 from podtruth.exploring.search import Search
 from podtruth.exploring.trial import Outcome
@@ -33,3 +35,11 @@ def test_reasons_that_differ_only_in_a_duration_are_counted_together(tmp_path):
         Outcome(None, tmp_path / "2", "inconclusive", ("it was 3.7 s late",)),
     )
     assert search.reasons == {"it was ... late": 2}
+
+
+def test_a_control_plane_that_does_not_start_costs_one_program(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "own_cluster", Mock(side_effect=PodtruthError("it timed out")))
+    briefing = Mock(**{"cluster.provider": "embedded", "settings.faults": ["kill"]})
+    outcome = trial.run_trial(trial.Order(briefing, None, tmp_path / "1", False, False))
+    assert outcome.verdict == "inconclusive"
+    assert outcome.reasons == ("it could not start a control plane of its own: it timed out",)

@@ -48,7 +48,7 @@ def _search(options: argparse.Namespace, settings: Settings, kinds: list[Target]
     seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
     usual = EMBEDDED_WORKERS if settings.cluster.provider == "embedded" else settings.workers
     if needs_own_cluster(settings):
-        usual = 2 * SIDE_BY_SIDE if settings.cluster.provider == "embedded" else 1
+        usual = SIDE_BY_SIDE if settings.cluster.provider == "embedded" else 1
     elif settings.terms.operator:  # each program starts one
         usual = 2 * SIDE_BY_SIDE
     console = Console(highlight=False, soft_wrap=True)

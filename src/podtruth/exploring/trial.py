@@ -58,6 +58,7 @@ class _Home:
             return Site(shared)
         if not self._site or self._site.briefing.cluster.failure():
             self._stack.close()
+            self._site = None
             proxied = bool(shared.settings.faults)
             self._site = self._stack.enter_context(own_cluster(shared, proxied=proxied))
         return self._site
@@ -67,7 +68,11 @@ _HOME = _Home()
 
 
 def run_trial(order: Order) -> Outcome:
-    site = _HOME.site(order.briefing)
+    try:
+        site = _HOME.site(order.briefing)
+    except PodtruthError as error:  # which is no reason to stop the other workers
+        reason = f"it could not start a control plane of its own: {error}"
+        return Outcome(order.program, order.history, "inconclusive", (reason,))
     briefing, source = site.briefing, order.program.source("test_program")
     header = briefing.header(order.history.stem, source=source)
     recording = Recording(

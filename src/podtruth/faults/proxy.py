@@ -81,13 +81,19 @@ class Proxy:
             auto_decompress=False,
             skip_auto_headers=("Accept-Encoding", "Content-Type"),
         )
-        server = web.Server(self._serve, handler_cancellation=True, access_log=None)
-        self._runner = web.ServerRunner(server, shutdown_timeout=0.1)
+        self._server = web.Server(self._serve, handler_cancellation=True, access_log=None)
+        self._runner = web.ServerRunner(self._server, shutdown_timeout=2)
         await self._runner.setup()
         await web.TCPSite(self._runner, LOOPBACK, 0, ssl_context=tls).start()
         return int(self._runner.addresses[0][1])
 
     async def _shut(self) -> None:
+        # Watches never end, and aiohttp logs a traceback for one that it has to time out.
+        for site in self._runner.sites:
+            await site.stop()
+        for connection in self._server.connections:
+            if connection.transport:
+                connection.transport.abort()
         await self._runner.cleanup()
         await self._session.close()
 
