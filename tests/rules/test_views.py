@@ -73,3 +73,14 @@ def test_a_job_takes_a_pod_that_it_deletes_to_be_stopping_though_it_had_ended(en
     story.at(10).remove("a")
     story.status("job", terminating=1)
     assert invented(story, "terminating") == accused
+
+
+@pytest.mark.parametrize(("apart", "says", "accused"), [(0.3, 3, []), (0.3, 4, [4]), (4, 3, [3])])
+def test_a_sync_counts_an_orphan_that_is_deleted_just_before_its_adoption(apart, says, accused):
+    story = healthy_replica_set(Story())
+    adopter = story.objects["p0"].owners
+    story.pod("orphan", None, ready=True)
+    story.at(10).terminate("orphan")
+    story.at(10 + apart).change("orphan", owners=adopter)
+    story.status("rs", readyReplicas=says)
+    assert invented(story, "readyReplicas") == accused

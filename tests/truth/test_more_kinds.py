@@ -210,3 +210,20 @@ def test_a_pod_that_is_removed_once_the_success_policy_is_met_need_not_count(pol
     story.terminate("p1")
     end(story, "p1", "Failed")
     assert story.truth("job", 10)["failed"] == failed
+
+
+@pytest.mark.parametrize(
+    ("change", "deleted", "failed"),
+    [
+        ({"suspended": True}, 5.5, (0, 1)),
+        ({"replicas": 0}, 5.5, (0, 1)),
+        ({"suspended": True}, 10, 1),
+        ({"replicas": 9}, 5.5, 1),
+    ],
+)
+def test_a_pod_that_fails_just_as_its_job_lets_go_of_it_need_not_count(change, deleted, failed):
+    story = job()
+    story.at(4.8).spec("job", **change)
+    end(story.at(5), "p0", "Failed")
+    story.at(deleted).terminate("p0", finalizers=())
+    assert story.truth("job", 11)["failed"] == failed

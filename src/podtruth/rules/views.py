@@ -89,6 +89,7 @@ def _with_own_steps(case: Case, field: Field, t: float) -> set[int]:
         for pod in pods
         if pod.first.controller != uid
     ]
+    late = [(moment, pod) for moment, pod in steps if not pod.as_of(min(moment, t)).active]
     if field.kind.counts_own_steps:
         steps += [(pod.born, pod) for pod in pods]
         steps += [(pod.deleted, pod) for pod in pods if not case.deleted_by_us(pod)]
@@ -106,5 +107,16 @@ def _with_own_steps(case: Case, field: Field, t: float) -> set[int]:
         for moment, pod in steps:
             if moment >= view:
                 (counted.add if counts_after(moment, pod, view) else counted.discard)(pod.name)
-        counts.add(len(counted))
+        # An orphan that ended before the sync had adopted it was still alive in the view.
+        unseen = sum(
+            view <= moment <= t and _could_count(field, pod.state.before(view))
+            for moment, pod in late
+        )
+        counts.update(range(len(counted), len(counted) + unseen + 1))
     return counts - {0}  # which is also what a field that counts no pods would give
+
+
+def _could_count(field: Field, pod: Pod | None) -> bool:
+    name = field.name.lower()
+    needs_ready = "ready" in name or "available" in name
+    return bool(pod and pod.active and "terminating" not in name and (pod.ready or not needs_ready))

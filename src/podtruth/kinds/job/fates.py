@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -39,6 +40,8 @@ def _fates(
         then = owner.as_of(pod.deleted + lag)
         if then.reported("FailureTarget") or then.reported("Failed"):
             return _Fate(succeeded), _Fate(pod.deleted)
+    if not version.deleting and pod.deleted <= ended + lag and _shrank(owner, pod.deleted, lag):
+        return _Fate(succeeded), _Fate(failed)  # it may have let go of it before it saw it end
     if not version.deleting:
         certain = not job.unknown_rules and not (job.failure_policy and failed > may_have_won)
         return _Fate(succeeded, succeeded), _Fate(failed, failed if certain else FOREVER)
@@ -47,6 +50,14 @@ def _fates(
     certain = was_tracked and succeeded == FOREVER and not job.failure_policy
     certain = certain and counts_from < may_have_won
     return _Fate(succeeded), _Fate(ended, counts_from if certain else FOREVER)
+
+
+def _shrank(owner: Life[Job], t: float, lag: float) -> bool:
+    """Whether a suspension or a lower parallelism had just given it reason to delete pods."""
+    specs = [job for job in owner.state.during(t - lag, t) if job]
+    return any(
+        new.suspended > old.suspended or new.replicas < old.replicas for old, new in pairwise(specs)
+    )
 
 
 def successes(owner: Life[Job], replay: Replay) -> dict[Any, Span]:
