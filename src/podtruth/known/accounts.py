@@ -111,7 +111,8 @@ class Accounts:
             excuses = (e for bug in bugs for e in self._for(bug, owner, f, f.direction))
             excused = _slack([e for e in excuses if doubtful or not e.doubt])
             idle = sum(b - a for a, b, n in excused.pieces(f.start, f.end) if not n)
-            return idle <= f.seconds - (f.excess or 0) + delay
+            more = max(0, delay - self._hindered(owner, f))
+            return idle <= f.seconds - (f.excess or 0) + more
         if not f.about_a_value:
             return self._charge(bugs, owner, f) is not None
         workload = case.workload(f.uid)
@@ -126,10 +127,15 @@ class Accounts:
             widened = self._widened(field, bugs, f, doubtful)
             self._left_over[key] = list(stale.check_field(case, widened))
         return all(
-            (left.excess or 0) <= delay
+            (left.excess or 0) <= max(0, delay - self._hindered(owner, left))
             for left in self._left_over[key]
             if left.start < f.end and left.end > f.start
         )
+
+    def _hindered(self, owner: Life[Object], f: Finding) -> float:
+        """The time that faults took during a finding, which its excess already allows for."""
+        spans = self._case.hindrances(owner)
+        return sum(max(0, min(b, f.end) - max(a, f.start)) for a, b in spans)
 
     def _widened(self, field: Field, bugs: Sequence[Bug], f: Finding, doubtful: bool) -> Field:
         """The field, with a truth that accepts whatever the bugs excuse."""
