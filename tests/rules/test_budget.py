@@ -80,6 +80,31 @@ def test_a_daemonset_surges_on_so_many_eligible_nodes(nodes, min_ready, found):
     assert fields(story) == found
 
 
+@pytest.mark.parametrize(
+    ("stray", "found"), [("old-n2", []), ("new-n1", []), ("old-n3", ["maxSurge"])]
+)
+def test_a_pod_that_was_let_go_takes_no_part_in_a_surge(stray, found):
+    story = Story()
+    story.workload(DaemonSet, "ds", strategy="RollingUpdate", max_surge=1, max_unavailable=0)
+    story.new(o.ControllerRevision, "r1", "ds", template="t1")
+    for name in ("n1", "n2", "n3"):
+        story.new(o.Node, name)
+        story.pod(f"old-{name}", "ds", ready=True, revision="r1", node=name)
+    story.at(10).spec("ds", template="t2")
+    story.new(o.ControllerRevision, "r2", "ds", template="t2")
+    story.pod("new-n1", "ds", revision="r2", aimed_at="n1")
+    story.at(15).change(stray, labels={"app": "stray"}, owners=())
+    story.pod("new-n2", "ds", revision="r2", aimed_at="n2")
+    assert fields(story) == found
+
+
+def test_a_pod_that_was_let_go_does_not_make_up_for_one_that_is_deleted():
+    story = rolling_deployment(max_unavailable=1)
+    story.at(11).change("c", labels={"app": "stray"}, owners=())
+    story.at(15).terminate("a")
+    assert fields(story) == ["maxUnavailable"]
+
+
 @pytest.mark.parametrize(("alone", "verdict"), [(True, "fail"), (False, "inconclusive")])
 def test_a_crash_is_put_down_only_to_a_scenario_that_ran_alone(alone, verdict):
     story = healthy_replica_set(Story())

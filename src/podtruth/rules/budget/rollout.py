@@ -1,6 +1,6 @@
 """What both halves of the rule ask about a workload's pods."""
 
-from podtruth.history.objects import ControllerRevision, Pod, Workload
+from podtruth.history.objects import ControllerRevision, Pod, Workload, selects
 from podtruth.history.replay import Life
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.rules.case import Case
@@ -27,12 +27,17 @@ class Rollout:
     def template(self, pod: Pod) -> str | None:
         return self._templates.get(pod.controller) or self._templates.get(pod.revision)
 
+    def holds(self, pod: Pod, *, surely: bool) -> bool:
+        """One that was relabelled is about to be let go, and an orphan about to be adopted."""
+        signs = (bool(pod.controller), selects(self.owner.first.selector, pod.labels))
+        return all(signs) if surely else any(signs)
+
     def available(self, pod: Pod | None, t: float, *, surely: bool, ago: float = 0) -> bool:
         """Whether a controller that holds this version of a pod at `t` calls it available.
 
         It may have read its clock `ago` seconds earlier, and its spec at any time in the budget.
         """
-        if pod is None or not (pod.ready and pod.active):
+        if pod is None or not (pod.ready and pod.active and self.holds(pod, surely=surely)):
             return False
         parent = self.case.workload(pod.controller or "") or self.owner
         waits = [w.min_ready for w in parent.state.during(t - self.replay.budget, t) if w] or [0]

@@ -85,7 +85,11 @@ def _nodes_surging(rollout: Rollout, new: Life[Pod], budget: float) -> Iterator[
         if rollout.template(pod) != rollout.template(new.first):
             if all(rollout.available(view, t, surely=True, ago=budget) for view in views):
                 served.add(pod.node)
-        elif pod.active and not any(rollout.available(view, t, surely=False) for view in views):
+        elif (
+            pod.active
+            and rollout.holds(pod, surely=True)
+            and not any(rollout.available(view, t, surely=False) for view in views)
+        ):
             starting.add(pod.node or pod.aimed_at)
     truth = rollout.case.fields(rollout.owner)["desiredNumberScheduled"].truth
     desired = max(value.high for value in truth.steps.during(t - budget, t))
