@@ -52,6 +52,21 @@ def test_suspending_a_job_removes_its_pods_without_failing_them(scenario):
     batch.expect(active=2, failed=0)
 
 
+@pytest.mark.long
+@pytest.mark.needs_feature("SuspendJob")
+@pytest.mark.reproduces("job-drops-success")
+def test_a_pod_that_succeeded_just_before_a_suspension_is_counted(scenario):
+    """The Job's controller hears of the suspension before it hears of the success."""
+    batch = scenario.apply("job.yaml", parallelism=1)
+    batch.wait_for_pods(ready=1)
+    batch.expect(active=1)
+    scenario.fault("stale", kind="Pod")
+    batch.pods()[0].succeed()
+    batch.patch(suspend=True)
+    batch.wait_for_pods(total=0)
+    scenario.settle()
+
+
 @pytest.mark.reproduces("job-inactive-during-backoff")
 def test_running_pods_stay_active_while_a_failed_one_backs_off(scenario):
     """After one of three pods fails, the other two are still active and the failure is counted."""

@@ -309,6 +309,21 @@ def job_forgets_deleted_pods(miss):
     return story.in_order_of_time(), HOUR + 20
 
 
+def job_drops_success(miss):
+    story = job(Story(), 2)
+    story.at(5).change("job-0", phase="Succeeded", ready=False)
+    # The loss is for good, so these have the Job shrink long after the success, and lose another.
+    story.at(HOUR if miss.time else 5.5).spec("job", suspended=True)
+    for name in ("job-0", "job-1"):
+        story.terminate(name, finalizers=())
+        story.remove(name)
+    story.status("job", active=0, ready=0)
+    if miss.duration:
+        story.at(HOUR).pod("late", "job", finalizers=TRACKED)
+        story.change("late", phase="Succeeded")
+    return story, HOUR + 20
+
+
 def job_suspended_never_completes(miss):
     story = Story("1.33.2")
     story.workload(Job, "job", completions=0, suspended=not miss.size, status={})

@@ -3,6 +3,7 @@
 import pytest
 
 from podtruth.history import objects as o
+from podtruth.history.records import CONTROLLER_MANAGER, Fault
 from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.resourcequota import ResourceQuota
@@ -92,6 +93,23 @@ def test_a_job_may_end_as_it_had_decided_before_we_looked(born, accused, decisio
     assert {finding.field for finding in story.judge(20).findings} == (
         {ending} if accused else set()
     )
+
+
+@pytest.mark.parametrize("change", [{"suspended": True}, {"deadline": EPOCH + 900}])
+@pytest.mark.parametrize(("decided", "may_fail"), [(5.1, (0, 1)), (2, 0)])
+def test_a_right_decision_to_fail_outlasts_a_change_of_spec(change, decided, may_fail):
+    story = job(deadline=EPOCH + 5)
+    story.at(decided).status("job", FailureTarget=1)
+    story.at(6).spec("job", **change)
+    assert story.truth("job", 20)["Failed"] == may_fail
+
+
+def test_a_right_decision_to_complete_outlasts_more_completions():
+    story = job(1)
+    end(story.at(5), "p0", "Succeeded")
+    story.status("job", SuccessCriteriaMet=1)
+    story.at(6).spec("job", completions=4)
+    assert story.truth("job", 20)["Complete"] == (0, 1)
 
 
 @pytest.mark.parametrize("version", ["1.30.3", "1.31.4"])
@@ -227,3 +245,23 @@ def test_a_pod_that_fails_just_as_its_job_lets_go_of_it_need_not_count(change, d
     end(story.at(5), "p0", "Failed")
     story.at(deleted).terminate("p0", finalizers=())
     assert story.truth("job", 11)["failed"] == failed
+
+
+@pytest.mark.parametrize(("sort", "failed"), [("stale", (0, 1)), ("pause", (0, 1)), ("kill", 1)])
+def test_a_job_lets_go_of_a_failed_pod_for_as_long_as_a_fault_ages_its_cache(sort, failed):
+    story = job()
+    end(story.at(5), "p0", "Failed")
+    story.at(9.8).spec("job", suspended=True)
+    story.at(10).terminate("p0", finalizers=())
+    story.add(Fault(10.5, 4.5, sort, CONTROLLER_MANAGER))
+    assert story.truth("job", 11)["failed"] == failed
+
+
+def test_a_success_that_its_job_lets_go_of_is_owed_a_count_and_decides_no_ending():
+    story = job(pods=1)
+    story.at(4.8).spec("job", suspended=True)
+    end(story.at(5), "p0", "Succeeded")
+    story.at(5.5).terminate("p0", finalizers=())
+    story.remove("p0")
+    truth = story.truth("job", 11)
+    assert (truth["succeeded"], truth["Complete"]) == (1, (0, 1))

@@ -157,6 +157,11 @@ class Fault(Record, frozen=True):
         """The API server was away, for every controller and for the recorder."""
         return self.sort in ("restart-api", "upgrade")
 
+    @property
+    def ages(self) -> bool:
+        """Its controller goes on from the cache that it had. A new process reads a new one."""
+        return self.outage or self.sort in ("pause", "stale")
+
     def __str__(self) -> str:
         who, write = self.subject.name, f"`{self.write}`"
         after = f" just after {write}" if self.write else ""

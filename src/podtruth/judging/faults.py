@@ -10,8 +10,6 @@ from podtruth.rules.finding import Finding
 
 Interval = tuple[float, float]
 
-# After these a controller goes on from the cache that it had. A new process reads a new one.
-_AGEING = ("pause", "stale", "restart-api", "upgrade")
 # These rules take the time that faults cost off by themselves.
 _COUNTING = ("stale", "claim", "progress")
 # No view, however old, leads to these.
@@ -29,7 +27,7 @@ def extra_lag(case: Case, finding: Finding) -> float:
         return overlap(
             case.hindrances(owner), finding.start - lag, finding.end + lag * (not finding.seconds)
         )
-    ageing = [(f.since, f.t) for f in case.faults(owner) if f.sort in _AGEING]
+    ageing = [(f.since, f.t) for f in case.faults(owner) if f.ages]
     since = finding.start
     for start, end in sorted(ageing, reverse=True):  # one may follow on another
         if start < since <= end + lag:

@@ -85,6 +85,10 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
         count(fates.fatal_failures(owner, replay), "").steps,
         count(fates.policy_met(owner, replay), "").steps,
     )
+    if fates.dropped(owner, replay):  # they decide no ending, and are owed a count all the same
+        owed = count(fates.successes(owner, replay, with_dropped=True).values(), "").steps
+        won = totals["succeeded"]
+        won.steps = combine(lambda n, due: Between(due.low, n.high), won.steps, owed)
     if owner.first.index_limit is None:
         del totals[FAILED]
     if COMPLETED in owner.first.indexes:
@@ -101,6 +105,8 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
         endings.map(lambda both: both[1]),
         ("it was within its deadline and its limit", "it was past its deadline or its limit"),
     )
+    _keep_once_decided(owner, replay, "SuccessCriteriaMet", totals["Complete"], totals["Failed"])
+    _keep_once_decided(owner, replay, "FailureTarget", totals["Failed"], totals["Complete"])
     _keep_once_finished(owner, replay, totals["Complete"], totals["Failed"])
     # A Job that is being deleted lets go of its pods without counting them. One that had ended
     # before we looked may have lost the pods that its totals are about.
@@ -244,6 +250,18 @@ def _goal(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> Goal:
 
 def _ended(pod: Pod, replay: Replay) -> float:
     return replay.lives[pod.uid].state.first(lambda p: isinstance(p, Pod) and p.terminal)
+
+
+def _keep_once_decided(
+    owner: Life[Job], replay: Replay, decision: str, ending: Truth, other: Truth
+) -> None:
+    """A decision that was right stands while the pods stop, whatever becomes of the spec."""
+    decided = owner.state.first(lambda job: job and job.reported(decision))
+    lag = fates.view_age(replay, decided)
+    if decided < FOREVER and hull(ending.steps.during(decided - lag, decided)).high:
+        stands = Steps([-FOREVER, decided], [False, True])
+        ending.steps = combine(lambda n, on: Between(n.low, 1) if on else n, ending.steps, stands)
+        other.steps = combine(lambda n, on: Between(0, n.high) if on else n, other.steps, stands)
 
 
 def _keep_once_finished(owner: Life[Job], replay: Replay, *endings: Truth) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from podtruth.history.objects import JOB_TRACKING, Pod
+from podtruth.history.records import OPERATOR, Fault
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.job.policies import action
@@ -19,10 +20,11 @@ from podtruth.truth.pods import owns
 class _Fate(NamedTuple):
     may: float = FOREVER
     must: float = FOREVER
+    dropped: bool = False  # its controller may have let go of it before it saw it end
 
 
 def _fates(
-    owner: Life[Job], pod: Life[Pod], lag: float, may_have_won: float = FOREVER
+    owner: Life[Job], pod: Life[Pod], replay: Replay, may_have_won: float = FOREVER
 ) -> tuple[_Fate, _Fate]:
     """As a success, and as a failure. A Job that has met its success policy counts no more."""
     job, ended = owner.first, pod.state.first(lambda p: p and not p.active)
@@ -34,6 +36,7 @@ def _fates(
     was_tracked = JOB_TRACKING in pod.first.finalizers
     if was_tracked and JOB_TRACKING not in version.finalizers:
         return _Fate(), _Fate()  # the controller let go of it, for a suspension or a scale-down
+    lag = view_age(replay, pod.deleted)
     uncounted = JOB_TRACKING in pod.as_of(pod.deleted).finalizers
     if not version.deleting and succeeded < pod.deleted <= succeeded + lag and uncounted:
         # A Job that fails may stop a pod before it has seen that pod succeed.
@@ -41,7 +44,7 @@ def _fates(
         if then.reported("FailureTarget") or then.reported("Failed"):
             return _Fate(succeeded), _Fate(pod.deleted)
     if not version.deleting and pod.deleted <= ended + lag and _shrank(owner, pod.deleted, lag):
-        return _Fate(succeeded), _Fate(failed)  # it may have let go of it before it saw it end
+        return _Fate(succeeded, dropped=succeeded < FOREVER), _Fate(failed)
     if not version.deleting:
         certain = not job.unknown_rules and not (job.failure_policy and failed > may_have_won)
         return _Fate(succeeded, succeeded), _Fate(failed, failed if certain else FOREVER)
@@ -52,6 +55,16 @@ def _fates(
     return _Fate(succeeded), _Fate(ended, counts_from if certain else FOREVER)
 
 
+def view_age(replay: Replay, t: float) -> float:
+    """How old the view may be on which the controller acts at a moment."""
+    since = t
+    for fault in reversed(replay.records(Fault)):  # one may follow on another
+        ours = fault.outage or fault.subject.kind != OPERATOR
+        if ours and fault.ages and fault.since < since <= fault.t + replay.budget:
+            since = fault.since
+    return t - since + replay.budget
+
+
 def _shrank(owner: Life[Job], t: float, lag: float) -> bool:
     """Whether a suspension or a lower parallelism had just given it reason to delete pods."""
     specs = [job for job in owner.state.during(t - lag, t) if job]
@@ -60,11 +73,18 @@ def _shrank(owner: Life[Job], t: float, lag: float) -> bool:
     )
 
 
-def successes(owner: Life[Job], replay: Replay) -> dict[Any, Span]:
-    """By index, or else by pod."""
+def dropped(owner: Life[Job], replay: Replay) -> list[Life[Pod]]:
+    """The pods that had succeeded when a Job that shrank deleted them as if they still ran."""
+    return [pod for pod in replay.dependents(owner, Pod) if _fates(owner, pod, replay)[0].dropped]
+
+
+def successes(owner: Life[Job], replay: Replay, *, with_dropped: bool = False) -> dict[Any, Span]:
+    """By index, or else by pod. One that was dropped is owed a count, but decides nothing."""
     job, first = owner.first, dict[object, Span]()
     for pod in replay.dependents(owner, Pod):
-        may, must = _fates(owner, pod, replay.budget)[0]
+        may, must, was_dropped = _fates(owner, pod, replay)[0]
+        if was_dropped and with_dropped:
+            must = may
         index = pod.first.index
         if job.indexed and (index is None or index >= (owner.last.completions or 0)):
             must = FOREVER
@@ -82,7 +102,7 @@ def _failed_pods(owner: Life[Job], replay: Replay) -> list[tuple[Life[Pod], _Fat
     may_have_won = min((span.start for span in won), default=FOREVER)
     found = []
     for pod in replay.dependents(owner, Pod):
-        if (fate := _fates(owner, pod, replay.budget, may_have_won)[1]).may < FOREVER:
+        if (fate := _fates(owner, pod, replay, may_have_won)[1]).may < FOREVER:
             ends = (version for _, _, version in pod.versions() if not version.active)
             found.append((pod, fate, {action(job.failure_rules, end) for end in ends}))
     return found
@@ -94,7 +114,7 @@ def failure_times(owner: Life[Job], replay: Replay) -> list[float]:
 
 
 def _spans(owner: Life[Job], replay: Replay, *actions: str) -> Iterator[tuple[Life[Pod], Span]]:
-    for pod, (may, must), possible in replay.remembered(_failed_pods, owner):
+    for pod, (may, must, _), possible in replay.remembered(_failed_pods, owner):
         if not possible.isdisjoint(actions):
             yield pod, Span(may, FOREVER, pod.name, must if possible <= {*actions} else FOREVER)
 

@@ -9,13 +9,14 @@ from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.kinds.job import BATCH_SECONDS, backoff, truth
+from podtruth.kinds.job.fates import successes
 from podtruth.kinds.job.record import Job
 from podtruth.known.causes.jobs import ROUNDING, failures
 from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import holding, standstill
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
-from podtruth.truth.counting import Between, exactly
+from podtruth.truth.counting import Between, count, exactly
 from podtruth.truth.pods import owned, terminating
 
 
@@ -48,7 +49,8 @@ def _short(owner: Life[Job], replay: Replay) -> Steps[bool]:
 
     truths = replay.remembered(truth, owner)
     stopping = terminating(owned(owner, replay, Pod)).steps
-    return combine(short, owner.state, truths["active"].steps, truths["succeeded"].steps, stopping)
+    done = count(successes(owner, replay).values(), "").steps
+    return combine(short, owner.state, truths["active"].steps, done, stopping)
 
 
 BUG = Bug(
