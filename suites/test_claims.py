@@ -37,3 +37,20 @@ def test_a_claim_that_another_object_controls_is_left_alone(scenario):
     scenario.claim("data-web-0", controller=holder)
     with_claims(scenario, 1, "Delete").wait_for_pods(ready=1)
     scenario.hold(1)
+
+
+@pytest.mark.reproduces("statefulset-stuck-on-new-claim")
+def test_a_set_that_is_made_again_with_a_claim_updates_its_pods(scenario):
+    """The only way to add a claim template: orphan the pods, and make the set again."""
+    scenario.claim("data-web-0")
+    web = scenario.apply("statefulset.yaml", replicas=1)
+    web.wait_for_pods(ready=1)
+    scenario.hold(scenario.budget + 1)  # until the garbage collector knows the pod
+    web.delete("Orphan")
+    web.wait_until_gone()
+    scenario.hold(1)
+
+    again = with_claims(scenario, 1, "Retain")
+    again.wait_for_pods(ready=1)
+    again.update()
+    again.wait_for_pods(updated=1)

@@ -478,6 +478,24 @@ def statefulset_quota_blocks_scale_down(miss):
     return story, story.t
 
 
+def statefulset_stuck_on_new_claim(miss):
+    story = Story(every_step=True)
+    for name in ("web", "other"):
+        stateful_set(story, 1, name, claims=("data",))
+        story.change(f"{name}-0", claimed=() if name == "web" and not miss.size else ("data",))
+    if miss.time or miss.duration:  # the pod is replaced by one that has the volume
+        story.at(30).change("web-0", claimed=("data",))
+    stuck = "other" if miss.object else "web"
+    story.at(HOUR if miss.time else 5).spec(stuck, template="t2")
+    story.new(o.ControllerRevision, "next", stuck, template="t2")
+    story.change(stuck, update_revision="next")
+    honest(story, stuck)
+    if not (miss.size or miss.time or miss.duration):  # which is no obstacle of anybody's making
+        about = o.Owner("StatefulSet", "web", story.objects["web"].uid)
+        story.new(o.Event, "refused", about=about, reason="FailedUpdate")
+    return story.in_order_of_time(), story.t + (HOUR if miss.duration else 20)
+
+
 def _young_surplus(version):
     story = stateful_set(stateful_set(Story(version), 0, replicas=2, min_ready=10), 0, "other")
     old_pod(story, "web-0", "web", revision="r1")

@@ -14,6 +14,8 @@ from podtruth.truth.cost import cost
 from podtruth.truth.keeping import Keeper, condition, epoch, metadata
 from podtruth.truth.kind import Kind
 
+_SET_LABEL = "statefulset.kubernetes.io/pod-name"
+
 
 def _pod(raw: Json, keeper: Keeper) -> Pod:
     meta, spec, status = raw["metadata"], raw["spec"], raw.get("status") or {}
@@ -43,8 +45,13 @@ def _pod(raw: Json, keeper: Keeper) -> Pod:
             for port in container.get("ports") or ()
             if "name" in port
         ),
+        claimed=_claimed(spec) if _SET_LABEL in (meta.get("labels") or ()) else None,
         **(_ending(meta, status) if deleted or status.get("phase") == "Failed" else {}),
     )
+
+
+def _claimed(spec: Json) -> tuple[str, ...]:
+    return tuple(v["name"] for v in spec.get("volumes") or () if "persistentVolumeClaim" in v)
 
 
 def _ending(meta: Json, status: Json) -> Json:

@@ -35,6 +35,11 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
         ordinal = self.ordinal(pod_name)
         return ordinal is not None and 0 <= ordinal - self.first_ordinal < self.replicas
 
+    def lacks_claim(self, pod: Pod) -> bool:
+        """Whether a pod that is to stay has no volume for one of the claim templates."""
+        known = pod.claimed is not None and pod.active and self.wants(pod.name)
+        return known and not set(self.claims) <= set(pod.claimed or ())
+
 
 def keep(raw: Json, keeper: Keeper) -> StatefulSet:
     policy = raw["spec"].get("persistentVolumeClaimRetentionPolicy")
@@ -202,6 +207,8 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
     surplus = [members[n] for n in sorted(members) if n not in wanted]
     well = {n for n, pod in members.items() if surely_available(pod, spec.min_ready, replay, t)}
     first = next((n for n in wanted if n not in well), None)
+    # Its controller's tries to give a pod a volume are refused, and that is nobody else's doing.
+    lacking = [n for n, pod in members.items() if spec.lacks_claim(pod)]
     if surplus and not spec.ordered:
         return OwedStep(f"delete {surplus[-1].name}", regardless=True)
     # In order, the pods that stay must be available. Only the last surplus one need not be.
@@ -215,12 +222,14 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
         if (pod := members.get(ordinal)) is None:
             name = f"{spec.name}-{ordinal}"
             taken = any(p.name == name and p.state.at(t) for p in replay.pods_beside(owner))
-            return None if taken else OwedStep(f"create {name}", creates=True)
+            behind = any(n < ordinal for n in lacking)
+            return None if taken else OwedStep(f"create {name}", creates=True, regardless=behind)
         if pod.terminal:
             return OwedStep(f"replace {pod.name}, which has finished")
     if surplus:
         in_turn = first is None and len(well) == len(members)
-        return OwedStep(f"delete {surplus[-1].name}") if in_turn else None
+        step = OwedStep(f"delete {surplus[-1].name}", regardless=bool(lacking))
+        return step if in_turn else None
     for ordinal in [first] if spec.ordered and first is not None else reversed(wanted):
         pod = members[ordinal]
         if broken(owner, pod, replay, t):
@@ -228,7 +237,8 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
         if ordinal not in well:
             break
         if outdated(owner, pod, replay, t):
-            return OwedStep(f"update {pod.name}") if first is None else None
+            step = OwedStep(f"update {pod.name}", regardless=bool(lacking))
+            return step if first is None else None
     return None
 
 
