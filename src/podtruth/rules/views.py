@@ -101,7 +101,7 @@ def _with_own_steps(case: Case, field: Field, t: float) -> set[int]:
             return bool((seen := pod.state.before(view)) and seen.active)
         return pod.name in names(moment)
 
-    counts = set()
+    counts: set[int] = set()
     for view in {m for pod in pods for m in pod.state.times if horizon < m <= t} if steps else ():
         counted = set(names(view - TICK / 2))
         for moment, pod in steps:
