@@ -155,6 +155,25 @@ def deployment_recreate_waits(miss):
     return story, story.t
 
 
+def deployment_recreate_stuck_on_scaling(miss):
+    story = Story(every_step=True)
+    for name in ("d", "other"):
+        deployment(story, 2, name)
+        story.change(f"{name}-old", sized_for=2)
+    story.workload(ReplicaSet, "d-new", owner="d", template="t2", replicas=1, sized_for=2)
+    story.pod("unready", "d-new", phase="Running")
+    honest(story, "d-new", "d")
+    story.at(5).spec("d", template="t3", strategy="Recreate", replicas=2 if miss.size else 1)
+    if miss.object:  # with one ReplicaSet, a new size holds nothing up
+        story.spec("other", template="t3", strategy="Recreate", replicas=1)
+    honest(story, "d-new", "d", "other")
+    if miss.time or miss.duration:  # one is scaled down by hand, and the other is left
+        story.at(HOUR if miss.time else 30).spec("d-new", replicas=0)
+        story.remove("unready")
+        honest(story, "d-new", "d")
+    return story, story.t + 20
+
+
 def deployment_removes_available_pod(miss):
     story = Story()
     for name in ("d", "other"):
@@ -312,6 +331,7 @@ def job_forgets_deleted_pods(miss):
 def job_drops_success(miss):
     story = job(Story(), 2)
     story.at(5).change("job-0", phase="Succeeded", ready=False)
+    story.status("job", active=1, ready=1) if miss.time else None
     # The loss is for good, so these have the Job shrink long after the success, and lose another.
     story.at(HOUR if miss.time else 5.5).spec("job", suspended=True)
     for name in ("job-0", "job-1"):

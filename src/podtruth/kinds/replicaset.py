@@ -17,12 +17,19 @@ TERMINATING = ("terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas")
 class ReplicaSet(Workload, frozen=True, kw_only=True):
     template_labels: dict[str, str] = {}
     failure: str = ""  # the message of its ReplicaFailure
+    sized_for: int | None = None  # its Deployment's replicas, when that last scaled it
 
 
 def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
     labels = dig(raw, "spec", "template", "metadata", "labels") or {}
     failure = quoted(condition(raw, "ReplicaFailure").get("message", ""), keeper)
-    return ReplicaSet(**keeper.workload(raw), template_labels=labels, failure=failure)
+    size = dig(raw, "metadata", "annotations", "deployment.kubernetes.io/desired-replicas") or ""
+    return ReplicaSet(
+        **keeper.workload(raw),
+        template_labels=labels,
+        failure=failure,
+        sized_for=int(size) if size.isdecimal() and len(size) < 10 else None,
+    )
 
 
 def truth(owner: Life[ReplicaSet], replay: Replay) -> dict[str, Truth]:

@@ -126,14 +126,18 @@ def _owes(owner: Life[Deployment], pods: list[Pod], replay: Replay, t: float) ->
         return None
     lives = replay.dependents(owner, ReplicaSet)
     sets = [rs for life in lives if (rs := life.state.at(t)) and owns(spec, rs)]
+    newest = _new_replica_set(spec.template, *sets)
+    outdated = any(rs.replicas for rs in sets if rs.uid != newest)
+    if outdated and spec.strategy == "Recreate":
+        return OwedStep("stop its old pods", regardless=True)
     running = [pod for pod in pods if not pod.terminal]
     seconds = max([0, *(rs.min_ready for rs in sets)])
     wanted = sum(rs.replicas for rs in sets)
     if len(running) != wanted or not all(surely_available(p, seconds, replay, t) for p in running):
         return None
-    if (newest := _new_replica_set(spec.template, *sets)) is None:
+    if newest is None:
         return OwedStep("roll out its template", creates=True)
-    if wanted != spec.replicas or any(rs.replicas for rs in sets if rs.uid != newest):
+    if wanted != spec.replicas or outdated:
         return OwedStep("scale its ReplicaSets")
     return None
 
