@@ -16,7 +16,11 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
         for t, _, pod in life.versions():
             selector, before = owner.as_of(t).selector, life.state.before(t)
             if before and selects(selector, before.labels) and not selects(selector, pod.labels):
-                yield from standstill(case, owner, t, next_wake(case, owner, t))
+                # If that pod's owner had no scale, what stands still is a status never filled in.
+                blank = owner.as_of(t).gave_up
+                for excuse in standstill(case, owner, t, next_wake(case, owner, t)):
+                    if blank or excuse.direction != "low" or excuse.field == "disruptionsAllowed":
+                        yield excuse
 
 
 BUG = Bug(
@@ -27,8 +31,8 @@ BUG = Bug(
     workaround="Change any annotation of the PodDisruptionBudget, which wakes the controller.",
     symptoms=wrong(
         "PodDisruptionBudget",
-        high="expectedPods currentHealthy desiredHealthy",
-        either="disruptionsAllowed",
+        either="expectedPods currentHealthy desiredHealthy disruptionsAllowed",
+        low="observedGeneration",
     ),
     excuses=excuses,
     circumstance="pod-deselected",
