@@ -62,7 +62,7 @@ def view_age(replay: Replay, t: float) -> float:
         ours = fault.outage or fault.subject.kind != OPERATOR
         if ours and fault.ages and fault.since < since <= fault.t + replay.budget:
             since = fault.since
-    return t - since + replay.budget
+    return replay.budget + (t - since if since < t else 0)
 
 
 def _shrank(owner: Life[Job], t: float, lag: float) -> bool:
