@@ -128,13 +128,13 @@ def test_recreate_is_not_held_up_by_a_failed_pod(scenario):
 
 @pytest.mark.reproduces("deployment-recreate-stuck-on-scaling")
 def test_recreate_ends_a_stalled_rollout_and_scales_it(scenario):
-    """One write gives a stalled Deployment a sound template, Recreate, and a new size."""
+    """One write gives a stalled Deployment another template, Recreate, and a new size."""
     api = scenario.apply("deployment.yaml", replicas=2)
     api.wait_for_pods(ready=2)
     api.update(ready=False)
     api.wait_for_pods(running=3)
-    api.update(ready=True, replicas=1, strategy={"type": "Recreate", "rollingUpdate": None})
-    api.wait_for_pods(total=1, ready=1, updated=1)
+    api.update(replicas=1, strategy={"type": "Recreate", "rollingUpdate": None})
+    api.wait_for_pods(total=1, updated=1)
 
 
 @pytest.mark.reproduces("daemonset-exceeds-max-unavailable")

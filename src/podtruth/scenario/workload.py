@@ -128,7 +128,7 @@ class Workload:
         template: Json = {"metadata": {"labels": {UPDATE_LABEL: str(self._updates[-1])}}}
         if ready is not None:
             template["spec"] = {"readinessGates": gates(self._spec["template"], ready=ready)}
-        self._write("update", merged({"template": template}, spec))
+        self._write("update", spec | {"template": merged(template, spec.get("template") or {})})
 
     def roll_back(self) -> None:
         """Return to the template from before the last update or roll-back."""
