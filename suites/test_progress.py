@@ -10,7 +10,10 @@ import pytest
             "OrderedReady", marks=pytest.mark.reproduces("statefulset-waits-for-broken-pod")
         ),
         pytest.param(
-            "Parallel", marks=pytest.mark.reproduces("statefulset-parallel-waits-for-broken-pod")
+            "Parallel",
+            marks=pytest.mark.reproduces(
+                "statefulset-parallel-waits-for-broken-pod", "statefulset-miscounts-current"
+            ),
         ),
     ],
 )
