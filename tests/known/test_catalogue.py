@@ -251,6 +251,29 @@ def test_a_job_may_delete_a_pod_as_ready_only_if_it_never_heard_of_its_end(heard
     assert last.bug == bug
 
 
+@pytest.mark.parametrize(
+    ("version", "heard", "bug"),
+    [
+        ("1.30.3", False, "job-counts-deleted-pods-as-ready"),
+        ("1.30.3", True, None),
+        ("1.31.4", False, None),
+    ],
+)
+def test_a_suspended_job_may_count_as_ready_a_pod_whose_end_it_never_heard_of(version, heard, bug):
+    story = Story(version)
+    story.workload(Job, "job", replicas=1, completions=3, status={})
+    story.pod("a", "job", ready=True)
+    story.status("job", active=1, ready=1)
+    story.at(2).change("a", phase="Succeeded", ready=False)
+    if heard:
+        story.at(2.1).status("job", active=0, ready=0)
+    story.at(2.2).spec("job", suspended=True)
+    story.terminate("a")
+    story.status("job", active=0, ready=1)
+    story.at(3).status("job", active=0, ready=0)
+    assert [f.bug for f in story.findings(10, "contradiction")] == [bug]
+
+
 @pytest.mark.parametrize(("rolled_back", "verdict"), [(True, "known"), (False, "fail")])
 def test_an_upgrade_restarts_only_the_daemon_pods_that_were_rolled_back(rolled_back, verdict):
     story = daemon_set(Story("1.33.4"), 1)

@@ -49,13 +49,19 @@ def just_deleted(case: Case, owner: Life[Job]) -> Iterator[tuple[Life[Pod], floa
     """Each running pod that the Job may have deleted, and the write that ended that sync."""
     for life in case.pods(owner):
         before = life.state.before(life.deleted)
-        if life.deleted < FOREVER and before and before.active and not case.deleted_by_us(life):
-            limit = life.deleted + case.budget(owner, life.deleted, life.deleted)
-            # A sync that ends the Job writes twice: around letting go of its pods.
-            finished = finished_at(owner)
-            last = life.deleted < finished <= limit
-            if (written := finished if last else next_status(case, owner, life.deleted)) <= limit:
-                yield life, written
+        if before and before.active and (written := after_deleting(case, owner, life)) < FOREVER:
+            yield life, written
+
+
+def after_deleting(case: Case, owner: Life[Job], pod: Life[Pod]) -> float:
+    """The write that ended the sync in which the Job may have deleted this pod; else never."""
+    if pod.deleted == FOREVER or case.deleted_by_us(pod):
+        return FOREVER
+    limit = pod.deleted + case.budget(owner, pod.deleted, pod.deleted)
+    # A sync that ends the Job writes twice: around letting go of its pods.
+    finished = finished_at(owner)
+    written = finished if pod.deleted < finished <= limit else next_status(case, owner, pod.deleted)
+    return written if written <= limit else FOREVER
 
 
 def deadline_displaced(
