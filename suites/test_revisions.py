@@ -54,6 +54,18 @@ def test_a_partition_survives_scaling_to_zero(scenario):
     )
 
 
+@pytest.mark.long
+@pytest.mark.reproduces("statefulset-forgets-first-revision")
+def test_an_update_before_the_first_status_is_not_yet_complete(scenario):
+    """The controller creates a pod, and restarts. By then a partition holds back a new template."""
+    scenario.fault("kill", kind="Pod", write=1)
+    web = scenario.apply("statefulset.yaml", replicas=1)
+    web.wait_for_pods(total=1)
+    web.update(updateStrategy={"rollingUpdate": {"partition": 1}})
+    scenario.settle()
+    scenario.hold(scenario.budget + 1)
+
+
 @pytest.mark.reproduces("statefulset-miscounts-current")
 def test_replacing_a_pod_of_a_third_revision_leaves_the_current_count(scenario):
     """The pod below the partition stays counted while a second update replaces the one above."""

@@ -14,7 +14,7 @@ from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota
 from tests import derived
-from tests.story import EPOCH, Story, daemon_set, honest, old_pod, revision, stateful_set
+from tests.story import EPOCH, Story, daemon_set, honest, members, old_pod, revision, stateful_set
 
 HOUR = 3600
 TRACKED = (o.JOB_TRACKING,)
@@ -434,6 +434,30 @@ def statefulset_on_delete_revision(miss):
         honest(story, "web")
     if miss.time:
         honest(story.at(HOUR), "web").change("web", current_revision="r1")
+    return story, story.t + 30
+
+
+def statefulset_forgets_first_revision(miss):
+    story = Story()
+    for name in ("web", "other"):
+        stateful_set(story, 1, name, partition=1, current_revision="", update_revision="")
+    name = "other" if miss.object else "web"
+    if miss.object:  # its first status came before the update
+        story.change(name, current_revision="other-r1", update_revision="other-r1")
+    story.at(1.1).spec(name, template="t2")
+    new = revision(story, name, "t2")
+    if miss.time:  # its first status is right
+        status = members(1, updatedReplicas=0, observedGeneration=2)
+        story.change(name, current_revision="r1", update_revision=new, status=status)
+        story.at(HOUR)
+    current = revision(story, name, "t0") if miss.size else new
+    status = members(1, currentReplicas=0, updatedReplicas=0, observedGeneration=2)
+    story.change(name, current_revision=current, update_revision=new, status=status)
+    if miss.duration:  # the next update is called complete as well
+        story.at(20).spec(name, template="t3")
+        last = revision(story, name, "t3")
+        status = status | {"observedGeneration": 3}
+        story.change(name, current_revision=last, update_revision=last, status=status)
     return story, story.t + 30
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from podtruth.history import objects as o
-from podtruth.history.records import CONTROLLER_MANAGER, Expect, Fault, Upgrade
+from podtruth.history.records import CONTROLLER_MANAGER, Action, Expect, Fault, Upgrade
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.job.record import Job
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
@@ -10,7 +10,17 @@ from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.catalogue import catalogue
 from podtruth.versions import Version
-from tests.story import EPOCH, Story, counted, daemon_set, healthy_replica_set, honest, stateful_set
+from tests.story import (
+    EPOCH,
+    Story,
+    counted,
+    daemon_set,
+    healthy_replica_set,
+    honest,
+    members,
+    revision,
+    stateful_set,
+)
 
 
 @pytest.mark.parametrize(
@@ -272,6 +282,26 @@ def test_a_suspended_job_may_count_as_ready_a_pod_whose_end_it_never_heard_of(ve
     story.status("job", active=0, ready=1)
     story.at(3).status("job", active=0, ready=0)
     assert [f.bug for f in story.findings(10, "contradiction")] == [bug]
+
+
+@pytest.mark.parametrize(
+    ("updated_first", "bug"), [(True, "statefulset-forgets-first-revision"), (False, None)]
+)
+def test_a_partition_is_lost_only_to_an_update_before_the_first_status(updated_first, bug):
+    story = stateful_set(Story(), 1, partition=1, current_revision="", update_revision="")
+    if updated_first:
+        story.at(1.1).spec("web", template="t2")
+    story.at(1.2).change("web", current_revision="r1", update_revision="r1")
+    story.status("web", observedGeneration=1)
+    if not updated_first:
+        story.at(1.3).spec("web", template="t2")
+    new = revision(story.at(1.4), "web", "t2")
+    status = members(1, currentReplicas=0, updatedReplicas=0, observedGeneration=2)
+    story.change("web", current_revision=new, update_revision=new, status=status)
+    story.add(Action(10, "delete", story.subject("web-0")))
+    story.at(10).remove("web-0")
+    story.at(10.1).pod("web-0", "web", ready=True, revision=new)
+    assert [f.bug for f in honest(story, "web").findings(20, "order")] == [bug]
 
 
 @pytest.mark.parametrize(("rolled_back", "verdict"), [(True, "known"), (False, "fail")])
