@@ -10,6 +10,7 @@ from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.catalogue import catalogue
 from podtruth.versions import Version
+from tests import derived
 from tests.story import (
     EPOCH,
     Story,
@@ -302,6 +303,31 @@ def test_a_partition_is_lost_only_to_an_update_before_the_first_status(updated_f
     story.at(10).remove("web-0")
     story.at(10.1).pod("web-0", "web", ready=True, revision=new)
     assert [f.bug for f in honest(story, "web").findings(20, "order")] == [bug]
+
+
+@pytest.mark.parametrize(
+    ("written", "listed", "verdict"),
+    [(10.1, ["b"], "known"), (10.1, [], "fail"), (15, ["b"], "fail")],
+    ids=["kept", "never true", "written later"],
+)
+def test_a_quick_change_excuses_only_what_endpoints_kept(written, listed, verdict):
+    story = derived.service(Story("1.29.4"), "a", "b")
+    story.at(10).unready("a")
+    story.ready("a")
+    derived.listing(story.at(written), "endpoints", ready=listed, unready=["a"])
+    assert story.judge(30).verdict == verdict
+
+
+@pytest.mark.parametrize(("scope", "verdict"), [("Terminating", "known"), ("BestEffort", "fail")])
+def test_a_recount_may_miss_only_a_pod_that_was_created_in_its_scope(scope, verdict):
+    story, hard = Story(), {"pods": "9"}
+    terminating = (o.Requirement("Terminating", "Exists"),)
+    story.pod("old", None, cost=derived.costing(1, "Terminating"))
+    story.at(10).pod("new", None, cost=derived.costing(1, scope))
+    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, scoped=True, scopes=terminating)
+    story.status("cap", **{"used.pods": 1})
+    story.at(11).change("new", cost=derived.costing(1, "Terminating"))
+    assert story.judge(30).verdict == verdict
 
 
 @pytest.mark.parametrize(("rolled_back", "verdict"), [(True, "known"), (False, "fail")])

@@ -6,9 +6,11 @@ from itertools import pairwise
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.kinds.service import ADDRESSES, NOT_READY, Service
+from podtruth.known.causes.standstill import holding
 from podtruth.known.causes.wakes import CACHE_SKEW, following
 from podtruth.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.rules.case import Case
+from podtruth.truth.counting import hull
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
@@ -16,12 +18,16 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
         return pod and (pod.ready, pod.active, pod.families)
 
     pods = case.pods(owner)
-    changes = sorted((t, life.name) for life in pods for t in life.state.map(listing).times[1:])
-    times = [t for t, _ in changes]
-    for (earlier, _), (t, name) in pairwise(changes):
+    changes = sorted(t for life in pods for t in life.state.map(listing).times[1:])
+    fields = [field for name, field in case.fields(owner).items() if name in (ADDRESSES, NOT_READY)]
+    # Any later change of a pod has it look again, and any later write shows that it did.
+    looks = sorted([*changes, *(t for field in fields for t in field.reported.times)])
+    for earlier, t in pairwise(changes):
         if case.replay.start < earlier and t - earlier < CACHE_SKEW:
-            # Any later change of a pod has it look again. It may have missed both of these.
-            yield Excuse(t, following(times, t + CACHE_SKEW), about=name)
+            for field in fields:
+                # It may have missed both changes, but what it wrote was true a moment ago.
+                held = hull(field.truth.steps.during(earlier - CACHE_SKEW, t))
+                yield from holding(field, held, t, following(looks, t + CACHE_SKEW))
 
 
 BUG = Bug(

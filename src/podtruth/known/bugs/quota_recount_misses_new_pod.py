@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.resourcequota import ResourceQuota, largest_charge
+from podtruth.kinds.resourcequota import ResourceQuota, charges, largest_charge
 from podtruth.known.causes.quotas import UNSEEN, USED, near, quota_writes
 from podtruth.known.entry import Bug, Excuse, source, wrong
 from podtruth.rules.case import Case
@@ -11,13 +11,14 @@ from podtruth.rules.case import Case
 
 def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
     pods = [pod for pod in case.pods(owner) if case.replay.saw_creation(pod)]
-    births = sorted(pod.born for pod in pods)
-    sizes = {
-        name: largest_charge(owner.first, name, pods, case.replay) for name in case.fields(owner)
-    }
+    births, sizes = {}, {}
+    for name in case.fields(owner):
+        charged = [p for p in pods if charges(owner.first, name, p, case.replay).at(p.born).high]
+        births[name] = sorted(pod.born for pod in charged)
+        sizes[name] = largest_charge(owner.first, name, charged, case.replay)
     for write in quota_writes(case, owner):
         if write.recounted:
-            new = near(births, write.t, case.replay.budget) * sizes[write.field]
+            new = near(births[write.field], write.t, case.replay.budget) * sizes[write.field]
             yield Excuse(write.t, write.recount, min(new, write.shortfall), field=write.field)
         if write.unseen:
             yield Excuse(write.t, write.recount, write.shortfall, field=write.field, doubt=UNSEEN)
