@@ -111,6 +111,28 @@ def test_a_dropped_timer_is_known_only_behind_another_timer():
     assert staggered(ReplicaSet, "1.34.0") == "fail"
 
 
+@pytest.mark.parametrize("kind", [ReplicaSet, StatefulSet, DaemonSet])
+@pytest.mark.parametrize(("again", "verdict"), [(4, "known"), (60, "fail")])
+def test_a_timer_that_a_namesake_left_displaces_another_only_until_it_fires(kind, again, verdict):
+    story = Story("1.33.4")
+    story.new(o.Node, "n0")
+
+    def one_ready_pod():
+        story.workload(kind, "web", replicas=1, min_ready=10)
+        story.new(o.ControllerRevision, "r1", "web", template="t1")
+        story.pod("web-0", "web", ready=True, revision="r1", node="n0")
+        honest(story, "web")
+
+    one_ready_pod()
+    story.at(2).remove("web-0")
+    story.remove("r1")
+    story.remove("web")
+    story.at(again)
+    one_ready_pod()
+    honest(story.at(again + 17), "web")
+    assert story.judge(again + 30).verdict == verdict
+
+
 def test_late_does_not_absorb_stuck():
     assert staggered(StatefulSet, "1.34.3", recovers_at=22.5) == "known"
     assert staggered(StatefulSet, "1.34.3", recovers_at=28) == "fail"

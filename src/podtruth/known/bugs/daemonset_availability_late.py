@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from podtruth.history.replay import Life
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.known.causes.refusals import retry_pending
-from podtruth.known.causes.timers import behind_a_timer, missed, set_before_we_looked, waits
+from podtruth.known.causes.timers import (
+    behind_a_namesake,
+    behind_a_timer,
+    missed,
+    set_before_we_looked,
+    waits,
+)
 from podtruth.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.rules.case import Case
 
@@ -16,7 +22,8 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     set_at = sorted(t for wait in pending for t in (wait.began, wait.began + wait.seconds))
     set_at = sorted([*set_at, *set_before_we_looked(owner, case.replay)])
     for wait in pending:
-        if behind_a_timer(wait, set_at) or retry_pending(owner, case.replay, wait.began):
+        behind = behind_a_timer(wait, set_at) or behind_a_namesake(case, owner, wait)
+        if behind or retry_pending(owner, case.replay, wait.began):
             yield missed(case, owner, wait, wait.latest + wait.seconds + 1)
 
 

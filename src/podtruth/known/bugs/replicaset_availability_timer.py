@@ -10,6 +10,7 @@ from podtruth.history.steps import FOREVER
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.known.causes.refusals import refusals, retry_pending
 from podtruth.known.causes.timers import (
+    behind_a_namesake,
     behind_a_timer,
     missed,
     passed_on,
@@ -29,7 +30,8 @@ def _of_a_set(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
     for wait in pending:
         # While it is still being refused, that is `availability-timer-skipped`.
         over = all(r.end < wait.earliest for r in case.replay.remembered(refusals, owner))
-        if behind_a_timer(wait, set_at) or (over and retry_pending(owner, case.replay, wait.began)):
+        behind = behind_a_timer(wait, set_at) or behind_a_namesake(case, owner, wait)
+        if behind or (over and retry_pending(owner, case.replay, wait.began)):
             timer = wait.latest + wait.seconds + 1 if all_ready.at(wait.latest) else FOREVER
             yield missed(case, owner, wait, timer)
 

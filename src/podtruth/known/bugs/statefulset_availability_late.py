@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from podtruth.history.replay import Life
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.causes.surplus import without_a_timer
-from podtruth.known.causes.timers import Wait, missed, waits
+from podtruth.known.causes.timers import Wait, behind_a_namesake, missed, waits
 from podtruth.known.causes.wakes import wakes
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
@@ -20,7 +20,7 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 def _next_timer(case: Case, owner: Life[StatefulSet], wait: Wait) -> float:
     """A wake may set one, and each timer sets the next."""
-    if not case.replay.saw_creation(owner):
+    if not case.replay.saw_creation(owner) or behind_a_namesake(case, owner, wait):
         return wait.latest + wait.seconds
     woken = case.replay.remembered(wakes, owner)
     starts = woken[: bisect_right(woken, wait.latest)][-200:]

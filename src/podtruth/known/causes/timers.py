@@ -56,6 +56,17 @@ def behind_a_timer(wait: Wait, set_at: list[float]) -> bool:
     return not wait.fresh or any(wait.began - t <= wait.seconds + 1 for t in earlier)
 
 
+def behind_a_namesake(case: Case, owner: Life[Any], wait: Wait) -> bool:
+    """The queue knows a workload by name, so a timer outlives the one that it was set for."""
+    for old in case.namesakes(owner):
+        for theirs in case.replay.remembered(waits, old):
+            last_set = min(theirs.over, old.gone, theirs.latest + theirs.seconds)
+            pending = wait.began <= last_set + theirs.seconds + 1
+            if pending and theirs.began + theirs.seconds <= wait.began + wait.seconds + 1:
+                return True
+    return False
+
+
 def set_before_we_looked(owner: Life[Any], replay: Replay) -> list[float]:
     """A pod that was Ready for a moment just before a watch began has left a timer."""
     return [] if replay.saw_creation(owner) else [replay.start]
