@@ -3,7 +3,7 @@
 import math
 import operator
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any, Generic, TypeVar
 
@@ -97,3 +97,12 @@ def _sampled(steps: Steps[U], times: list[float]) -> Sequence[U]:
 def without_repeats(times: list[float], values: list[U]) -> Steps[U]:
     kept = [True, *map(operator.ne, values[1:], values)]
     return Steps(list(compress(times, kept)), list(compress(values, kept)))
+
+
+def overlap(spans: Iterable[tuple[float, float]], start: float, end: float) -> float:
+    """How much of the time from `start` to `end` lies in any of the spans."""
+    total = 0.0
+    for a, b in sorted(spans):
+        total += max(0, min(b, end) - max(a, start))
+        start = max(start, b)
+    return total

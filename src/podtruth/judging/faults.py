@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from podtruth.history.records import Fault
 from podtruth.history.replay import TICK
+from podtruth.history.steps import overlap
 from podtruth.rules import RULES
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
@@ -47,14 +48,6 @@ def left_by(case: Case, finding: Finding, seconds: float) -> list[Finding]:
         and f.start <= finding.end + TICK
         and finding.start <= f.end + TICK
     ]
-
-
-def overlap(spans: Iterable[Interval], start: float, end: float) -> float:
-    total = 0.0
-    for a, b in sorted(spans):
-        total += max(0, min(b, end) - max(a, start))
-        start = max(start, b)
-    return total
 
 
 def outside(spans: Iterable[Interval], faults: Iterable[Fault]) -> list[Interval]:

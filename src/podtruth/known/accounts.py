@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from podtruth.history.objects import Object
 from podtruth.history.replay import TICK, Life, Replay
-from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
+from podtruth.history.steps import FOREVER, Steps, combine, overlap, without_repeats
 from podtruth.kinds import KINDS
 from podtruth.known.catalogue import catalogue
 from podtruth.known.entry import Bug, Direction, Excuse, Symptom
@@ -134,8 +134,7 @@ class Accounts:
 
     def _hindered(self, owner: Life[Object], f: Finding) -> float:
         """The time that faults took during a finding, which its excess already allows for."""
-        spans = self._case.hindrances(owner)
-        return sum(max(0, min(b, f.end) - max(a, f.start)) for a, b in spans)
+        return overlap(self._case.hindrances(owner), f.start, f.end)
 
     def _widened(self, field: Field, bugs: Sequence[Bug], f: Finding, doubtful: bool) -> Field:
         """The field, with a truth that accepts whatever the bugs excuse."""
