@@ -4,6 +4,7 @@ That copy may be behind the first status. The write then meets a conflict, and i
 """
 
 from collections.abc import Iterator
+from operator import methodcaller
 
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
@@ -29,11 +30,8 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     field = case.fields(owner)["currentRevision"]
     for since, until, named in field.reported.pieces(owner.born):
         if named and owner.state.at(since) in writes:
-            for start, _, true in field.truth.steps.pieces(since, until):
-                if true.nearest(named) == named:  # the pods have caught up, and the bug is over
-                    until = start
-                    break
-            yield from holding(field, exactly(named), since, until)
+            caught_up = field.truth.steps.first(methodcaller("allows", named), since)
+            yield from holding(field, exactly(named), since, min(until, caught_up))
     yield from completed_early(case, owner, lambda write: write in writes)
 
 
