@@ -15,8 +15,10 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 from rich.console import Console
+from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from podtruth.clusters.binaries.packages import cached_versions, install
 from podtruth.errors import PodtruthError, UsageError
@@ -208,6 +210,23 @@ def test_an_interrupted_download_is_done_again(
     channel.go_on.set()
     assert (install("tool", "1.2.3", console).bin_dir / "tool").read_bytes() == PROGRAM
     assert entries(cache) == ["1.2.3"]
+
+
+def test_a_killed_download_leaves_no_process(channel: Channel) -> None:
+    channel.go_on.clear()
+    with subprocess.Popen([sys.executable, "-c", INSTALL]) as process:
+        assert channel.halfway.wait(30)
+        (fetcher,) = psutil.Process(process.pid).children()
+        process.kill()
+    for attempt in Retrying(stop=stop_after_delay(30), wait=wait_fixed(0.05), reraise=True):
+        with attempt, suppress(psutil.NoSuchProcess):
+            assert fetcher.status() == psutil.STATUS_ZOMBIE
+
+
+def test_rattler_stays_out_of_the_process_that_it_could_crash_at_exit() -> None:
+    program = f"{INSTALL}\nimport sys; print('rattler' in sys.modules)"
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (said.returncode, said.stdout.split()[-1]) == (0, "False")
 
 
 def test_concurrent_installs_download_once(channel: Channel, cache: Path) -> None:

@@ -1,16 +1,15 @@
 """The conda channel: which builds of a package it offers, and fetching one of them."""
 
-import asyncio
 import errno
 import hashlib
+import json
 import os
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-from rattler import Client, Gateway, RepoDataRecord, Subdir
-from rattler.networking import RetryMiddleware
-from rattler.package_streaming import download_to_writer, extract
+from typing import NamedTuple
 
 from podtruth.clusters.binaries.cache import cache_dir, cache_errors
 from podtruth.errors import PodtruthError, UsageError
@@ -19,6 +18,19 @@ from podtruth.versions import Version
 INDEX_SECONDS = 120
 HURRIED_INDEX_SECONDS = 15
 STALL_SECONDS = 60
+RETRIES = 2
+PIECE_BYTES = 1 << 18
+
+
+class Build(NamedTuple):
+    file_name: str
+    url: str
+    size: int | None
+    sha256: str
+
+
+class _FetcherError(Exception):
+    """What the fetcher said when it failed."""
 
 
 class UnreachableError(PodtruthError):
@@ -29,60 +41,39 @@ def channel() -> str:
     return os.environ.get("PODTRUTH_CHANNEL") or "conda-forge"
 
 
-def builds_of(package: str, *, hurried: bool) -> dict[Version, RepoDataRecord]:
+def builds_of(package: str, *, hurried: bool) -> dict[Version, Build]:
     """The newest build of each release that the channel has for this platform.
 
     A caller that can do without the answer is `hurried`, and learns sooner that there is none.
     """
-
-    async def query() -> list[RepoDataRecord]:
-        gateway = Gateway(cache_dir=index, client=Client() if hurried else _client())
-        async with asyncio.timeout(HURRIED_INDEX_SECONDS if hurried else INDEX_SECONDS):
-            found = await gateway.query([channel()], [Subdir.current()], [package], recursive=False)
-        return [record for records in found for record in records]
-
+    patience = (HURRIED_INDEX_SECONDS, 0) if hurried else (INDEX_SECONDS, RETRIES)
     index = cache_dir() / "index"
+    answer = bytearray()
     with cache_errors():
         index.mkdir(parents=True, exist_ok=True)
         with _network_errors(f"list the versions of {package}"):
-            records = asyncio.run(query())
+            _fetch(["index", channel(), package, str(index), *patience], answer.extend)
     builds = {}
-    for record in sorted(records, key=lambda record: (record.build_number, record.file_name)):
+    for version, *build in json.loads(answer):
         try:
-            builds[Version.parse(str(record.version))] = record
+            builds[Version.parse(version)] = Build(*build)
         except UsageError:
             continue  # a release candidate
     return builds
 
 
-def download(build: RepoDataRecord, archive: Path, on_piece: Callable[[int], None]) -> None:
+def download(build: Build, archive: Path, on_piece: Callable[[int], None]) -> None:
     """Fetch a build, and check it against the checksum in the channel's index."""
     digest = hashlib.sha256()
 
-    async def fetch() -> None:
-        loop = asyncio.get_running_loop()
-
-        class Writer:
-            def write(self, piece: bytes) -> None:
-                file.write(piece)
-                digest.update(piece)
-                on_piece(len(piece))
-                loop.call_soon_threadsafe(postpone)
-
-        def postpone() -> None:
-            if not finished and not stall.expired():
-                stall.reschedule(loop.time() + STALL_SECONDS)
-
-        finished = False
-        async with asyncio.timeout(STALL_SECONDS) as stall:
-            try:
-                await download_to_writer(_client(), build.url, Writer())
-            finally:
-                finished = True
+    def keep(piece: bytes) -> None:
+        file.write(piece)
+        digest.update(piece)
+        on_piece(len(piece))
 
     with archive.open("wb") as file, _network_errors(f"download {build.file_name}"):
-        asyncio.run(fetch())
-    if digest.digest() != build.sha256:
+        _fetch(["download", build.url, STALL_SECONDS, RETRIES], keep)
+    if digest.hexdigest() != build.sha256:
         raise PodtruthError(
             f"{build.file_name} does not match the SHA-256 checksum in the channel's index, so it "
             "was discarded. Try again; if that repeats, suspect a proxy or mirror in between."
@@ -91,8 +82,8 @@ def download(build: RepoDataRecord, archive: Path, on_piece: Callable[[int], Non
 
 def unpack(archive: Path, directory: Path) -> None:
     try:
-        extract(archive, directory)
-    except Exception as error:
+        _fetch(["unpack", str(archive), str(directory)], lambda _: None)
+    except _FetcherError as error:
         _raise_if_local(error)
         raise PodtruthError(
             f"Cannot unpack {archive.name}: {_cause(error)}. Check that the disk that holds "
@@ -100,15 +91,28 @@ def unpack(archive: Path, directory: Path) -> None:
         ) from error
 
 
-def _client() -> Client:
-    return Client([RetryMiddleware(max_retries=2)])
+def _fetch(request: list[object], on_answer: Callable[[bytes], None]) -> None:
+    """Have the fetcher carry out a request, and pass on its answer piece by piece."""
+    pipe = subprocess.PIPE
+    command = [sys.executable, "-P", "-m", "podtruth.clusters.binaries.fetcher"]
+    with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as fetcher:
+        assert fetcher.stdin and fetcher.stdout and fetcher.stderr
+        try:
+            fetcher.stdin.write(json.dumps(request).encode() + b"\n")
+            while piece := fetcher.stdout.read(PIECE_BYTES):
+                on_answer(piece)
+            said = fetcher.stderr.read().decode(errors="replace").strip()
+            if status := fetcher.wait():
+                raise _FetcherError(said or f"the download helper ended with status {status}")
+        finally:
+            fetcher.kill()
 
 
 @contextmanager
 def _network_errors(action: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # rattler's exceptions share no narrower base
+    except _FetcherError as error:
         _raise_if_local(error)
         source = "PODTRUTH_CHANNEL" if os.environ.get("PODTRUTH_CHANNEL") else channel()
         raise UnreachableError(
@@ -125,5 +129,4 @@ def _raise_if_local(error: Exception) -> None:
 
 
 def _cause(error: Exception) -> str:
-    lines = str(error).strip().splitlines()
-    return lines[-1].strip().lstrip("0123456789: ").rstrip(".") if lines else "no answer in time"
+    return str(error).splitlines()[-1].strip().lstrip("0123456789: ").rstrip(".")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from podtruth.clusters.binaries import official
+from podtruth.clusters.binaries import channel, official
 from podtruth.clusters.binaries.cache import cache_dir, fill_once, is_whole
 from podtruth.clusters.binaries.mirror import MirrorError
 from podtruth.clusters.binaries.packages import Installed, cached_versions, install
@@ -140,8 +140,6 @@ class _Offer:
 
     def _channel(self, *, hurried: bool) -> list[Version]:
         if self.in_channel is None:
-            from podtruth.clusters.binaries import channel  # a cached version never pays for it
-
             try:
                 self.in_channel = list(channel.builds_of(SERVER, hurried=hurried))
             except channel.UnreachableError as error:

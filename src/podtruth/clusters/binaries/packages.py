@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rich.console import Console
 
+from podtruth.clusters.binaries import channel
 from podtruth.clusters.binaries.cache import cache_dir, fill_once, is_whole
 from podtruth.clusters.binaries.progress import download_progress
 from podtruth.errors import PodtruthError, UsageError
@@ -28,8 +29,6 @@ def install(package: str, request: str | None, console: Console) -> Installed:
     fallback = newest_matching(request, cached)
     if fallback and request.count(".") == 2:
         return _installed(package, fallback)
-
-    from podtruth.clusters.binaries import channel  # a cached version never pays for rattler
 
     try:
         builds = channel.builds_of(package, hurried=fallback is not None)
