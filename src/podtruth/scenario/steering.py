@@ -62,15 +62,37 @@ class KubeletSteering:
             time.sleep(2)
             self._api.patch(path, {"metadata": {"uid": pod.uid}, "spec": _EXPIRED})
         elif command == "succeed" and restarts == "Always":
-            # No exit ends such a pod. A kubelet stops one whose phase is terminal.
-            patch = _announcement(pod, command) | {"status": {"phase": "Succeeded"}}
-            self._api.patch(f"{path}/status", patch, STRATEGIC)
+            self._stop_as_succeeded(pod, path)
         elif steered := next(filter(is_steered, spec["containers"]), None):
             self._signal(path, steered["name"], EXIT_0 if command == "succeed" else EXIT_1)
         else:
             raise LackingError(
                 f"{command}() cannot steer {pod.name}: on real nodes it needs podtruth's container"
             )
+
+    def _stop_as_succeeded(self, pod: Pod, path: str) -> None:
+        """No exit ends a pod that always restarts, but a kubelet stops one whose phase is terminal.
+
+        A sync that it has already begun writes Running over that phase. So the order stands until
+        the containers have stopped, or the pod is on its way out.
+        """
+
+        def obeyed() -> bool:
+            now = self._api.get(path)
+            if now["metadata"]["uid"] != pod.uid or "deletionTimestamp" in now["metadata"]:
+                return True
+            if now["status"]["phase"] not in ("Succeeded", "Failed"):
+                patch = _announcement(pod, "succeed") | {"status": {"phase": "Succeeded"}}
+                self._api.patch(f"{path}/status", patch, STRATEGIC)
+                return False
+            statuses = now["status"].get("containerStatuses") or ()
+            return not any("running" in status["state"] for status in statuses)
+
+        try:
+            wait_until(obeyed, every=0.25, seconds=self.patience)
+        except ApiError as error:
+            if error.status != 404:
+                raise
 
     def _await_hold(self, path: str) -> None:
         """An exec into a container that is still being created is accepted, and then lost."""
