@@ -32,7 +32,9 @@ BUG = Bug(
     symptoms=(
         Symptom("progress", "DaemonSet"),
         *wrong(
-            "DaemonSet", high="currentNumberScheduled updatedNumberScheduled numberMisscheduled"
+            "DaemonSet",
+            high="currentNumberScheduled updatedNumberScheduled numberMisscheduled",
+            rules="stale invented",
         ),
     ),
     excuses=excuses,
