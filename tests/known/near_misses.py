@@ -56,7 +56,7 @@ def object(history, finding):
     nothing = (o.Requirement("nothing", "Exists"),)
     fields = {"namespace": owner.namespace, "selector": nothing, "labels": {}}
     if isinstance(owner, ResourceQuota):
-        fields |= {"namespace": "elsewhere", "status": {"used.pods": 0}}
+        fields |= {"namespace": "elsewhere", "status": {finding.field: 0}}
     elif isinstance(owner, DaemonSet):
         fields["placement"] = o.Placement(required=nothing)
     elif isinstance(owner, PodDisruptionBudget):

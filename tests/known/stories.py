@@ -403,6 +403,16 @@ def quota_recount_misses_new_pod(miss):
     return story, story.t + (400 if miss.duration else 60)
 
 
+def quota_misses_end_during_first_count(miss):
+    story, hard = Story(), {"pods": "9"}
+    story.pod("stays", None)
+    story.pod("goes", None)
+    story.at(10).new(ResourceQuota, "cap", hard=hard)
+    story.change("cap", enforced=hard, status={"used.pods": 2 + miss.size})
+    story.at(story.t + 5 * miss.time).remove("goes")
+    return story, story.t + (400 if miss.duration else 60)
+
+
 def statefulset_omits_own_creates(miss):
     story = Story(extra_rules=("own-creates",))
     stateful_set(stateful_set(story, 1, ordered=False), 1, "other")

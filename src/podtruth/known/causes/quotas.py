@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.kinds import KINDS
 from podtruth.kinds.resourcequota import ResourceQuota
@@ -40,8 +41,12 @@ def quota_writes(case: Case, owner: Life[ResourceQuota]) -> Iterator[Write]:
         yield from _writes(case, owner, field)
 
 
+def end_of(life: Life[Pod]) -> float:
+    return life.state.first(lambda pod: not pod or pod.terminal, life.born)
+
+
 def recounts(case: Case, owner: Life[ResourceQuota]) -> list[float]:
-    ends = [life.state.first(lambda p: not p or p.terminal, life.born) for life in case.pods(owner)]
+    ends = [end_of(life) for life in case.pods(owner)]
     return sorted(ends + owner.state.map(lambda quota: quota and quota.hard).times)
 
 
