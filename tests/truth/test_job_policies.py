@@ -2,6 +2,7 @@
 
 import pytest
 
+from podtruth.history.objects import JOB_TRACKING
 from podtruth.kinds.job.policies import failure_rules, indexes, success_rules
 from podtruth.kinds.job.record import Job
 from tests.story import Story
@@ -61,6 +62,22 @@ def test_an_index_fails_past_its_limit(failures, most, lost, ends):
     for _ in range(failures):
         end(story, "Failed", 0)
     assert story.truth("job", 5).items() >= {("failedIndexes", lost), ("Failed", ends)}
+
+
+@pytest.mark.parametrize(
+    ("stopped", "failing", "lost"),
+    [(5.3, True, (0, 1)), (5.3, False, 1), (15, True, 1), (None, True, 1)],
+)
+def test_a_pod_that_is_stopped_just_as_it_fails_may_leave_its_index_unlisted(
+    stopped, failing, lost
+):
+    story = job(indexed=True, index_limit=0)
+    story.pod("p", "job", index=0, finalizers=(JOB_TRACKING,))
+    story.at(5).change("p", phase="Failed")
+    if stopped:
+        story.at(stopped).terminate("p")
+    story.status("job", FailureTarget=int(failing))
+    assert story.truth("job", 20)["failedIndexes"] == lost
 
 
 @pytest.mark.parametrize(

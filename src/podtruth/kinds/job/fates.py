@@ -38,11 +38,15 @@ def _fates(
         return _Fate(), _Fate()  # the controller let go of it, for a suspension or a scale-down
     lag = view_age(replay, pod.deleted)
     uncounted = JOB_TRACKING in pod.as_of(pod.deleted).finalizers
-    if not version.deleting and succeeded < pod.deleted <= succeeded + lag and uncounted:
-        # A Job that fails may stop a pod before it has seen that pod succeed.
+    if not version.deleting and ended < pod.deleted <= ended + lag and uncounted:
+        # A Job that fails may stop a pod before it has seen that pod end. It then counts the pod
+        # as failed, but an index fails only by a pod that was seen to.
         then = owner.as_of(pod.deleted + lag)
         if then.reported("FailureTarget") or then.reported("Failed"):
-            return _Fate(succeeded), _Fate(pod.deleted)
+            if succeeded < FOREVER:
+                return _Fate(succeeded), _Fate(pod.deleted)
+            if job.index_limit is not None:
+                return _Fate(), _Fate(failed)
     if not version.deleting and pod.deleted <= ended + lag and _shrank(owner, pod.deleted, lag):
         return _Fate(succeeded, dropped=succeeded < FOREVER), _Fate(failed)
     if not version.deleting:
