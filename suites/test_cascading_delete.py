@@ -76,6 +76,7 @@ def test_statefulset_scales_down_from_the_highest_ordinal(scenario):
     web.expect(replicas=1, readyReplicas=1)
 
 
+@pytest.mark.takes(seconds=10)
 def test_scaling_to_zero_before_deleting_stops_pods_in_order(scenario):
     """Scale to zero, wait, then delete: the way to stop a StatefulSet's pods in order."""
     web, _ = running(scenario, "statefulset")

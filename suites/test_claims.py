@@ -39,6 +39,7 @@ def test_a_claim_that_another_object_controls_is_left_alone(scenario):
     scenario.hold(1)
 
 
+@pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("statefulset-stuck-on-new-claim")
 def test_a_set_that_is_made_again_with_a_claim_updates_its_pods(scenario):
     """The only way to add a claim template: orphan the pods, and make the set again."""

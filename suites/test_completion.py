@@ -69,6 +69,7 @@ def test_a_pod_that_succeeded_just_before_a_suspension_is_counted(scenario):
     scenario.settle()
 
 
+@pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("job-inactive-during-backoff")
 def test_running_pods_stay_active_while_a_failed_one_backs_off(scenario):
     """After one of three pods fails, the other two are still active and the failure is counted."""
@@ -138,6 +139,7 @@ def test_a_second_failure_is_counted_at_once(scenario):
     scenario.hold(2 * scenario.budget + 1)
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.reproduces("job-omits-terminating-pods", "job-counts-deleted-pods-as-ready")
 def test_a_failed_job_counts_the_pods_that_it_stops(scenario):
     """When one of two pods fails the Job, the other is terminating, not ready, and then gone."""
@@ -159,6 +161,7 @@ def test_a_job_that_has_ended_counts_no_pod_that_has_gone(scenario):
     batch.wait_for_pods(total=0)
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.reproduces("job-fails-at-its-restart-limit", "job-counts-deleted-pods-as-ready")
 def test_a_job_outlasts_as_many_restarts_as_its_limit(scenario):
     """With a limit of 1, a Job whose container restarts once has had one retry, and runs on."""

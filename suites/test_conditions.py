@@ -47,6 +47,7 @@ def test_a_rollback_that_gets_no_pod_is_not_complete(scenario):
     api.expect(ReplicaFailure=True)
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.reproduces("deployment-scaling-has-no-deadline")
 def test_a_scale_up_that_never_turns_ready_runs_out_of_time(scenario):
     """A Deployment of none is scaled to one, whose pod is not Ready by the deadline."""

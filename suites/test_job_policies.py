@@ -52,6 +52,7 @@ def test_a_job_whose_pod_turns_ready_keeps_its_deadline(scenario):
     batch.pods()[0].unready()  # or its end would show another bug, in `ready`
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.reproduces("job-deadline-lost-to-namesake")
 def test_a_job_that_is_made_again_keeps_its_deadline(scenario):
     """A Job is deleted before its deadline. Another of the same name fails at its own."""

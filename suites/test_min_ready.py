@@ -116,6 +116,7 @@ def test_daemonset_counts_pods_that_turn_ready_apart_on_time(scenario):
     agent.expect(numberAvailable=2)
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.parametrize(
     ("kind", "field"),
     [

@@ -22,6 +22,7 @@ def test_a_new_replicaset_does_not_get_its_namesakes_status(scenario, cluster):
     scenario.wait_until(lambda state: not state.pods, "the old pods to go")
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.reproduces("quota-charges-failed-creates")
 def test_a_create_that_fails_is_not_charged_to_the_quota(scenario):
     """While a released pod has the name that a StatefulSet needs, a quota counts one pod."""

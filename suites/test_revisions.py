@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("statefulset-partition-crossed", "statefulset-frozen-by-quota")
 def test_a_refused_pod_below_the_partition_keeps_its_revision(scenario):
     """A pod below the partition comes back on the old template after a quota held it up."""
@@ -19,6 +20,7 @@ def test_a_refused_pod_below_the_partition_keeps_its_revision(scenario):
     web.wait_for_pods(ready=3)
 
 
+@pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("statefulset-on-delete-revision")
 def test_replacing_every_pod_by_hand_completes_the_update(scenario):
     """Under OnDelete, once every pod has been replaced, they are all on the current revision."""
@@ -32,6 +34,7 @@ def test_replacing_every_pod_by_hand_completes_the_update(scenario):
     web.expect(currentReplicas=2, updatedReplicas=2)
 
 
+@pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("statefulset-zero-forgets-partition")
 def test_a_partition_survives_scaling_to_zero(scenario):
     """Pods below the partition come back on the old template after a scale to zero."""
@@ -66,6 +69,7 @@ def test_an_update_before_the_first_status_is_not_yet_complete(scenario):
     scenario.hold(scenario.budget + 1)
 
 
+@pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("statefulset-miscounts-current")
 def test_replacing_a_pod_of_a_third_revision_leaves_the_current_count(scenario):
     """The pod below the partition stays counted while a second update replaces the one above."""

@@ -6,6 +6,7 @@ UPDATE = "podtruth.dev/update"  # the label that update() gives the new pods
 daemonset_surge = pytest.mark.needs_feature("DaemonSetUpdateSurge")
 
 
+@pytest.mark.takes(seconds=20)
 @pytest.mark.parametrize(
     ("kind", "field"),
     [
@@ -27,6 +28,7 @@ def test_an_update_and_its_rollback_replace_every_pod(scenario, kind, field):
         workload.expect(**{field: count})
 
 
+@pytest.mark.takes(seconds=15)
 def test_a_partition_releases_ordinals_as_it_is_lowered(scenario):
     """Only the pods at or above the partition are updated."""
     web = scenario.apply("statefulset.yaml", replicas=3)
@@ -110,6 +112,7 @@ def test_recreate_stops_every_old_pod_first(scenario):
     api.expect(updatedReplicas=3, Available=True)
 
 
+@pytest.mark.takes(seconds=20)
 @pytest.mark.reproduces("deployment-recreate-waits", "deployment-recreate-called-complete")
 def test_recreate_is_not_held_up_by_a_failed_pod(scenario):
     """A failed pod that was left over does not keep the new pod from being made."""
@@ -126,6 +129,7 @@ def test_recreate_is_not_held_up_by_a_failed_pod(scenario):
     api.expect(updatedReplicas=1)
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.reproduces("deployment-recreate-stuck-on-scaling")
 def test_recreate_ends_a_stalled_rollout_and_scales_it(scenario):
     """One write gives a stalled Deployment another template, Recreate, and a new size."""

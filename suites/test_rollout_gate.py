@@ -35,7 +35,7 @@ def restart(zone):
 
 @pytest.mark.reproduces("statefulset-frozen-by-quota")
 @pytest.mark.parametrize("gate", [status_only, spec_replicas, larger_of_both])
-@pytest.mark.takes(pods=15)
+@pytest.mark.takes(seconds=15, pods=15)
 def test_rolling_three_zones_under_a_quota(scenario, gate):
     """With room for two of a zone's five pods, only the status-only gate rolls a second zone."""
     on_delete = {"type": "OnDelete"}
@@ -81,6 +81,7 @@ def test_rolling_three_zones_under_a_quota(scenario, gate):
     scenario.note(f"behind the {gate.__name__} gate, {most} of 3 zones were short at once")
 
 
+@pytest.mark.takes(seconds=10)
 def test_gates_differ_while_a_surplus_pod_terminates(scenario):
     """During a scale-down, comparing with spec.replicas opens before the surplus pod is gone."""
     zone = scenario.apply("statefulset.yaml", replicas=3, ready=False, stop_seconds=5)

@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.takes(seconds=10)
 @pytest.mark.parametrize("publish", [False, True], ids=["ready", "all"])
 def test_endpoints_follow_their_pods(scenario, publish):
     """A pod is listed once it has an address, as ready while it is, and as terminating at last."""

@@ -1,8 +1,9 @@
 """A scenario starts when there is a seat for it, or CPU to spare."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
-from podtruth.session.turns import SEATS, turn
+from podtruth.session.turns import SEATS, last_turn, turn
 
 
 def seated(folder, count):
@@ -33,3 +34,18 @@ def test_on_a_machine_that_stays_busy_it_takes_the_next_free_seat(tmp_path):
 
         with turn(tmp_path, alone=False, busy=busy):
             assert len(looks) == 3
+
+
+def test_the_last_turn_lets_the_others_pass_and_then_runs_alone(tmp_path):
+    ran = []
+
+    def last():
+        with last_turn(tmp_path):
+            ran.append("last")
+
+    with ThreadPoolExecutor() as pool, seated(tmp_path, 1):
+        waiting = pool.submit(last)
+        assert not wait([waiting], timeout=0.2).done
+        with seated(tmp_path, 1):
+            ran.append("latecomer")
+    assert ran == ["latecomer", "last"]

@@ -34,7 +34,7 @@ from podtruth.session.allure import ScenarioLogger
 from podtruth.session.fixtures import uses
 from podtruth.session.footprint import footprint
 from podtruth.session.settings import Briefing, Site
-from podtruth.session.turns import turn
+from podtruth.session.turns import last_turn, turn
 from podtruth.text import one_line
 from podtruth.versions import Version
 
@@ -112,8 +112,9 @@ class Runner:
             ):
                 yield site, True
             return
-        alone = bool(briefing.settings.terms.namespace or item.get_closest_marker("alone"))
-        with turn(folder, alone=(alone := alone or again or self._may_crash(item))):
+        last = bool(item.get_closest_marker("alone"))  # the plugin puts these after the others
+        alone = last or again or bool(briefing.settings.terms.namespace) or self._may_crash(item)
+        with last_turn(folder) if last else turn(folder, alone=alone):
             yield Site(briefing), alone
 
     @contextmanager

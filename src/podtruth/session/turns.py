@@ -40,6 +40,17 @@ def turn(
         yield
 
 
+@contextmanager
+def last_turn(folder: Path) -> Iterator[None]:
+    """Alone, once nobody else runs. The others pass it meanwhile, so it is for the end of a run.
+
+    Workers still have scenarios in hand then, and each wait in the door would empty the cluster.
+    """
+    with (folder / "turns.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def free_seat(folder: Path, row: str, seats: int) -> IO[str] | None:
     for number in range(seats):
         seat = (folder / f"{row}-{number}.lock").open("a")
