@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 DEFAULT_POLL = 0.1
 # Scenarios side by side share each controller's request rate, and on real nodes the kubelets too.
-WORKERS = {"embedded": 12, "kind": 5, "minikube": 5, "existing": 4}
+WORKERS = {"embedded": 14, "kind": 5, "minikube": 5, "existing": 4}
 # So many control planes of their own run at once. One at rest takes a fraction of a core.
 SIDE_BY_SIDE = min((os.cpu_count() or 1) + 1, 8)
 
