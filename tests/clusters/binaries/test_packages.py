@@ -18,11 +18,11 @@ from pathlib import Path
 import psutil
 import pytest
 from rich.console import Console
-from tenacity import Retrying, stop_after_delay, wait_fixed
 
 from podtruth.clusters.binaries.packages import cached_versions, install
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.versions import Version
+from podtruth.waiting import wait_until
 
 PROGRAM = b"#!/bin/sh\n" + os.urandom(200_000) + bytes(2_000_000)
 INSTALL = """
@@ -218,9 +218,13 @@ def test_a_killed_download_leaves_no_process(channel: Channel) -> None:
         assert channel.halfway.wait(30)
         (fetcher,) = psutil.Process(process.pid).children()
         process.kill()
-    for attempt in Retrying(stop=stop_after_delay(30), wait=wait_fixed(0.05), reraise=True):
-        with attempt, suppress(psutil.NoSuchProcess):
-            assert fetcher.status() == psutil.STATUS_ZOMBIE
+
+    def ended() -> bool:
+        with suppress(psutil.NoSuchProcess):
+            return fetcher.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    assert wait_until(ended, every=0.05, seconds=30)
 
 
 def test_rattler_stays_out_of_the_process_that_it_could_crash_at_exit() -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from podtruth.clusters.binaries.cache import cache_dir, cache_errors
+from podtruth.clusters.binaries.mirror import PIECE_BYTES
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.versions import Version
 
@@ -19,7 +20,6 @@ INDEX_SECONDS = 120
 HURRIED_INDEX_SECONDS = 15
 STALL_SECONDS = 60
 RETRIES = 2
-PIECE_BYTES = 1 << 18
 
 
 class Build(NamedTuple):
