@@ -8,7 +8,7 @@ from typing_extensions import TypeVar
 from podtruth.history.objects import Object, Value
 from podtruth.versions import Version
 
-FORMAT = 2
+FORMAT = 3
 DEFAULT_BUDGET = 3.0
 PROBE_SECONDS = 1.0  # a healthy canary is probed this often
 MAX_SECONDS = 1e8
@@ -54,6 +54,8 @@ class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag=
     kinds: tuple[dict[str, Any], ...] = ()  # the user's definitions of custom kinds
     source: str = ""  # of a scenario that `podtruth explore` wrote
     passive: bool = False  # from `podtruth watch`: no scenario acted, and anyone else may have
+    # The API server's audit log was followed, so every `Deletion` and `Refused` is recorded.
+    audited: bool = False
 
 
 class Subject(Value, frozen=True):
@@ -200,6 +202,29 @@ class Backlog(Record, frozen=True):
     controller: str
     objects: int
     longest: Seconds  # wait of an object that it did serve
+
+
+class Confined(Record, frozen=True):
+    """Only one namespace could be read, so a controller may have had a backlog out of sight."""
+
+    reason: str
+
+
+class Deletion(Record, frozen=True):
+    """The audit log says who first asked for a pod's deletion, or for its eviction, at `t`."""
+
+    pod: str  # its name, since the log has no UID
+    # The kind whose controller asked, such as ReplicaSet; or GarbageCollector. Empty for anybody
+    # else: the scenario, an operator, kubectl, a kubelet, the scheduler or the node controllers.
+    by: str = ""
+
+
+class Refused(Record, frozen=True):
+    """The audit log says that the API server refused a write to a workload's controller."""
+
+    owner: str  # the UID of that workload
+    verb: Literal["create", "update", "delete"]
+    message: str = ""  # as much of it as an Event's would keep
 
 
 class Action(Record, frozen=True):
