@@ -27,7 +27,9 @@ KIND = Kind(group="scheduling", record=PodGroup, keep=lambda raw, k: PodGroup(**
             fields=counts("members"), truth=truth)
 """
 RULE = """
-from podtruth.rules.finding import Rule, about
+from podtruth.rules.rule import Rule
+from podtruth.rules.rule import Sort
+from podtruth.rules.finding import about
 
 
 def check(case):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from podtruth.clusters.interface import Cluster as Cluster
     from podtruth.custom.belonging import owned as owned
     from podtruth.custom.belonging import selected as selected
+    from podtruth.custom.kind import Kind as Kind
     from podtruth.scenario.nodes import Node as Node
     from podtruth.scenario.nodes import NodePool as NodePool
     from podtruth.scenario.operator import Operator as Operator
@@ -24,12 +25,11 @@ if TYPE_CHECKING:
     from podtruth.truth.fields import Count as Count
     from podtruth.truth.fields import Flag as Flag
     from podtruth.truth.fields import Generation as Generation
-    from podtruth.truth.kind import Kind as Kind
 
 _HOMES = {
     **dict.fromkeys(("Condition", "Count", "Flag", "Generation"), "truth.fields"),
     **dict.fromkeys(("owned", "selected"), "custom.belonging"),
-    "Kind": "truth.kind",
+    "Kind": "custom.kind",
     "Operator": "scenario.operator",
     "Cluster": "clusters.interface",
     "Node": "scenario.nodes",

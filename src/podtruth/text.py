@@ -26,3 +26,8 @@ def plural(kind: str) -> str:
     """Of `Job` or of `CloneSet.apps.kruise.io`."""
     name, dot, group = kind.partition(".")
     return f"{name.removesuffix('s') if name == 'Endpoints' else name}s{dot}{group}"
+
+
+def duration(seconds: float) -> str:
+    seconds = max(seconds, 0)
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"

@@ -145,7 +145,11 @@ def test_a_namesake_of_a_built_in_kind_gets_none_of_its_known_bugs():
     story = with_pods({"readyReplicas": 1}, key="StatefulSet.example.com", story=Story("1.24.3"))
     story.refuse("w", message="exceeded quota: cap")
     (finding,) = [f for f in ending(story).findings if f.rule == "stale"]
-    assert (finding.kind, finding.group, finding.known) == ("StatefulSet", "example.com", None)
+    assert (finding.kind, finding.group, finding.standing.link) == (
+        "StatefulSet",
+        "example.com",
+        None,
+    )
 
 
 @pytest.mark.parametrize(

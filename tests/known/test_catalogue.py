@@ -56,7 +56,7 @@ def test_a_known_bug_and_the_claim_that_restates_it_carry_its_link():
     story.add(Expect(2.1, story.subject("web"), "readyReplicas", 2))
     result = story.judge(10)
     assert result.verdict == "known"
-    assert {(f.rule, f.known[-6:]) for f in result.findings} == {
+    assert {(f.rule, f.standing.link[-6:]) for f in result.findings} == {
         ("stale", "112010"),
         ("claim", "112010"),
     }

@@ -46,7 +46,7 @@ def histories(bug):
 
 
 def signs(bug, result):
-    return [f for f in (*result.findings, *result.pitfalls) if bug.id in (f.bug, *f.also)]
+    return [f for f in (*result.findings, *result.pitfalls) if bug.id in f.standing.bugs]
 
 
 @every_bug

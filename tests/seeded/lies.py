@@ -252,6 +252,9 @@ def changed_bugs(history) -> Iterator[Lie]:
 
 def caught(lie, result):
     return result.verdict == "fail" and any(
-        f.uid == lie.uid and f.rule in lie.rules and lie.field in (None, f.field) and not f.known
+        f.uid == lie.uid
+        and f.rule in lie.rules
+        and lie.field in (None, f.field)
+        and not f.standing.link
         for f in result.findings
     )

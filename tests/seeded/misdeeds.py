@@ -13,8 +13,8 @@ from podtruth.kinds.job.record import Job
 from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.rules.case import Case
-from podtruth.rules.retention import claims_of
 from podtruth.rules.revision import revisions
+from podtruth.rules.statefulset.retention import claims_of
 from tests.seeded.lies import QUIET, Lie, prolonged, rewritten, saying, with_write
 
 

@@ -16,7 +16,7 @@ from tests.story import EPOCH, Story, healthy_replica_set
 
 
 def new(story, end):
-    return {(f.rule, f.field) for f in story.judge(end).findings if not f.known}
+    return {(f.rule, f.field) for f in story.judge(end).findings if not f.standing.link}
 
 
 def container(cpu, name="c", limit=None, **more):

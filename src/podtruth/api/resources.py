@@ -30,7 +30,11 @@ RESOURCES = {
     "Secret": Resource("v1", "secrets"),
     "ServiceAccount": Resource("v1", "serviceaccounts"),
 } | {
-    name: Resource(f"{kind.group}/{kind.version}".lstrip("/"), kind.plural, kind.namespaced)
+    name: Resource(
+        f"{kind.resource.group}/{kind.resource.version}".lstrip("/"),
+        kind.resource.plural,
+        kind.resource.namespaced,
+    )
     for name, kind in RECORDED.items()
 }
 

@@ -23,7 +23,7 @@ def describe(console: Console, settings: Settings, items: list[pytest.Item], wor
     terms, running = settings.terms, []
     for item in items:
         found = footprint(item)
-        names = {k.name: stock(k.manifest)["metadata"]["name"] for k in found.kinds}
+        names = {k.name: stock(k.resource.manifest)["metadata"]["name"] for k in found.kinds}
         if not item.path.is_relative_to(shipped("suites")):
             text = "not built in: only a run tells what it creates, so it is not counted below"
         elif "DaemonSet" in names and not terms.daemon_sets:

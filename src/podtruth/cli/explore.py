@@ -17,6 +17,7 @@ from podtruth.exploring.specs import NAMES, Scope, Target
 from podtruth.exploring.trial import Outcome, needs_own_cluster
 from podtruth.exploring.workers import Workers
 from podtruth.history.selectors import dig
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import ScenarioResult, exit_code
 from podtruth.manifest.editing import is_custom
 from podtruth.manifest.plan import Plan
@@ -158,18 +159,21 @@ class _Narrator:
         search = self._search
         if lost := search.verdicts["inconclusive"] + search.verdicts["skipped"]:
             self._say(
-                "", "dim", f"{lost} programs were inconclusive or skipped. The commonest reasons:"
+                "",
+                "dim",
+                f"{lost} programs were inconclusive or skipped. The commonest sorts of reason:",
             )
-            for reason, count in search.reasons.most_common(3):
+            for reason, count in search.commonest_losses():
                 self._say("", "dim", f"  {count} x {reason}")
 
     def entry(self, trouble: str | None) -> ScenarioResult:
         """A search that could judge fewer than half of its programs was blind."""
-        search, reasons = self._search, [trouble] if trouble else []
+        search, reasons = self._search, [Reason(Code.UNFINISHED, trouble)] if trouble else []
         judged = sum(search.verdicts[verdict] for verdict in ("pass", "known", "fail"))
         if not trouble and 2 * judged < max(1, search.verdicts.total()):
-            reasons = [f"only {judged} of {search.verdicts.total()} programs could be judged"]
-            reasons += [reason for reason, _ in search.reasons.most_common(3)]
+            text = f"only {judged} of {search.verdicts.total()} programs could be judged"
+            reasons = [Reason(Code.FEW_PROGRAMS, text)]
+            reasons += [reason for reason, _ in search.commonest_losses()]
         return ScenarioResult(
             id="explore",
             verdict="inconclusive" if reasons else "pass",

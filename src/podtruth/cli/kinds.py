@@ -6,15 +6,16 @@ from textwrap import fill
 
 from rich.console import Console
 
-from podtruth.custom.belonging import Selected, belonging
+from podtruth.custom.belonging import Selected
 from podtruth.custom.convention import SHAPE
 from podtruth.custom.definitions import read_kinds
+from podtruth.custom.kind import Kind
 from podtruth.custom.lookup import recorded_as
 from podtruth.custom.sources import offers
 from podtruth.history.records import Served
 from podtruth.kinds import KINDS, RECORDED
 from podtruth.report.terminal import plain
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel
 
 
 def main(options: argparse.Namespace) -> int:
@@ -27,21 +28,19 @@ def main(options: argparse.Namespace) -> int:
 
     customs = offers(read_kinds(options.kinds or ())).values()
     described = [
-        (kind, kind.about, f"{kind.plural}.{kind.group}".rstrip(".")) for kind in KINDS.values()
+        (kind.key, kind.status.about, kind.status.fields, _reads(kind)) for kind in KINDS.values()
     ]
     for offer in customs:
         kind = recorded_as(Served(t=0, kind=offer.kind.key), offer)
-        described.append((kind, f"{_pods(kind)} Defined by {offer.source}.", ""))
-    for kind, about, resource in described:
-        console.print(plain(kind.key, "bold"))
+        described.append((kind.key, f"{_pods(kind)} Defined by {offer.source}.", kind.fields, ""))
+    for key, about, meanings, reads in described:
+        console.print(plain(key, "bold"))
         lines = {"Pods": about}
-        by_type = sorted(kind.fields.items(), key=lambda item: type(item[1]).__name__)
+        by_type = sorted(meanings.items(), key=lambda item: type(item[1]).__name__)
         for sort, fields in groupby(by_type, key=lambda item: type(item[1]).__name__):
             lines[sort] = ", ".join(name for name, _ in fields)
-        if resource:
-            lines["Reads"] = ", ".join(
-                [resource, *(RECORDED[other].plural for other in kind.reads if other != kind.name)]
-            )
+        if reads:
+            lines["Reads"] = reads
         for label, text in lines.items():
             detail(f"{label}: {text}")
     usual = ", ".join(SHAPE)
@@ -50,8 +49,13 @@ def main(options: argparse.Namespace) -> int:
     return 0
 
 
+def _reads(kind: KindModel) -> str:
+    others = (RECORDED[other].resource.plural for other in kind.status.reads if other != kind.name)
+    return ", ".join([kind.resource.qualified, *others])
+
+
 def _pods(kind: Kind) -> str:
-    pods = belonging(kind)
+    pods = kind.pods
     if isinstance(pods, Selected):
         which = f"Those selected by {' and '.join(filter(None, (pods.selector, pods.labels)))}"
     elif pods.through is None:

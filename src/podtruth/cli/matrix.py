@@ -18,6 +18,7 @@ from podtruth.cli.selection import select
 from podtruth.endings import on_ending
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Results, ScenarioResult, exit_code
 from podtruth.report.folder import read_results
 from podtruth.report.grid.columns import Run, columns_of
@@ -170,7 +171,9 @@ class _Matrix:
             ),
             strict=self._options.strict,
             scenarios=tuple(
-                ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
+                ScenarioResult(
+                    id=id_, verdict="inconclusive", reasons=(Reason(Code.NO_CLUSTER, reason),)
+                )
                 for id_ in self._scenarios
             ),
         )

@@ -17,6 +17,7 @@ from podtruth.custom.sources import offers
 from podtruth.endings import on_ending
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo, Header
+from podtruth.judging.published import published
 from podtruth.known.own import read_known
 from podtruth.manifest.reading import SUFFIXES
 from podtruth.options import merged_gates
@@ -44,7 +45,7 @@ def main(options: argparse.Namespace) -> int:
     )
     report = (_from_dump if options.dumps else _from_cluster)(options, header)
     if options.output == "json":
-        print(msgspec.json.format(msgspec.json.encode(report)).decode())
+        print(msgspec.json.format(msgspec.json.encode(published(report))).decode())
     else:
         print_report(Console(highlight=False, soft_wrap=True), report)
     return report.exit_code

@@ -19,6 +19,7 @@ from podtruth.custom.definitions import read_kinds
 from podtruth.custom.sources import offers
 from podtruth.endings import on_ending, reader_gone
 from podtruth.history.records import ClusterInfo, Header
+from podtruth.judging.published import published
 from podtruth.judging.result import Results, exit_code
 from podtruth.known.own import read_known
 from podtruth.options import merged_gates
@@ -41,7 +42,7 @@ def main(options: argparse.Namespace) -> int:
         if event.event == "watching":
             print("watching", file=sys.stderr, flush=True)
         if as_json:
-            print(msgspec.json.encode(event).decode(), flush=True)
+            print(msgspec.json.encode(published(event)).decode(), flush=True)
         elif event.event not in ("watching", "verdict"):
             _print(console, event)
 
@@ -62,12 +63,15 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _print(console: Console, event: Event) -> None:
-    known = event.event == "wrong" and event.finding and event.finding.known
+    label, finding = event.event.upper(), event.finding
+    known = event.event == "wrong" and finding and finding.standing.link
+    if event.event == "recovered" and finding and not finding.recovered:
+        if finding.ending == "open":  # a wrong step is over as soon as it is taken
+            return
+        label = "ENDED"
     console.print(
         plain(event.time.strftime("%H:%M:%S"), "dim"),
-        plain(
-            f"{event.event.upper():9}", "yellow" if known else _STYLES.get(event.event, "magenta")
-        ),
+        plain(f"{label:9}", "yellow" if known else _STYLES.get(event.event, "magenta")),
         plain(one_line(event.message + (f" (known: {known})" if known else ""))),
     )
 

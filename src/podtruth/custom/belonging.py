@@ -10,7 +10,6 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import parsed_selector
 from podtruth.history.steps import FOREVER
 from podtruth.kinds import WITH_PODS
-from podtruth.truth.kind import Kind
 
 _DEEPEST = 4  # workloads between it and a pod. Owners may form a circle.
 
@@ -71,10 +70,6 @@ def owned(through: str | Sequence[str] | None = None) -> Owned:
 def selected(selector: str = "", *, labels: str = "") -> Selected:
     """The pods of its namespace that match the selector at a path, and these labels."""
     return Selected(None, selector, labels)
-
-
-def belonging(kind: Kind) -> Owned:
-    return kind.pods if isinstance(kind.pods, Owned) else Owned()
 
 
 def named(labels: str, name: str) -> Selector:

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from podtruth.custom.keeping import count_of
+from podtruth.custom.kind import Kind
 from podtruth.history.records import Served
 from podtruth.truth.fields import GENERATION, Count, Generation, Meaning
-from podtruth.truth.kind import Kind
 
 CONVENTION = {"replicas": "existing", "readyReplicas": "ready", "availableReplicas": "available"}
 SHAPE = (*CONVENTION, *GENERATION)

@@ -8,13 +8,13 @@ from typing import Any, NoReturn, cast, get_args
 import msgspec
 
 from podtruth.custom.belonging import Owned, named, owned, selected
+from podtruth.custom.kind import Kind
 from podtruth.documents import Lines, read_with_lines
 from podtruth.errors import UsageError
 from podtruth.history.file import MAX_LINE_BYTES
 from podtruth.history.selectors import Json
 from podtruth.kinds import WITH_PODS
 from podtruth.truth.fields import STATES, Condition, Count, Flag, Generation, Meaning, Reading
-from podtruth.truth.kind import Kind
 
 MAX_KINDS = 100
 MAX_FIELDS = 50

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from podtruth.custom.belonging import Selected, belonging
+from podtruth.custom.belonging import Selected
+from podtruth.custom.kind import Kind
 from podtruth.history.objects import Custom
 from podtruth.history.selectors import NOTHING, Json, any_selector, dig
 from podtruth.truth.fields import Condition, Count, Flag, Meaning
 from podtruth.truth.keeping import metadata
-from podtruth.truth.kind import Kind
 
 CONDITIONS = "status.conditions"
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
@@ -33,7 +33,7 @@ def count_of(meaning: Meaning) -> Count | None:
 
 def inputs(kind: Kind, meaning: Meaning) -> set[str]:
     """The other paths that a field's truth reads."""
-    count, pods = count_of(meaning), belonging(kind)
+    count, pods = count_of(meaning), kind.pods
     paths = {
         count.selector if count else "",
         kind.min_ready if count and count.pods == "available" else "",
@@ -62,7 +62,7 @@ def keep(kind: Kind, raw: Json) -> Custom:
     others = {path: at(path) for m in kind.fields.values() for path in inputs(kind, m)}
     numbers = {path: n for path, value in others.items() if (n := _number(value)) is not None}
     selector_paths = {c.selector for c in map(count_of, kind.fields.values()) if c}
-    pods = belonging(kind)
+    pods = kind.pods
     selector_paths |= {pods.selector} if isinstance(pods, Selected) else set()
     fields: Json = metadata(raw) | {"labels": {}}
     kept = Custom(

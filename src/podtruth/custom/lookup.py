@@ -1,4 +1,4 @@
-"""The `Kind` by which an object in a history is judged, and what is left out of it."""
+"""The `KindModel` by which an object in a history is judged, and what is left out of it."""
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podtruth.custom.belonging import Owned, belonging
 from podtruth.custom.convention import completed, is_unambiguous
-from podtruth.custom.keeping import inputs, path_of_field
+from podtruth.custom.keeping import inputs, keep, path_of_field
+from podtruth.custom.kind import Kind
 from podtruth.custom.sources import SHIPPED, USER, Offer, offers
-from podtruth.custom.truth import truth
-from podtruth.history.objects import Object
+from podtruth.custom.truth import creating, truth
+from podtruth.history.objects import Custom, Object
 from podtruth.history.records import Fault, Served
 from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER
 from podtruth.kinds import RECORDED, WITH_PODS
 from podtruth.text import plural
-from podtruth.truth.kind import Kind
+from podtruth.truth.controller import ControllerModel
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
 
 NOT_SERVED = "the cluster does not serve that kind"
 _USUAL_WAIT = Kind().min_ready  # which a kind need not have
@@ -28,13 +30,13 @@ class Omission(NamedTuple):
     blinds: bool = False  # somebody asked for it, so no run may pass without it
 
 
-def kind_of(life: Life[Object], replay: Replay) -> Kind:
+def kind_of(life: Life[Object], replay: Replay) -> KindModel:
     return RECORDED.get(life.first.kind) or replay.remembered(_custom, life)
 
 
 def recorded_as(served: Served, offer: Offer | None) -> Kind:
     name, _, group = served.kind.partition(".")
-    return completed(offer.kind if offer else Kind(group=group, name=name, pods=Owned()), served)
+    return completed(offer.kind if offer else Kind(group=group, name=name), served)
 
 
 def omissions(replay: Replay) -> Iterator[Omission]:
@@ -56,14 +58,14 @@ def omissions(replay: Replay) -> Iterator[Omission]:
             yield Omission(plural(key), "they were not recorded; record again with this definition")
 
 
-def _custom(life: Life[Object], replay: Replay) -> Kind:
+def _custom(life: Life[Object], replay: Replay) -> KindModel:
     key = life.first.kind
     served = replay.served.get(key, [Served(t=0, kind=key)])[-1]
     return _judged(served, offers(replay.header.kinds).get(key))[0]
 
 
 @lru_cache(maxsize=256)
-def _judged(served: Served, offer: Offer | None) -> tuple[Kind, list[Omission]]:
+def _judged(served: Served, offer: Offer | None) -> tuple[KindModel, list[Omission]]:
     kind, key = recorded_as(served, offer), served.kind
     fields, left_out = {}, []
     why_not = "their status has no field whose meaning is known; define one with --kinds"
@@ -92,13 +94,26 @@ def _judged(served: Served, offer: Offer | None) -> tuple[Kind, list[Omission]]:
         others = [f"{key}.{name}" for name in served.written if name not in (*fields, *nested)]
         if others := [name for name in others if name not in told]:
             left_out.append(Omission(", ".join(others), "no definition says what that counts"))
-    kind = replace(
-        kind,
-        fields=fields,
-        pods=belonging(kind),
-        why_not=why_not,
-        reads=("Pod", *WITH_PODS),
-        through=("ReplicaSet",),  # whose canary stands in for the one that an operator lacks
-        counts_own_steps=True,
+    return _model(replace(kind, fields=fields), why_not), left_out
+
+
+def _model(kind: Kind, why_not: str) -> KindModel:
+    return KindModel(
+        ResourceModel(
+            record=Custom, keep=lambda raw, _: keep(kind, raw), group=kind.group, name=kind.name
+        ),
+        StatusModel(
+            fields=kind.fields,
+            truth=partial(truth, kind),
+            pods=kind.pods,
+            reads=("Pod", *WITH_PODS),
+            why_not=why_not,
+        ),
+        ControllerModel(
+            makes_pods=True,
+            creating=partial(creating, kind),
+            counts_own_steps=True,
+            through=("ReplicaSet",),  # whose canary stands in for the one that an operator lacks
+            pods_a_sync=FOREVER,
+        ),
     )
-    return replace(kind, truth=partial(truth, kind)), left_out

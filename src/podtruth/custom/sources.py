@@ -12,14 +12,14 @@ from podtruth.custom.belonging import Owned
 from podtruth.custom.convention import completed
 from podtruth.custom.definitions import defined
 from podtruth.custom.keeping import count_of
+from podtruth.custom.kind import Kind
 from podtruth.documents import Lines, read_with_lines
 from podtruth.errors import UsageError
 from podtruth.history.records import Header, Served
 from podtruth.history.selectors import Json
 from podtruth.text import one_line
 from podtruth.truth.fields import STATES, Count, Flag, Generation
-from podtruth.truth.kind import Kind
-from podtruth.truth.pods import descendants
+from podtruth.truth.lag import Lag
 
 ENTRY_POINT = "podtruth.kinds"
 USER, SHIPPED = "--kinds", "podtruth"
@@ -34,9 +34,11 @@ def offers(definitions: Sequence[Json]) -> dict[str, Offer]:
     return _shipped() | _packaged() | _users(msgspec.json.encode(definitions))
 
 
-def longest_lag(header: Header) -> float:
+def longest_lag(header: Header) -> Lag:
+    """That of the field which may trail its pods the most, of any kind."""
     kinds = (completed(o.kind, Served(t=0, kind="")) for o in offers(header.kinds).values())
-    return max([header.budget, *(m.lag or 0 for kind in kinds for m in kind.fields.values())])
+    own = (Lag(meaning.lag) for kind in kinds for meaning in kind.fields.values() if meaning.lag)
+    return max([Lag.allowed_in(header), *own], key=lambda lag: lag.due(0))
 
 
 @lru_cache(maxsize=8)
@@ -70,9 +72,9 @@ def _packaged() -> dict[str, Offer]:
 
 
 def _check(kind: object) -> None:
-    if not isinstance(kind, Kind) or "." not in kind.group or kind.name == "Custom":
+    if not isinstance(kind, Kind) or "." not in kind.group or not kind.name:
         raise ValueError("it must be a podtruth.Kind with a name, and a group that has a dot")
-    if kind.pods is not descendants and not isinstance(kind.pods, Owned):
+    if not isinstance(kind.pods, Owned):
         raise ValueError("its `pods` must be owned() or selected()")
     for name, meaning in kind.fields.items():
         if not isinstance(meaning, Count | Flag | Generation):

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from podtruth.custom.belonging import Held, Selected, belonging, named, workloads
+from podtruth.custom.belonging import Held, Selected, named, workloads
 from podtruth.custom.keeping import count_of, path_of_field
+from podtruth.custom.kind import Kind
 from podtruth.history.objects import Custom, Pod, Workload, selects
 from podtruth.history.records import Served
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.kinds import KINDS
-from podtruth.truth.counting import UNDEFINED, Between, Span, Truth, count, undefined_while
+from podtruth.truth.counting import UNDEFINED, Between, Span, Truth, at_most, count, undefined_while
 from podtruth.truth.fields import STATES, Count, Flag, Generation, Meaning
-from podtruth.truth.kind import Kind
 from podtruth.truth.pods import deadline, generation, reported
 
 # What the built-in workloads call each count.
@@ -33,7 +33,7 @@ def truth(kind: Kind, owner: Life[Custom], replay: Replay) -> dict[str, Truth]:
     records = records[max(0, sum(record.t <= owner.born for record in records) - 1) :]
     before = records[0] if records and records[0].t <= owner.born else None
     served = Steps([-FOREVER, *(record.t for record in records)], [before, *records])
-    held, truths = list(belonging(kind).held(owner, replay)), {}
+    held, truths = list(kind.pods.held(owner, replay)), {}
     for name, meaning in kind.fields.items():
         count = count_of(meaning)
         found = _count(kind, count, owner, held, replay) if count else generation(owner)
@@ -55,7 +55,7 @@ def _unknown(
         return True
     if isinstance(meaning, Generation):  # readers take an absent one for no promise, and not for 0
         return name not in it.status
-    pods = belonging(kind)
+    pods = kind.pods
     return isinstance(pods, Selected) and not pods.of(it)
 
 
@@ -78,7 +78,7 @@ def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: 
     fact = {"existing": "{} pod{s} existed", "": "{} pod{s} qualified"}.get(
         state, "{} pod{s} {were} " + state
     )
-    pods = belonging(kind)
+    pods = kind.pods
     tops = [] if isinstance(pods, Selected) else list(filter(pods.admits, workloads(owner, replay)))
     spans: dict[str, list[Span]] = {
         _set_of(top, None): [] for top in tops if top.first.kind != "ReplicaSet"
@@ -157,7 +157,7 @@ def _error(top: Life[Workload], state: str, replay: Replay) -> Steps[int] | None
     That workload has a finding of its own, which may be a known bug.
     """
     kind = KINDS.get(top.first.kind)
-    truths = replay.remembered(kind.truth, replay.lives[top.uid]) if kind else {}
+    truths = replay.remembered(kind.status.truth, replay.lives[top.uid]) if kind else {}
     for field in truths.keys() & _THEIRS.get(state, ()):
         said = reported(top, field, gone=None)
         return combine(
@@ -170,3 +170,12 @@ def _widened(true: Between, error: int) -> Between:
     if true == UNDEFINED:
         return true
     return Between(max(0, true.low + min(error, 0)), true.high + max(error, 0))
+
+
+def creating(kind: Kind, owner: Life[Custom], replay: Replay) -> Steps[bool]:
+    """While it has fewer active pods than its replicas."""
+    held = kind.pods.held(owner, replay)
+    active = at_most(Span(one.start, one.end, one.pod.name) for one in held if one.pod.active)
+    return combine(
+        lambda it, n: bool(it and not it.deleting and n < it.replicas), owner.state, active
+    )

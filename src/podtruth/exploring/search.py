@@ -1,9 +1,8 @@
 """The loop that keeps the workers busy: with new programs, and with shrinking what those found."""
 
-import re
 import time
 from bisect import bisect
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -18,10 +17,10 @@ from podtruth.exploring.shrinking import Shrinking, shrinking
 from podtruth.exploring.trial import Outcome
 from podtruth.exploring.workers import Workers
 from podtruth.judging.coverage import Judged
+from podtruth.judging.reasons import Code, Reason
 
 CONFIRMATIONS = 2  # runs alone, before a finding is said not to show there
 
-_DURATION = re.compile(r"[\d.]+ m?s\b")  # in which like reasons differ
 _Then = Callable[[Outcome], None]
 
 
@@ -41,7 +40,7 @@ class Search:
         self.generator, self._workers = generator, workers
         self.causes = Causes()
         self.verdicts: Counter[str] = Counter()  # of the new programs
-        self.reasons: Counter[str] = Counter()
+        self.reasons: dict[Code, list[Reason]] = defaultdict(list)  # the first of each loss
         self.judged: dict[str, Judged] = {}
         self.transitions: set[object] = set()
         self._running: dict[Future[Outcome], _Then] = {}
@@ -85,9 +84,15 @@ class Search:
         held = (s for c in self.causes.all for s in (c.first, c.best, *c.waiting))
         return all(sighting.outcome is not outcome for sighting in held)
 
+    def commonest_losses(self) -> list[tuple[Reason, int]]:
+        """One reason of each of the commonest sorts, and how many programs that sort cost."""
+        sorts = sorted(self.reasons.values(), key=len, reverse=True)
+        return [(alike[0], len(alike)) for alike in sorts[:3]]
+
     def _explored(self, outcome: Outcome) -> None:
         self.verdicts[outcome.verdict] += 1
-        self.reasons.update(_DURATION.sub("...", reason) for reason in outcome.reasons[:1])
+        for reason in outcome.reasons[:1]:
+            self.reasons[reason.code].append(reason)
         self.transitions |= outcome.transitions
         for more in outcome.judged:
             self.judged[more.kind] = (

@@ -12,6 +12,7 @@ from podtruth.exploring.incidents import Incident, incidents
 from podtruth.exploring.program import Program
 from podtruth.history.records import History
 from podtruth.judging.coverage import Judged
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Verdict
 from podtruth.results.evidence import judged
 from podtruth.rules.case import Case
@@ -34,7 +35,7 @@ class Outcome(NamedTuple):
     program: Program
     history: Path
     verdict: Verdict
-    reasons: tuple[str, ...] = ()
+    reasons: tuple[Reason, ...] = ()
     incidents: tuple[Incident, ...] = ()
     transitions: frozenset[tuple[object, ...]] = frozenset()
     began: tuple[float, ...] = ()  # when each step did
@@ -72,7 +73,7 @@ def run_trial(order: Order) -> Outcome:
         site = _HOME.site(order.briefing)
     except PodtruthError as error:  # which is no reason to stop the other workers
         reason = f"it could not start a control plane of its own: {error}"
-        return Outcome(order.program, order.history, "inconclusive", (reason,))
+        return Outcome(order.program, order.history, "inconclusive", (Reason(Code.ERROR, reason),))
     briefing, source = site.briefing, order.program.source("test_program")
     header = briefing.header(order.history.stem, source=source)
     recording = Recording(

@@ -23,7 +23,7 @@ MAX_FILE_BYTES = 2 << 30
 
 _encoder = msgspec.json.Encoder()
 _encode = _encoder.encode
-_OBJECTS: Any = reduce(or_, (kind.record for kind in RECORDED.values()), Custom)
+_OBJECTS: Any = reduce(or_, (kind.resource.record for kind in RECORDED.values()), Custom)
 _RECORDS: Any = reduce(or_, set(Record.__subclasses__()) - {Seen}, Seen[_OBJECTS])
 _decode_record = msgspec.json.Decoder(_RECORDS).decode
 

@@ -207,6 +207,16 @@ class Workload(Object, frozen=True, kw_only=True):
         return self.status.get(field, 0)  # the API omits most zeros
 
     @property
+    def finished(self) -> bool:
+        """Whether it has ended for good, as only a Job does."""
+        return False
+
+    @property
+    def ending(self) -> bool:
+        """Whether it has, or has said how it will."""
+        return False
+
+    @property
     def said(self) -> Iterable[str]:
         """The names of the fields in its status."""
         return self.status

@@ -67,6 +67,7 @@ class Subject(Value, frozen=True):
         return f"{self.kind} {self.name}"
 
 
+COLLECTOR = "GarbageCollector"  # stands where the other controllers go by their kind
 OPERATOR = "Operator"  # the kind of the subject that `scenario.start` runs
 CONTROLLER_MANAGER = Subject("Process", "kube-controller-manager")
 

@@ -6,24 +6,35 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec.structs import replace
 
 from podtruth.errors import UsageError
 from podtruth.features import enabled
 from podtruth.history.objects import Event, Object, Pod, Workload
-from podtruth.history.records import Clock, End, History, Record, Seen, Served, Synced, Upgrade
-from podtruth.history.steps import FOREVER, Steps
+from podtruth.history.records import (
+    Clock,
+    End,
+    History,
+    Record,
+    Seen,
+    Served,
+    Synced,
+    Unwatched,
+    Upgrade,
+)
+from podtruth.history.steps import FOREVER, TICK, Steps
 from podtruth.versions import Version
+
+if TYPE_CHECKING:
+    from podtruth.truth.lag import Lag
 
 O = TypeVar("O", bound=Object, covariant=True)  # noqa: E741
 K = TypeVar("K", bound=Object)
 T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 
-# Writes that were seen at one instant are spread by this much, so that time alone orders them.
-TICK = 1e-6
 
 _TIME, _VERSION, _VALUE = attrgetter("t"), attrgetter("object.version"), itemgetter(2)
 
@@ -81,10 +92,12 @@ class Life(Generic[O]):
 
 
 class Replay:
+    # The time that an object's controller is given. Only a replay from `read_with` has it.
+    lag: Callable[[Life[Any]], "Lag"]
+
     def __init__(self, history: History, end: float | None = None) -> None:
         """`end` projects an unfinished history to that time, as if nothing more happened."""
         self.header = history.header
-        self.budget = history.header.budget
         self.version = history.header.cluster.controllers
         self._records: dict[type, list[Any]] = defaultdict(list)
         for record in history.records:
@@ -106,6 +119,7 @@ class Replay:
         self._derived: dict[object, Any] = {}
         self.lives: dict[str, Life[Object]] = {}
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
+        self._by_namespace: dict[type, dict[str, list[Any]]] = {}
         self._dependents: dict[str, dict[str, Any]] = defaultdict(dict)
         for change in self.changes:
             version = change.object
@@ -167,9 +181,17 @@ class Replay:
             found[life.first.namespace].append(life)
         return found
 
+    def beside(self, other: Life[Object], kind: type[K]) -> list[Life[K]]:
+        """Every object of a kind in another's namespace."""
+        if kind not in self._by_namespace:
+            found = self._by_namespace[kind] = defaultdict(list)
+            for life in self.of_kind(kind):
+                found[life.first.namespace].append(life)
+        return self._by_namespace[kind].get(other.first.namespace, [])
+
     def remembered(self, derive: Callable[[Life[Any], "Replay"], T], life: Life[Any]) -> T:
         """What a function makes of one life, worked out once."""
-        key = (derive, life, self.version)
+        key = (derive, life)
         if key not in self._derived:
             self._derived[key] = derive(life, self)
         derived: T = self._derived[key]
@@ -192,17 +214,27 @@ class Replay:
             view._by_kind = self._by_kind | {kind: list(frozen(self.of_kind(kind)))}
         return view
 
-    def as_upgraded(self) -> "Replay":
-        """Read by the last version that it ran."""
+    def as_release(self, version: Version) -> "Replay":
+        """The same history, read as if this release had run throughout."""
         view = copy.copy(self)
-        for upgrade in self.records(Upgrade):
-            view.version = Version.parse(upgrade.version)
+        view.version, view._derived = version, {}
         return view
 
-    def with_budget(self, seconds: float) -> "Replay":
+    def as_upgraded(self) -> "Replay":
+        """Read by the last release that it ran."""
+        upgrades = self.records(Upgrade)
+        return self.as_release(Version.parse(upgrades[-1].version)) if upgrades else self
+
+    def read_with(self, lag: Callable[[Life[Any]], "Lag"]) -> "Replay":
+        """Some truths depend on how old a controller's view may be, so nothing is carried over."""
         view = copy.copy(self)
-        view.budget, view._derived = seconds, {}
+        view.lag, view._derived = lag, {}
         return view
+
+    @cached_property
+    def unreadable(self) -> set[str]:
+        """The kinds of which it may lack objects altogether."""
+        return {record.kind for record in self.records(Unwatched) if not record.polled}
 
     def forget(self) -> None:
         """Let go of all that was remembered."""

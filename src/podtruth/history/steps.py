@@ -11,6 +11,8 @@ T = TypeVar("T", covariant=True)
 U = TypeVar("U")
 
 FOREVER = math.inf
+# Writes that were seen at one instant are spread by this much, so that time alone orders them.
+TICK = 1e-6
 
 
 class Steps(Generic[T]):
@@ -106,3 +108,14 @@ def overlap(spans: Iterable[tuple[float, float]], start: float, end: float) -> f
         total += max(0, min(b, end) - max(a, start))
         start = max(start, b)
     return total
+
+
+def stretches(steps: Steps[Any]) -> Iterator[tuple[float, float]]:
+    """Each (from, until) in which it holds."""
+    return ((a, b) for a, b, holds in steps.map(bool).pieces() if holds)
+
+
+def following(times: Sequence[float], t: float) -> float:
+    """The first of some times, which are in order, that comes after `t`; or FOREVER."""
+    index = bisect_right(times, t + TICK / 2)
+    return times[index] if index < len(times) else FOREVER

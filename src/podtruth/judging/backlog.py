@@ -10,14 +10,13 @@ from typing import cast
 from msgspec.structs import replace
 
 from podtruth.history.objects import Object, Pod, Workload
-from podtruth.history.records import Backlog, Seen
+from podtruth.history.records import COLLECTOR, Backlog, Seen
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.kinds import KINDS
 from podtruth.kinds.job import BATCH_SECONDS
 from podtruth.kinds.service import Endpoints
-from podtruth.rules.cascade import COLLECTOR
-from podtruth.rules.finding import duration
+from podtruth.text import duration
 from podtruth.truth.pods import turned
 
 PAUSE_SECONDS = 1.5  # a controller that writes nothing for longer is idle, or stopped
@@ -99,7 +98,11 @@ class Queues:
             self._woken.pop(now.uid, None)
         else:
             self._latest[now.uid] = now
-        if isinstance(now, Workload) and now.kind in KINDS and KINDS[now.kind].woken:
+        if (
+            isinstance(now, Workload)
+            and now.kind in KINDS
+            and KINDS[now.kind].controller.enqueued_by_pod
+        ):
             self._followers[now.namespace][now.uid] = now
             if seen.gone:
                 del self._followers[now.namespace][now.uid]
@@ -131,7 +134,7 @@ class Queues:
             if stepped:
                 self._queues[owner.kind].wrote(t)
         for follower in self._followers.get(now.namespace, {}).values():
-            woken = KINDS[follower.kind].woken
+            woken = KINDS[follower.kind].controller.enqueued_by_pod
             if woken and woken(follower, before, None if gone else now):
                 self._woken.setdefault(follower.uid, t)
 
@@ -167,3 +170,7 @@ def describe(backlog: Backlog) -> str:
         f"{who} was behind for {duration(backlog.t - backlog.since)}, and {backlog.objects} "
         f"objects waited up to {duration(backlog.longest)} for their turn"
     )
+
+
+def unseen_backlogs(replay: Replay, controller: str) -> list[tuple[float, float]]:
+    return []

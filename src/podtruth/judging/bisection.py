@@ -30,7 +30,7 @@ class Sign(NamedTuple):
         if not self.bugs:
             return bool(result.findings)
         found = (*result.findings, *result.pitfalls)
-        return any(not f.bug or self.bugs.intersection((f.bug, *f.also)) for f in found)
+        return any(not f.bug or self.bugs.intersection(f.standing.bugs) for f in found)
 
 
 class Rate(NamedTuple):

@@ -8,9 +8,11 @@ import msgspec
 
 from podtruth.custom.lookup import omissions
 from podtruth.history.objects import Custom, Object, Pod, Workload
-from podtruth.history.records import Abort, Predicate, Unwatched
+from podtruth.history.records import Abort, Expect, Predicate, Unwatched
+from podtruth.judging.reasons import Code, Reason
 from podtruth.kinds import KINDS, RECORDED
 from podtruth.rules.case import Case
+from podtruth.rules.finding import Unjudged
 from podtruth.text import plural
 from podtruth.truth.counting import UNDEFINED
 
@@ -45,6 +47,7 @@ class Item(NamedTuple):
     blinds: bool = False
     fields: tuple[str, ...] = ()
     other_fields: tuple[str, ...] = ()
+    code: Code = Code.NOT_JUDGED
 
 
 def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
@@ -65,7 +68,11 @@ def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
                 yield f"{life.uid} loosely", Item(what, start, end, why)
         else:
             kind = part.kind(life)
-            why = _NEVER_CLEAR if kind.fields and kind.record is Custom else kind.why_not
+            why = (
+                _NEVER_CLEAR
+                if kind.status.fields and kind.resource.record is Custom
+                else kind.status.why_not
+            )
             yield life.uid, Item(plural(kind.key), start, end, why)
 
 
@@ -75,7 +82,7 @@ def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
         if missing := case.unjudged.get(life.first.kind):
             needed = " and ".join(map(plural, sorted(missing)))
             reason = f"that needs {needed}; {_remedy(case, missing)}"
-            blinds = not (isinstance(life.first, Custom) or case.kind(life).optional)
+            blinds = not (isinstance(life.first, Custom) or case.kind(life).resource.optional)
             yield life.uid, Item(plural(life.first.kind), life.born, life.gone, reason, blinds)
     selecting = (life for life in replay.of_kind(Custom) if life.last.selecting)
     selected = {pod.uid for life in selecting for pod in case.pods(life)}
@@ -86,6 +93,14 @@ def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
             reasons[version.owners] = _why_not(case, version)
         if (found := reasons[version.owners]) and pod.uid not in selected:
             yield pod.uid, Item(found[0], pod.born, pod.gone, *found[1:])
+
+
+def given_up(reports: Iterable[Unjudged]) -> Iterator[tuple[str, Item]]:
+    """One item for each object that a rule gave up on, however often."""
+    for rule, life, start, end, reason, blinds in reports:
+        what = f"the rule `{rule}`" + (f" on {plural(life.first.kind)}" if life else "")
+        item = Item(what, start, end, reason.text, blinds, code=reason.code)
+        yield f"{life.uid if life else ''} {rule} {reason} {blinds}", item
 
 
 def _why_not(case: Case, dependent: Object, left: int = 4) -> tuple[str, str, bool] | None:
@@ -102,9 +117,9 @@ def _why_not(case: Case, dependent: Object, left: int = 4) -> tuple[str, str, bo
     if above.key not in KINDS:
         kind = f"{above.kind}.{above.group}".rstrip(".")
         return f"pods of a {kind}", f"podtruth does not judge the status of a {kind}", False
-    if KINDS[above.kind].optional:  # the workload below it is judged
+    if KINDS[above.kind].resource.optional:  # the workload below it is judged
         return None
-    if above.kind in case.unreadable:
+    if above.kind in case.replay.unreadable:
         reason = f"{plural(above.kind)} cannot be read; {_remedy(case, {above.kind})}"
         return f"pods of {plural(above.kind)}", reason, True
     return f"pods of {plural(above.kind)}", "their owner was already gone", False
@@ -113,7 +128,7 @@ def _why_not(case: Case, dependent: Object, left: int = 4) -> tuple[str, str, bo
 def _forbidden(case: Case) -> set[str]:
     return {
         record.kind for record in case.replay.records(Unwatched) if record.served
-    } & case.unreadable
+    } & case.replay.unreadable
 
 
 def _remedy(case: Case, kinds: set[str]) -> str:
@@ -122,17 +137,20 @@ def _remedy(case: Case, kinds: set[str]) -> str:
 
 
 def _grant(kinds: Iterable[str]) -> str:
-    resources = (f"{k.plural}.{k.group}".rstrip(".") for k in map(RECORDED.get, kinds) if k)
+    resources = (kind.resource.qualified for kind in map(RECORDED.get, kinds) if kind)
     return f"grant list and watch on {', '.join(sorted(resources))}"
 
 
 class Coverage:
     def __init__(self) -> None:
         self._kinds: dict[str, Item] = {}
-        self._counts: Counter[tuple[str, str, bool]] = Counter()
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._blind: dict[Reason, None] = {}
 
     def add(self, item: Item, count: int = 1) -> None:
-        self._counts[item.what, item.reason, item.blinds] += count
+        self._counts[item.what, item.reason] += count
+        if item.blinds and count:
+            self._blind[Reason(item.code, f"{item.what} could not be judged: {item.reason}")] = None
         if not item.reason:
             so_far = self._kinds.get(item.what, item)
             self._kinds[item.what] = item._replace(
@@ -144,13 +162,13 @@ class Coverage:
 
     def judged(self) -> tuple[Judged, ...]:
         return tuple(
-            Judged(kind, self._counts[kind, "", False], i.fields, round(max(i.end - i.start, 0), 1))
+            Judged(kind, self._counts[kind, ""], i.fields, round(max(i.end - i.start, 0), 1))
             for kind, i in sorted(self._kinds.items())
         )
 
     def not_judged(self, case: Case) -> tuple[NotJudged, ...]:
         found = [
-            NotJudged(what, n, why) for (what, why, _), n in sorted(self._counts.items()) if why
+            NotJudged(what, n, why) for (what, why), n in sorted(self._counts.items()) if why and n
         ]
         other = [
             f"{kind}.{field}"
@@ -171,20 +189,19 @@ class Coverage:
             found.append(NotJudged("the order and the limits of deletions", 0, reason))
         return tuple(found)
 
-    def doubts(self, case: Case, found: bool) -> list[str]:
+    def doubts(self, case: Case, found: bool) -> list[Reason]:
         """`found` is whether there is a finding, which shows that something was judged."""
         replay = case.replay
-        doubts = [
-            f"{what} could not be judged: {why}" for what, why, blinds in self._counts if blinds
-        ]
-        doubts += [
-            f"{o.what} could not be judged: {o.reason}" for o in omissions(replay) if o.blinds
-        ]
-        claimed = any((replay.records(Predicate), replay.records(Abort)))
+        doubts = list(self._blind)
+        for what, why, blinds in omissions(replay):
+            if blinds:
+                doubts.append(Reason(Code.NOT_JUDGED, f"{what} could not be judged: {why}"))
+        claimed = [*replay.records(Expect), *replay.records(Predicate), *replay.records(Abort)]
         if not (self._kinds or claimed or found or doubts):
             remedy = "apply a workload, or make a claim"
             if replay.header.passive:
                 remedy = "check --context, and give -n a namespace that has one, or use -A"
                 remedy = f"{_grant(kinds)}, or {remedy}" if (kinds := _forbidden(case)) else remedy
-            doubts.append(f"nothing was judged, since no workload was in view: {remedy}")
+            text = f"nothing was judged, since no workload was in view: {remedy}"
+            doubts.append(Reason(Code.NOTHING_JUDGED, text))
         return doubts

@@ -1,22 +1,16 @@
 """How long a scenario must go on watching before everything in its history is decided."""
 
-from podtruth.history.objects import Workload
 from podtruth.history.records import History
-from podtruth.history.replay import Life, Replay
-from podtruth.judging.faults import extra_lag
-from podtruth.judging.health import Health
-from podtruth.rules import RULES, find
+from podtruth.history.replay import Replay
+from podtruth.judging.graces.measured import Measurements
+from podtruth.rules import find
 from podtruth.rules.case import Case
-from podtruth.truth.fields import Meaning
 
 _HORIZON = 86_400.0
 # A deadline further off than this, such as a quota's next recount, is not what a scenario is about.
 MAX_WAIT_SECONDS = 120.0
-
-
-def patience(budget: float, min_ready: int, field: Meaning) -> float:
-    """How long to watch a wrong value: past the budget, and long enough to tell late from stuck."""
-    return (field.lag or budget) + max(budget, min_ready * field.timed + 1)
+# A slow machine is given up to this much longer, so that its delay leaves no question open.
+MAX_DELAY_SECONDS = 15.0
 
 
 def decided_at(history: History, now: float) -> float:
@@ -26,25 +20,24 @@ def decided_at(history: History, now: float) -> float:
     status write, an availability deadline, a cascade) into a finding that never ends.
     """
     silent = Case(Replay(history, end=now + _HORIZON).as_upgraded())
-    health = Health(Replay(history, end=now))
+    owed = [f for f in find(silent) if f.end > now + _HORIZON / 2]
+    if not owed:
+        return 0
+    slower = silent.with_lags(silent.lags.with_measurements(Measurements(Replay(history, now))))
     moments = [0.0]
-    for finding in find(silent):
-        if finding.end < now + _HORIZON / 2 or finding.start > now + MAX_WAIT_SECONDS:
+    for finding in owed:
+        owner = silent.replay.lives.get(finding.uid)
+        if finding.start > now + MAX_WAIT_SECONDS or owner is None:
             continue
         if finding.rule == "progress" and finding.start > now:  # after a timer or a back-off
             continue
-        owner: Life[Workload] | None = silent.workload(finding.uid)
-        min_ready = owner.last.min_ready if owner else 0
+        lag, workload = silent.lag(owner, finding.field), silent.workload(finding.uid)
+        timed = workload and silent.meaning(finding.uid, finding.field).timed
         start = finding.at if finding.rule == "stale" else finding.start
-        wait = patience(
-            history.header.budget, min_ready, silent.meaning(finding.uid, finding.field)
-        )
-        if finding.excess is not None and (
-            finding.rule in ("stale", "claim") or RULES[finding.rule].lasts
-        ):
-            overdue = finding.end - finding.excess  # when its own, longer, budget runs out
-            wait = max(wait, overdue + history.header.budget - start)
-        # A slow machine gets longer, so that its delay does not leave the question open.
-        wait += extra_lag(silent, finding) * (finding.rule not in ("stale", "claim", "progress"))
-        moments.append(start + wait + min(health.delay(finding).seconds, 5 * history.header.budget))
+        moment = lag.decided(start, workload.last.min_ready if workload and timed else 0)
+        if finding.excess is not None and finding.reported is None:  # its rule may allow longer
+            moment = max(moment, lag.due(finding.end - finding.excess))
+        given = slower.lag(owner, finding.field).given(start, moment)
+        delay = sum(seconds for cause, seconds in given.items() if cause.measured)
+        moments.append(moment + min(delay, MAX_DELAY_SECONDS))
     return max(moments)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from podtruth.history.records import Closing
-from podtruth.history.replay import TICK
+from podtruth.history.records import Closing, Header
+from podtruth.history.steps import TICK
+from podtruth.judging.reasons import Code, Reason
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
+from podtruth.truth.lag import Lag
 
 
 def open_questions(part: Case, findings: list[Finding]) -> Iterator[str]:
@@ -15,7 +17,7 @@ def open_questions(part: Case, findings: list[Finding]) -> Iterator[str]:
         return
     closing = min([replay.end, *(record.t for record in replay.records(Closing))])
     found = {(f.uid, f.field) for f in findings if f.rule == "stale" and f.end >= closing - TICK}
-    for field in part.all_fields():
+    for field in (field for owner in part.workloads for field in part.fields(owner).values()):
         said, *later = field.reported.during(closing, replay.end)
         if later or said is None or (field.owner.uid, field.name) in found:
             continue
@@ -29,11 +31,13 @@ def open_questions(part: Case, findings: list[Finding]) -> Iterator[str]:
             )
 
 
-def unanswered(questions: list[str], budget: float) -> list[str]:
+def unanswered(questions: list[str], header: Header) -> list[Reason]:
     if not questions:
         return []
     more = f", and {len(questions) - 1} more" if len(questions) > 1 else ""
-    return [
+    text = (
         f"the watch ended too soon to tell a late value from a wrong one ({questions[0]}{more}); "
-        f"--for must be longer than the allowed lag of {budget:g} s, which --budget sets"
-    ]
+        f"--for must be longer than the allowed lag of {Lag.allowed_in(header)}, which --budget "
+        "sets"
+    )
+    return [Reason(Code.TOO_SOON, text)]

@@ -8,6 +8,7 @@ import msgspec
 
 from podtruth.history.records import ClusterInfo
 from podtruth.judging.coverage import Judged, NotJudged
+from podtruth.judging.reasons import Reason
 from podtruth.rules.finding import Finding
 
 RESULTS_FORMAT = 1
@@ -18,7 +19,16 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)  # in order of precedence
 
 class Attempt(msgspec.Struct, frozen=True):
     history: str | None
-    reasons: tuple[str, ...]
+    reasons: tuple[Reason, ...]
+
+
+class Granted(msgspec.Struct, frozen=True):
+    """A grace that was longer than the allowed lag."""
+
+    subject: str
+    cause: str
+    start: float
+    seconds: float
 
 
 class ScenarioResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,11 +42,12 @@ class ScenarioResult(msgspec.Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     undecided: tuple[Finding, ...] = ()  # what a gap or a measured delay may explain
     pitfalls: tuple[Finding, ...] = ()  # what Kubernetes does on purpose, and misleads
-    reasons: tuple[str, ...] = ()  # why it is inconclusive or skipped
+    reasons: tuple[Reason, ...] = ()  # why it is inconclusive or skipped
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     judged: tuple[Judged, ...] = ()
     not_judged: tuple[NotJudged, ...] = ()
+    graces: tuple[Granted, ...] = ()
     attempts: tuple[Attempt, ...] = ()  # earlier runs of it, which were inconclusive
 
 

@@ -1,35 +1,55 @@
 """The verdict on a history, from its weighed findings, its health and what it covers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from podtruth.history.records import (
-    Abort,
-    Backlog,
-    Crash,
-    Header,
-    History,
-    Injected,
-    Note,
-    Upgrade,
-    Wait,
-)
+from podtruth.history.records import Abort, Backlog, Crash, Header, History, Injected, Note, Upgrade
 from podtruth.history.replay import Replay
 from podtruth.judging.backlog import describe
 from podtruth.judging.coverage import Coverage
 from podtruth.judging.health import Health
 from podtruth.judging.polling import Polling
 from podtruth.judging.questions import unanswered
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import ScenarioResult, Verdict
-from podtruth.judging.weighing import BEHIND, Weighed, weigh
+from podtruth.judging.weighing import Weighed, weigh
 from podtruth.known.accounts import applicable
-from podtruth.known.catalogue import catalogue
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
-from podtruth.rules.progress import unmet
+from podtruth.rules.finding import Finding, Standing
+from podtruth.rules.progress.waits import in_vain, unmet
 from podtruth.text import counted
+
+MAX_GRACES = 20  # that a result lists
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    findings: tuple[Finding, ...]  # new and known
+    undecided: tuple[Finding, ...]
+    pitfalls: tuple[Finding, ...]
+
+
+def judgement(findings: Sequence[Finding], reasons: Iterable[Reason] = ()) -> Judgement:
+    """The one place where a verdict is reached, for `run`, `check`, `watch` and `status`.
+
+    `reasons` are why it cannot pass whatever its findings, or why it was skipped.
+    """
+
+    def standing(*names: str) -> tuple[Finding, ...]:
+        return tuple(finding for finding in findings if finding.standing.name in names)
+
+    codes = {reason.code for reason in reasons}
+    verdict: Verdict = "skipped" if codes else "pass"
+    if standing("new"):
+        verdict = "fail"
+    elif standing("undecided") or codes - {Code.SKIPPED}:
+        verdict = "inconclusive"
+    elif standing("known"):
+        verdict = "known"
+    return Judgement(verdict, standing("new", "known"), standing("undecided"), standing("pitfall"))
 
 
 def judge(history: History) -> ScenarioResult:
@@ -41,59 +61,48 @@ def judge_case(case: Case) -> ScenarioResult:
     weighed = weigh(case, health)
     for item in weighed.items.values():
         coverage.add(item)
-    return conclude(case, weighed, coverage, doubts(case.replay, health))
+    return conclude(case, weighed, coverage, doubts(case, health))
 
 
 def conclude(
-    case: Case, weighed: Weighed, coverage: Coverage, blind: Iterable[str]
+    case: Case, weighed: Weighed, coverage: Coverage, blind: Iterable[Reason]
 ) -> ScenarioResult:
     """A watch gathers the last three over many cases, and gives the last of those."""
-    replay = case.replay
-    pitfall_ids = by_design(replay)
-    polling, findings, undecided, pitfalls = Polling(replay), [], [], []
-    for f in weighed.findings:
-        f = _with_injected(case, replace(as_told(f, replay.header), polled=polling.saw(f)))
-        if f.bug in pitfall_ids:
-            pitfalls.append(replace(f, doubt=None))
-        elif not f.doubt:
-            findings.append(f)
-        elif f.doubt != BEHIND:  # which is said once, with its size
-            undecided.append(replace(f, known=None, bug=None, also=()))
-
-    reasons = [
-        *blind,
-        *coverage.doubts(case, bool(findings)),
-        *(f.doubt for f in undecided if f.doubt),
+    replay, polling = case.replay, Polling(case.replay)
+    told = [
+        _with_injected(case, replace(as_told(f, replay.header), polled=polling.saw(f)))
+        for f in weighed.findings
     ]
-    if late := sum(f.doubt == BEHIND for f in weighed.findings):
-        sizes = "; ".join(map(describe, _largest(weighed.backlogs)))
-        reasons.append(f"a backlog leaves {counted(late, 'late value')} undecided: {sizes}")
-    reasons += unanswered(list(dict.fromkeys(weighed.questions)), replay.budget)
-    skips = [abort.reason for abort in replay.records(Abort) if abort.cause == "skip"]
-    verdict: Verdict
-    if any(finding.known is None for finding in findings):
-        verdict = "fail"
-    elif reasons:
-        verdict = "inconclusive"
-    elif findings:
-        verdict = "known"
-    else:
-        verdict = "skipped" if skips else "pass"
+    reasons = [*blind, *coverage.doubts(case, bool(told))]
+    unanswered_ = unanswered(list(dict.fromkeys(weighed.questions)), replay.header)
+    skips = [Reason(Code.SKIPPED, a.reason) for a in replay.records(Abort) if a.cause == "skip"]
+    verdict, findings, undecided, pitfalls = judgement(told, [*reasons, *unanswered_, *skips])
 
+    # What a backlog leaves undecided is said once, with its size. It may be hundreds of values.
+    listed = [f for f in undecided if f.standing.reason and f.standing.reason.code != Code.BACKLOG]
+    reasons += filter(None, (finding.standing.reason for finding in listed))
+    if late := len(undecided) - len(listed):
+        sizes = "; ".join(map(describe, _largest(weighed.backlogs)))
+        text = f"a backlog leaves {counted(late, 'late value')} undecided: {sizes}"
+        reasons.append(Reason(Code.BACKLOG, text))
+    reasons += [*unanswered_, *skips]
+    longest = sorted(set(weighed.graces), key=lambda grace: (-grace.seconds, grace.subject))
     return ScenarioResult(
         id=replay.header.scenario,
         verdict=verdict,
         seconds=round(replay.end, 1),
-        findings=tuple(findings),
-        undecided=tuple(undecided),
-        pitfalls=tuple(pitfalls),
-        reasons=tuple(dict.fromkeys(reasons + skips)),
-        warnings=()
-        if reasons or skips
-        else _absent_bugs(replay.as_upgraded(), findings + pitfalls),
+        findings=findings,
+        # Nobody can say that such a finding is a bug, so it names none.
+        undecided=tuple(
+            replace(f, standing=Standing("undecided", reason=f.standing.reason)) for f in listed
+        ),
+        pitfalls=pitfalls,
+        reasons=tuple(dict.fromkeys(reasons)),
+        warnings=() if reasons else _absent_bugs(replay.as_upgraded(), findings + pitfalls),
         notes=tuple(_notes(replay)),
         judged=coverage.judged(),
         not_judged=coverage.not_judged(case),
+        graces=tuple(longest[:MAX_GRACES]),
     )
 
 
@@ -103,40 +112,30 @@ def _with_injected(case: Case, finding: Finding) -> Finding:
     needed = tuple(i.setting for i in given if i.t <= finding.end and (timed or not i.timed))
     if not needed:
         return finding
-    text = f"{finding.message}; it needs {' and '.join(needed)}, which podtruth injected"
-    return replace(finding, injected=needed, message=text)
-
-
-def by_design(replay: Replay) -> set[str]:
-    return {bug.id for bug in (*catalogue(), *applicable(replay)) if bug.pitfall}
+    remark = f"it needs {' and '.join(needed)}, which podtruth injected"
+    return replace(finding, injected=needed, remark=remark)
 
 
 def as_told(finding: Finding, header: Header) -> Finding:
-    place = "" if header.namespace else f"{finding.namespace}: "
-    seconds = round(max(finding.seconds, 0), 6)
-    return replace(finding, message=place + finding.message, seconds=seconds)
+    """Where several namespaces are judged, it says which is its own."""
+    place = "" if header.namespace else finding.namespace
+    subject = ": ".join(filter(None, (place, finding.subject)))
+    return replace(finding, subject=subject, seconds=round(max(finding.seconds, 0), 6))
 
 
-def doubts(replay: Replay, health: Health) -> list[str]:
+def doubts(case: Case, health: Health) -> list[Reason]:
     """Why a history cannot pass, whatever its findings."""
-    found = [abort.reason for abort in replay.records(Abort) if abort.cause == "error"]
-    found += [_in_vain(wait, why.reason) for wait, why in unmet(replay) if not why.controller]
-    found += [
-        "the controller manager crashed while several scenarios ran"
-        for crash in replay.records(Crash)
-        if not crash.alone
-    ]
+    replay = case.replay
+    found = [Reason(Code.ERROR, a.reason) for a in replay.records(Abort) if a.cause == "error"]
+    found += [in_vain(wait, why.reason) for wait, why in unmet(case) if not why.controller]
+    if any(not crash.alone for crash in replay.records(Crash)):
+        text = "the controller manager crashed while several scenarios ran"
+        found.append(Reason(Code.SHARED_CRASH, text))
     found += [blind.reason for blind in health.blindness]
     if (inexact := health.inexact()) and not any(blind.kind for blind in health.blindness):
-        found.append(f"the rules that need every write could not be applied: {inexact}")
+        text = f"the rules that need every write could not be applied: {inexact}"
+        found.append(Reason(inexact.code, text))
     return found
-
-
-def _in_vain(wait: Wait, reason: str) -> str:
-    if wait.t - wait.since < 0.5:  # a condition that it required, with no wait
-        return f"the scenario needed {wait.what}, and did not get that"
-    outcome = reason if reason.startswith("found ") else f"gave up: {reason}".rstrip(": ")
-    return f"the scenario needed {wait.what}, and after {wait.t - wait.since:.0f} s it {outcome}"
 
 
 def _largest(backlogs: list[Backlog]) -> Iterable[Backlog]:
@@ -150,10 +149,10 @@ def _notes(replay: Replay) -> list[str]:
     ]
 
 
-def _absent_bugs(replay: Replay, findings: list[Finding]) -> tuple[str, ...]:
+def _absent_bugs(replay: Replay, findings: Iterable[Finding]) -> tuple[str, ...]:
     if replay.records(Crash):  # it cut the scenario short
         return ()
-    shown = {bug for finding in findings for bug in (finding.bug, *finding.also)}
+    shown = {bug for finding in findings for bug in finding.standing.bugs}
     why = {
         True: "it is a race, so it does not show in every run",
         False: "either Kubernetes has fixed it, or the scenario no longer triggers it",

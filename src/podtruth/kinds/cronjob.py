@@ -5,10 +5,11 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json
 from podtruth.history.steps import FOREVER, Steps, without_repeats
 from podtruth.kinds.job.record import Job
+from podtruth.truth.controller import ControllerModel
 from podtruth.truth.counting import Between, Span, Truth, count, exactly
 from podtruth.truth.fields import Time, counts
 from podtruth.truth.keeping import Keeper, epoch, metadata
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
 
 _TIMES = {
     "lastScheduleTime": "its last Job was scheduled for {}",
@@ -52,7 +53,7 @@ def truth(owner: Life[CronJob], replay: Replay) -> dict[str, Truth]:
         if due := scheduled_for(owner, job):
             moments["lastScheduleTime"].append((job.born, due, True))
         if (t := job.state.first(lambda j: j and j.completed and j.reported("Complete"))) < FOREVER:
-            seen = bool(due) and job.deleted > t + replay.budget
+            seen = bool(due) and job.deleted > replay.lag(owner).due(t)
             moments["lastSuccessfulTime"].append((t, int(job.as_of(t).completed or 0), seen))
     truths = {"active": count(spans, "{} Job{s} {were} running")}
     for name, fact in _TIMES.items():
@@ -68,18 +69,18 @@ def truth(owner: Life[CronJob], replay: Replay) -> dict[str, Truth]:
     return truths
 
 
-KIND = Kind(
-    group="batch",
-    record=CronJob,
-    keep=_keep,
-    pods=lambda life, replay: [
-        p for job in replay.dependents(life, Job) for p in replay.dependents(job, Pod)
-    ],
-    fields=counts("active") | dict.fromkeys(_TIMES, Time()),
-    about="It counts the Jobs that it owns. Whether a Job was due is not judged.",
-    truth=truth,
-    reads=("CronJob", "Job"),
-    through=("Job",),
-    woken=lambda *_: False,
-    optional=True,
+KIND = KindModel(
+    ResourceModel(group="batch", record=CronJob, keep=_keep, optional=True),
+    StatusModel(
+        pods=lambda life, replay: [
+            p for job in replay.dependents(life, Job) for p in replay.dependents(job, Pod)
+        ],
+        fields=counts("active") | dict.fromkeys(_TIMES, Time()),
+        about="It counts the Jobs that it owns. Whether a Job was due is not judged.",
+        truth=truth,
+        reads=("CronJob", "Job"),
+    ),
+    ControllerModel(
+        through=("Job",),
+    ),
 )

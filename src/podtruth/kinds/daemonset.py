@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from podtruth.history.objects import ControllerRevision, Namespace, Node, Placement, Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, confined, dig, eligible, placement
-from podtruth.history.steps import FOREVER, Steps, combine
-from podtruth.truth.counting import Span, Truth, count, shortfall
+from podtruth.history.steps import FOREVER, Steps, combine, stretches
+from podtruth.truth.controller import ON_DELETE, Canary, ControllerModel, Goal, OtherCache, OwedStep
+from podtruth.truth.counting import Between, Span, Truth, at_most, count, shortfall
 from podtruth.truth.fields import GENERATION, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import ON_DELETE, Canary, Goal, Kind, OwedStep
-from podtruth.truth.pods import available, generation, min_ready, owns, surely_available
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.truth.pods import available, generation, min_ready, owned, owns, surely_available
 
 _FACTS = {
     "desiredNumberScheduled": "{} node{s} {were} eligible",
@@ -160,23 +161,58 @@ def _goal(owner: Life[DaemonSet], pods: list[Pod], replay: Replay, t: float) -> 
     return Goal(len(nodes), own, updated, ON_DELETE if held else None)
 
 
-KIND = Kind(
-    group="apps",
-    record=DaemonSet,
-    keep=_keep,
-    fields=GENERATION | counts(" ".join(_FACTS), timed="numberAvailable numberUnavailable"),
-    about="The pods of each node, unless they have both finished and been deleted. Of several, the "
-    "oldest that is not being deleted must count, and any other may.",
-    truth=truth,
-    owes=_owes,
-    goal=_goal,
-    at_most=(
-        ("numberAvailable", "numberReady"),
-        ("numberReady", "currentNumberScheduled"),
-        ("updatedNumberScheduled", "currentNumberScheduled"),
-        ("currentNumberScheduled", "desiredNumberScheduled"),
+def _creating(owner: Life[DaemonSet], replay: Replay) -> Steps[bool]:
+    """While an eligible node has no pod, or under maxSurge none that is up to date.
+
+    A pod that has finished keeps its node.
+    """
+    on_node: dict[str, list[Span]] = defaultdict(list)
+    for a, b, pod in owned(owner, replay, Pod):
+        on_node[pod.node or pod.aimed_at].append(Span(a, b, pod.name))
+    placements = owner.state.map(lambda ds: ds.placement if ds and not ds.deleting else None)
+
+    def unserved(node: Node | None, where: Placement | None, pods: int) -> bool:
+        return bool(node and where and not pods and eligible(node, where))
+
+    nodes = at_most(
+        Span(a, b, node.name)
+        for node in replay.of_kind(Node)
+        for a, b in stretches(
+            combine(unserved, node.state, placements, at_most(on_node[node.name]))
+        )
+    )
+
+    def lacks_one(nodes: int, spec: DaemonSet | None, wanted: Between, updated: Between) -> bool:
+        return bool(nodes or (spec and spec.max_surge and updated.low < wanted.low))
+
+    truths = replay.remembered(truth, owner)
+    wanted, updated = truths["desiredNumberScheduled"], truths["updatedNumberScheduled"]
+    return combine(lacks_one, nodes, owner.state, wanted.steps, updated.steps)
+
+
+KIND = KindModel(
+    ResourceModel(group="apps", record=DaemonSet, keep=_keep),
+    StatusModel(
+        fields=GENERATION | counts(" ".join(_FACTS), timed="numberAvailable numberUnavailable"),
+        about="The pods of each node, unless they have both finished and been deleted. Of "
+        "several, the oldest that is not being deleted must count, and any other may.",
+        truth=truth,
+        at_most=(
+            ("numberAvailable", "numberReady"),
+            ("numberReady", "currentNumberScheduled"),
+            ("updatedNumberScheduled", "currentNumberScheduled"),
+            ("currentNumberScheduled", "desiredNumberScheduled"),
+        ),
+        reads=("Pod", "ControllerRevision", "Node", "Namespace"),
     ),
-    reads=("Pod", "ControllerRevision", "Node", "Namespace"),
-    backoff=lambda failures: min(2.0 ** min(failures - 1, 10), 60) if failures else 0,
-    canary=Canary(),
+    ControllerModel(
+        makes_pods=True,
+        has_revisions=True,
+        creating=_creating,
+        other_cache=OtherCache(Node, refuted_by="numberMisscheduled"),
+        owes=_owes,
+        goal=_goal,
+        backoff=lambda failures: min(2.0 ** min(failures - 1, 10), 60) if failures else 0,
+        canary=Canary(),
+    ),
 )

@@ -9,7 +9,7 @@ import re
 from podtruth.history.objects import Event, Owner
 from podtruth.history.selectors import Json, dig
 from podtruth.truth.keeping import Keeper, epoch, metadata
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel, ResourceModel
 
 _NAME = r"[a-z0-9][a-z0-9.-]{0,252}"
 _AMOUNTS = r"[\w./-]+=[\d.]+[a-zA-Z]{0,2}(?:,[\w./-]+=[\d.]+[a-zA-Z]{0,2})*"
@@ -64,4 +64,4 @@ def _keep(raw: Json, keeper: Keeper) -> Event:
     )
 
 
-KIND = Kind(record=Event, keep=_keep)
+KIND = KindModel(ResourceModel(record=Event, keep=_keep))

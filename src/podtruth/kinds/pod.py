@@ -12,7 +12,7 @@ from podtruth.history.selectors import Json, aimed_at, dig, parsed_selector
 from podtruth.kinds.pod_trouble import trouble
 from podtruth.truth.cost import cost
 from podtruth.truth.keeping import Keeper, condition, epoch, metadata
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel, ResourceModel
 
 _SET_LABEL = "statefulset.kubernetes.io/pod-name"
 
@@ -98,14 +98,16 @@ def _revision(raw: Json, keeper: Keeper) -> ControllerRevision:
     return ControllerRevision(**metadata(raw), template=fingerprint)
 
 
-POD = Kind(record=Pod, keep=_pod)
-NODE = Kind(record=Node, keep=_node, namespaced=False)
-NAMESPACE = Kind(record=Namespace, keep=_namespace, namespaced=False)
-REVISION = Kind(group="apps", record=ControllerRevision, keep=_revision)
-CLAIM = Kind(
-    record=PersistentVolumeClaim,
-    keep=lambda raw, _: PersistentVolumeClaim(
-        **metadata(raw), unbound=dig(raw, "status", "phase") != "Bound"
-    ),
-    optional=True,
+POD = KindModel(ResourceModel(record=Pod, keep=_pod))
+NODE = KindModel(ResourceModel(record=Node, keep=_node, namespaced=False))
+NAMESPACE = KindModel(ResourceModel(record=Namespace, keep=_namespace, namespaced=False))
+REVISION = KindModel(ResourceModel(group="apps", record=ControllerRevision, keep=_revision))
+CLAIM = KindModel(
+    ResourceModel(
+        record=PersistentVolumeClaim,
+        keep=lambda raw, _: PersistentVolumeClaim(
+            **metadata(raw), unbound=dig(raw, "status", "phase") != "Bound"
+        ),
+        optional=True,
+    )
 )

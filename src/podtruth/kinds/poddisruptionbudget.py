@@ -10,6 +10,7 @@ from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.statefulset import StatefulSet
+from podtruth.truth.controller import Canary, ControllerModel
 from podtruth.truth.counting import (
     UNDEFINED,
     Between,
@@ -22,7 +23,7 @@ from podtruth.truth.counting import (
 )
 from podtruth.truth.fields import GENERATION, Condition, counts
 from podtruth.truth.keeping import Keeper, condition
-from podtruth.truth.kind import Canary, Kind
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
 from podtruth.truth.pods import generation, selected_pods, turned
 
 
@@ -196,20 +197,33 @@ def _exactly(value: int | None) -> Between:
     return exactly(value or 0)
 
 
-KIND = Kind(
-    group="policy",
-    record=PodDisruptionBudget,
-    keep=_keep,
-    pods=selected_pods,
-    fields=GENERATION
-    | counts("currentHealthy expectedPods desiredHealthy disruptionsAllowed")
-    | {"DisruptionAllowed": Condition()},
-    about="Selected pods. An eviction may lower the counts ahead of its pod. Only currentHealthy "
-    "is judged while a pod has a controller whose scale podtruth does not know.",
-    truth=truth,
-    why_not="what they should say depends on the scale of a kind that podtruth does not read",
-    reads=("Pod", "ReplicaSet", "Deployment", "StatefulSet"),
-    woken=lambda it, old, new: bool(new and turned(old, new) and selects(it.selector, new.labels)),
-    derivable=derivable,
-    canary=Canary(lambda n: {"maxUnavailable": n + 1}),
+def _selected_pods_written(owner: _Budget, replay: Replay) -> Iterator[float]:
+    """Its controller finds a pod's budget by the pod's new labels alone."""
+    for life in selected_pods(owner, replay):
+        for t in life.state.times[1:]:
+            if selects(owner.as_of(t).selector, life.as_of(t).labels):
+                yield t
+
+
+KIND = KindModel(
+    ResourceModel(group="policy", record=PodDisruptionBudget, keep=_keep),
+    StatusModel(
+        pods=selected_pods,
+        fields=GENERATION
+        | counts("currentHealthy expectedPods desiredHealthy disruptionsAllowed")
+        | {"DisruptionAllowed": Condition()},
+        about="Selected pods. An eviction may lower the counts ahead of its pod. Only "
+        "currentHealthy is judged while a pod has a controller whose scale podtruth does not know.",
+        truth=truth,
+        why_not="what they should say depends on the scale of a kind that podtruth does not read",
+        reads=("Pod", "ReplicaSet", "Deployment", "StatefulSet"),
+    ),
+    ControllerModel(
+        enqueued_by_pod=lambda it, old, new: bool(
+            new and turned(old, new) and selects(it.selector, new.labels)
+        ),
+        follows=_selected_pods_written,
+        derivable=derivable,
+        canary=Canary(lambda n: {"maxUnavailable": n + 1}),
+    ),
 )

@@ -5,11 +5,12 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import combine
 from podtruth.kinds.event import quoted
+from podtruth.truth.controller import Canary, ControllerModel, Goal, OwedStep
 from podtruth.truth.counting import Between, Span, Truth, count, undefined_while
 from podtruth.truth.fields import GENERATION, Condition, counts
 from podtruth.truth.keeping import Keeper, condition
-from podtruth.truth.kind import Canary, Goal, Kind, OwedStep
-from podtruth.truth.pods import availability, generation, owned, owns, terminating, tracks
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.truth.pods import availability, creating, generation, owned, owns, terminating, tracks
 
 TERMINATING = ("terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas")
 
@@ -95,17 +96,21 @@ def goal(owner: Life[ReplicaSet], pods: list[Pod], replay: Replay, t: float) -> 
     return Goal(owner.as_of(t).replicas, own, own)
 
 
-KIND = Kind(
-    goal=goal,
-    group="apps",
-    record=ReplicaSet,
-    keep=keep,
-    about="Owned pods that are neither finished nor being deleted.",
-    fields=GENERATION
-    | counts("replicas fullyLabeledReplicas readyReplicas", timed="availableReplicas")
-    | counts("terminatingReplicas")
-    | {"ReplicaFailure": Condition()},
-    truth=truth,
-    owes=owes,
-    canary=Canary(),
+KIND = KindModel(
+    ResourceModel(group="apps", record=ReplicaSet, keep=keep),
+    StatusModel(
+        about="Owned pods that are neither finished nor being deleted.",
+        fields=GENERATION
+        | counts("replicas fullyLabeledReplicas readyReplicas", timed="availableReplicas")
+        | counts("terminatingReplicas")
+        | {"ReplicaFailure": Condition()},
+        truth=truth,
+    ),
+    ControllerModel(
+        makes_pods=True,
+        creating=creating,
+        goal=goal,
+        owes=owes,
+        canary=Canary(),
+    ),
 )

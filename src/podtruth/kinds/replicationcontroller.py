@@ -5,8 +5,10 @@ from msgspec.structs import replace
 
 from podtruth.history.selectors import Json, equalities
 from podtruth.kinds import replicaset
+from podtruth.truth.controller import Canary, ControllerModel
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import Canary, Kind
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.truth.pods import creating
 
 
 class ReplicationController(replicaset.ReplicaSet, frozen=True, kw_only=True):
@@ -18,13 +20,20 @@ def _keep(raw: Json, keeper: Keeper) -> ReplicationController:
     return replace(kept, selector=equalities(raw["spec"].get("selector")))
 
 
-KIND = Kind(
-    record=ReplicationController,
-    keep=_keep,
-    about="As for a ReplicaSet.",
-    fields={k: v for k, v in replicaset.KIND.fields.items() if k != "terminatingReplicas"},
-    truth=replicaset.truth,
-    owes=replicaset.owes,
-    goal=replicaset.goal,
-    canary=Canary(),
+KIND = KindModel(
+    ResourceModel(record=ReplicationController, keep=_keep),
+    StatusModel(
+        about="As for a ReplicaSet.",
+        fields={
+            k: v for k, v in replicaset.KIND.status.fields.items() if k != "terminatingReplicas"
+        },
+        truth=replicaset.truth,
+    ),
+    ControllerModel(
+        makes_pods=True,
+        creating=creating,
+        owes=replicaset.owes,
+        goal=replicaset.goal,
+        canary=Canary(),
+    ),
 )

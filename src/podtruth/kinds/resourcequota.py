@@ -7,11 +7,12 @@ from podtruth.history.objects import Cost, Pod, Requirement, Selector, Workload,
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import FOREVER, Steps
+from podtruth.truth.controller import Canary, ControllerModel
 from podtruth.truth.cost import thousandths
 from podtruth.truth.counting import Between, Truth, undefined_while, weighed
 from podtruth.truth.fields import Quantity, counts
 from podtruth.truth.keeping import Keeper, metadata
-from podtruth.truth.kind import Canary, Kind
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
 
 FIELD = "used.pods"
 OBJECTS = "used.count/pods"  # which finished pods are in too
@@ -65,17 +66,6 @@ def _numbers(amounts: dict[str, str]) -> dict[str, int]:
     }
 
 
-def shortages(quota: ResourceQuota, asked: str) -> list[str]:
-    """The resources that it has too little of, for amounts such as pods=1,requests.cpu=10m."""
-    return [
-        name
-        for name, _, amount in (part.partition("=") for part in asked.split(","))
-        if name in quota.enforced
-        and thousandths(quota.used.get(name, "0")) + thousandths(amount)
-        > thousandths(quota.enforced[name])
-    ]
-
-
 def stands_for(field: str) -> str:
     return field if field in (FIELD, OBJECTS) else CPU if field.endswith(".cpu") else OTHER
 
@@ -100,7 +90,7 @@ def _used(owner: Life[ResourceQuota], field: str, replay: Replay) -> Truth:
         for a, b, amount in steps.pieces():
             spans.append((a, b, amount))
             if (more := amount.high - steps.before(a).high) > 0:
-                spans.append((a - replay.budget, a, Between(0, more)))
+                spans.append((replay.lag(owner).oldest_view(a), a, Between(0, more)))
     unit = _unit(field)
     total = weighed(spans).map(lambda n: Between(n.low // unit, -(-n.high // unit)))
     counts_pods = field in (FIELD, OBJECTS)
@@ -109,7 +99,7 @@ def _used(owner: Life[ResourceQuota], field: str, replay: Replay) -> Truth:
         "{} pod{s} existed" if counts_pods else "its pods were to be charged {}",
         lambda t: (name for name, steps in every if steps.at(t).high),
     )
-    used.show = KIND.meaning(field).show
+    used.show = KIND.status.meaning(field).show
     undefined_while(owner.state.map(lambda q: not q or field not in q.status), [used])
     return used
 
@@ -144,21 +134,27 @@ def largest_charge(
     return 1 if field in (FIELD, OBJECTS) else -(-max(amounts, default=0) // _unit(field))
 
 
-KIND = Kind(
-    record=ResourceQuota,
-    keep=_keep,
-    pods=lambda life, replay: replay.pods_beside(life),
-    fields=counts(f"{FIELD} {OBJECTS}") | {CPU: Quantity(milli=True), OTHER: Quantity()},
-    stands_for=stands_for,
-    about="Unfinished pods in its scopes, for their requests and limits of cpu, memory, ephemeral "
-    "storage, huge pages and extended resources. Admission may charge for a pod before it exists.",
-    truth=truth,
-    why_not="they limit nothing that pods are charged for, or their scopes were not recorded",
-    woken=lambda _, old, new: bool(old and not old.terminal and (not new or new.terminal)),
-    leads=True,
-    manifest="quota.yaml",
-    canary=Canary(
-        lambda n: {"hard": {"count/podtemplates": str(1_000_001 + 2 * n)}},
-        lambda sent, seen: seen["status"].get("hard") == sent["spec"]["hard"],
+KIND = KindModel(
+    ResourceModel(record=ResourceQuota, keep=_keep, manifest="quota.yaml"),
+    StatusModel(
+        pods=lambda life, replay: replay.pods_beside(life),
+        fields=counts(f"{FIELD} {OBJECTS}") | {CPU: Quantity(milli=True), OTHER: Quantity()},
+        stands_for=stands_for,
+        about="Unfinished pods in its scopes, for their requests and limits of cpu, memory, "
+        "ephemeral "
+        "storage, huge pages and extended resources. Admission may charge for a pod before it "
+        "exists.",
+        truth=truth,
+        why_not="they limit nothing that pods are charged for, or their scopes were not recorded",
+        written_by_admission=True,
+    ),
+    ControllerModel(
+        enqueued_by_pod=lambda _, old, new: bool(
+            old and not old.terminal and (not new or new.terminal)
+        ),
+        canary=Canary(
+            lambda n: {"hard": {"count/podtemplates": str(1_000_001 + 2 * n)}},
+            lambda sent, seen: seen["status"].get("hard") == sent["spec"]["hard"],
+        ),
     ),
 )

@@ -13,10 +13,12 @@ from podtruth.history.objects import Node, Object, Pod, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import NOTHING, Json, dig, equalities
 from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.truth.controller import ControllerModel
 from podtruth.truth.counting import Span, Truth, count, exactly, undefined_while
 from podtruth.truth.fields import Flag, counts
 from podtruth.truth.keeping import Keeper, metadata
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.truth.lag import Cause, Lag, always
 from podtruth.truth.pods import selected_pods, turned
 
 ADDRESSES, NOT_READY = "Endpoints.addresses", "Endpoints.notReadyAddresses"
@@ -34,7 +36,9 @@ _FACTS = {
 }
 _CONDITIONS = "EndpointSliceTerminatingCondition"
 MAX_ADDRESSES = 1000  # an Endpoints object is cut off there
-RETRY_SECONDS = 1.0  # the slices' controller waits so long when its cache is behind its own write
+# The slices' controller waits so long when its cache is behind its own write: defaultSyncBackOff in
+# endpointslice_controller.go.
+RETRY_SECONDS = 1.0
 
 
 class Service(Workload, frozen=True, kw_only=True):
@@ -122,7 +126,9 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
         agrees = combine(
             lambda n, true: n is not None and true.allows(n), found.reported, found.steps
         )
-        swaps += _strangers(members.masked(agrees, None), due[field], replay)
+        swaps += _strangers(
+            members.masked(agrees, None), due[field], replay.lag(owner), replay.start
+        )
     if truths:
         swapped = count(swaps, "").steps.map(lambda n: int(n.high > 0))
         fact = "the right number of pods was listed, and not the right pods"
@@ -172,32 +178,40 @@ def _fields(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[tup
 
 
 def _strangers(
-    members: Steps[frozenset[str] | None], due: dict[str, list[Span]], replay: Replay
+    members: Steps[frozenset[str] | None], due: dict[str, list[Span]], lag: Lag, start: float
 ) -> Iterator[Span]:
     """When a field listed a pod that had not belonged there for the allowed lag."""
-    for a, b, uids in members.pieces(replay.start + replay.budget):
+    for a, b, uids in members.pieces(lag.due(start)):
         for uid in uids or ():
             last = max(
                 (s.end for s in due.get(uid, ()) if s.start < min(b, s.end)), default=-FOREVER
             )
-            yield Span(max(a, last + replay.budget), b, uid)
+            yield Span(max(a, lag.due(last)), b, uid)
 
 
-SERVICE = Kind(
-    record=Service,
-    keep=_service,
-    pods=selected_pods,
-    fields=counts(" ".join(_FACTS)) | {SWAPPED: Flag()},
-    about="Selected pods that have an address. The fields are those of its Endpoints and its "
-    "EndpointSlices, which are not judged while there are none.",
-    truth=truth,
-    why_not="they select no pods, or have no endpoints yet",
-    reads=("Service", "Pod", "Endpoints", "EndpointSlice", "Node"),
-    through=("ReplicaSet",),  # whose canary stands in for its own
-    woken=lambda it, old, new: bool(new and turned(old, new) and selects(it.selector, new.labels)),
-    allowance=lambda *_: RETRY_SECONDS,
-    optional=True,
-    piecemeal=True,
+SERVICE = KindModel(
+    ResourceModel(record=Service, keep=_service, optional=True),
+    StatusModel(
+        pods=selected_pods,
+        fields=counts(" ".join(_FACTS)) | {SWAPPED: Flag()},
+        about="Selected pods that have an address. The fields are those of its Endpoints and its "
+        "EndpointSlices, which are not judged while there are none.",
+        truth=truth,
+        why_not="they select no pods, or have no endpoints yet",
+        reads=("Service", "Pod", "Endpoints", "EndpointSlice", "Node"),
+        spans_objects=True,
+    ),
+    ControllerModel(
+        through=("ReplicaSet",),  # whose canary stands in for its own
+        enqueued_by_pod=lambda it, old, new: bool(
+            new and turned(old, new) and selects(it.selector, new.labels)
+        ),
+        graces=lambda _: [always(Cause.BATCHING, RETRY_SECONDS)],
+    ),
 )
-ENDPOINTS = Kind(record=Endpoints, keep=_endpoints, plural="endpoints", optional=True)
-SLICES = Kind(group="discovery.k8s.io", record=EndpointSlice, keep=_slice, optional=True)
+ENDPOINTS = KindModel(
+    ResourceModel(record=Endpoints, keep=_endpoints, plural="endpoints", optional=True)
+)
+SLICES = KindModel(
+    ResourceModel(group="discovery.k8s.io", record=EndpointSlice, keep=_slice, optional=True)
+)

@@ -1,16 +1,39 @@
 """What a StatefulSet's status should say. Deleting and terminal pods count until they are gone."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 
-from podtruth.history.objects import ControllerRevision, Pod, Workload
+from podtruth.history.objects import ControllerRevision, Pod, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
-from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.history.steps import FOREVER, Steps, combine, stretches, without_repeats
+from podtruth.truth.controller import (
+    ON_DELETE,
+    Canary,
+    ControllerModel,
+    Goal,
+    Hold,
+    OwedStep,
+    RefusalSort,
+)
 from podtruth.truth.counting import Between, Span, Truth, count
 from podtruth.truth.fields import GENERATION, Revision, counts
 from podtruth.truth.keeping import Keeper
-from podtruth.truth.kind import ON_DELETE, Canary, Goal, Hold, Kind, OwedStep
-from podtruth.truth.pods import availability, deadline, generation, owned, owns, surely_available
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.truth.lag import TIMER_ROUNDING
+from podtruth.truth.pods import (
+    availability,
+    available,
+    deadline,
+    generation,
+    min_ready,
+    owned,
+    owns,
+    surely_available,
+)
+
+# Its pods carry its name and a hash in a label, which holds 63 characters.
+LONGEST_NAME = 52
 
 
 class StatefulSet(Workload, frozen=True, kw_only=True):
@@ -216,7 +239,10 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
         turns = (deadline(members[n], spec.min_ready, replay)[1] for n in wanted)
         scaled = owner.spec_since(t)
         # One that turns available after that needs its timer, which may be a round late.
-        due = max((turn + spec.min_ready + 1 for turn in turns if turn > scaled), default=-FOREVER)
+        due = max(
+            (turn + spec.min_ready + TIMER_ROUNDING for turn in turns if turn > scaled),
+            default=-FOREVER,
+        )
         return OwedStep(f"delete {surplus[0].name}", due=due, regardless=True)
     for ordinal in () if first is None else [first] if spec.ordered else wanted:
         if (pod := members.get(ordinal)) is None:
@@ -263,19 +289,85 @@ def _goal(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
     return Goal(spec.replicas, own, updated, hold)
 
 
-KIND = Kind(
-    group="apps",
-    record=StatefulSet,
-    keep=keep,
-    fields=GENERATION
-    | counts("replicas readyReplicas currentReplicas updatedReplicas", timed="availableReplicas")
-    | dict.fromkeys(("updateRevision", "currentRevision"), Revision()),
-    about="Owned pods with its name, until they are gone.",
-    truth=truth,
-    reads=("Pod", "ControllerRevision"),
-    owes=_owes,
-    goal=_goal,
-    counts_own_steps=True,
-    # It has no minReadySeconds before 1.22.
-    canary=Canary(lambda n: {"updateStrategy": {"rollingUpdate": {"partition": n}}}),
+def _creating(owner: Life[StatefulSet], replay: Replay) -> Steps[bool]:
+    """While it lacks a pod whose turn it is. A pod that has finished keeps its name."""
+    ranges = owner.state.map(
+        lambda s: (
+            range(s.first_ordinal, s.first_ordinal + s.replicas)
+            if s and not s.deleting
+            else range(0)
+        )
+    )
+    seconds = min_ready(owner)
+    # At each moment: the ordinals that gain or lose a pod, and those that gain or lose a healthy
+    # one.
+    changes: dict[float, list[tuple[bool, int | None, int]]] = {t: [] for t in ranges.times}
+    for a, b, pod in owned(owner, replay, Pod):
+        spans = [(False, a, b)]
+        if owner.first.ordered and running_and_ready(pod) and not pod.deleting:
+            spans += [(True, s.start, s.end) for s in available(pod, a, b, seconds, replay)]
+        for is_healthy, start, end in spans:
+            if start < end:
+                for t, by in ((start, 1), (end, -1)):
+                    changes.setdefault(t, []).append(
+                        (is_healthy, owner.first.ordinal(pod.name), by)
+                    )
+    present, healthy = Counter[int | None](), Counter[int | None]()
+    times, values = sorted(changes.keys() - {FOREVER}), []
+    for t in times:
+        for is_healthy, ordinal, by in changes[t]:
+            (healthy if is_healthy else present)[ordinal] += by
+        # An ordered set acts only on its first pod that is not healthy.
+        waited_for = healthy if owner.first.ordered else present
+        first = next((n for n in ranges.at(t) if not waited_for[n]), None)
+        values.append(first is not None and not present[first])
+    return without_repeats(times, values)
+
+
+def _cannot_create(
+    owner: Life[StatefulSet], replay: Replay
+) -> Iterator[tuple[float, float, RefusalSort]]:
+    yield from ((a, b, "name taken") for a, b in names_taken(owner, replay))
+    if len(owner.name) > LONGEST_NAME and not replay.dependents(owner, Pod):
+        yield owner.born, owner.gone, "name too long"
+
+
+def names_taken(owner: Life[StatefulSet], replay: Replay) -> Iterator[tuple[float, float]]:
+    """While it wants the name of a pod that it cannot adopt. No Event tells of that."""
+
+    def in_the_way(spec: StatefulSet | None, pod: Pod | None) -> bool:
+        if not (spec and pod and spec.wants(pod.name)):
+            return False
+        adoptable = not (pod.controller or pod.deleting) and selects(spec.selector, pod.labels)
+        return not (adoptable or owns(spec, pod))
+
+    for life in replay.pods_beside(owner):
+        if owner.first.ordinal(life.name) is not None:
+            yield from stretches(combine(in_the_way, owner.state, life.state))
+
+
+KIND = KindModel(
+    ResourceModel(group="apps", record=StatefulSet, keep=keep),
+    StatusModel(
+        fields=GENERATION
+        | counts(
+            "replicas readyReplicas currentReplicas updatedReplicas", timed="availableReplicas"
+        )
+        | dict.fromkeys(("updateRevision", "currentRevision"), Revision()),
+        about="Owned pods with its name, until they are gone.",
+        truth=truth,
+        reads=("Pod", "ControllerRevision"),
+    ),
+    ControllerModel(
+        makes_pods=True,
+        has_revisions=True,
+        creating=_creating,
+        cannot_create=_cannot_create,
+        pods_a_sync=FOREVER,
+        owes=_owes,
+        goal=_goal,
+        counts_own_steps=True,
+        # It has no minReadySeconds before 1.22.
+        canary=Canary(lambda n: {"updateStrategy": {"rollingUpdate": {"partition": n}}}),
+    ),
 )

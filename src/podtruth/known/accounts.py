@@ -1,31 +1,50 @@
-"""Setting findings against excuses. A finding is known only if they cover all of it."""
+"""Setting findings against excuses. A finding is known only if they cover all of it.
+
+What covering means depends on the sort of rule:
+
+- A wrong *value*: the truth is widened, moment by moment, by the excuses in force, and the rule is
+  applied again. Nothing may be left. So an error that is larger than its cause explains is new, and
+  so is one that outlasts its excuse by more than the allowed lag.
+- A wrong *write*: some value within the excused amount of what was written must be justified.
+- A *stall*: the time that no excuse covers must be no more than the rule allows anyway.
+- A wrong *step*: it takes one from an excuse that is in force, so one cause explains one step.
+
+No delay is passed in. A slower controller is a case with other graces, and has accounts of its own.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any
 
-from podtruth.history.objects import Object
-from podtruth.history.replay import TICK, Life, Replay
-from podtruth.history.steps import FOREVER, Steps, combine, overlap, without_repeats
+from podtruth.history.objects import Object, Workload
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, TICK, Steps, combine, without_repeats
+from podtruth.judging.reasons import Code, Reason
 from podtruth.kinds import KINDS
 from podtruth.known.catalogue import catalogue
-from podtruth.known.entry import Bug, Direction, Excuse, Symptom
+from podtruth.known.causes.wakes import next_wake
+from podtruth.known.entry import Bug, Excuse, Symptom
 from podtruth.known.own import own_entries
 from podtruth.rules import RULES, stale
 from podtruth.rules.case import Case, Field
-from podtruth.rules.finding import Finding
-from podtruth.rules.views import last_justified
+from podtruth.rules.finding import Finding, Standing
+from podtruth.rules.rule import Sort
+from podtruth.rules.views import is_justified
 from podtruth.truth.counting import Between, Truth
 
 # A write that mixes caches is tried against this many of the values that it may have meant.
 _MEANT = 5
+_FORGOTTEN = Reason(
+    Code.CAUSE_FORGOTTEN,
+    "a known bug explained a wrong value at first, and the watch no longer holds its cause, so it "
+    "cannot tell whether that still does",
+)
 _PREFERENCE = {"by-design": 0, "reported": 1, "unreported": 2}
 
 
-class Explanation(NamedTuple):
-    bugs: tuple[Bug, ...]  # all that it takes
-    doubt: str = ""
+# The excuses that were found, by the bug's id and the object's UID.
+Book = dict[tuple[str, str], list[Excuse]]
 
 
 def applicable(replay: Replay) -> list[Bug]:
@@ -37,62 +56,66 @@ def applicable(replay: Replay) -> list[Bug]:
 class Accounts:
     """Give it a case's findings in order of time, since they use their excuses up."""
 
-    def __init__(self, case: Case, bugs: Sequence[Bug]) -> None:
-        self._case = case
+    def __init__(self, case: Case, bugs: Sequence[Bug], carried: Book | None = None) -> None:
+        self._case, self._carried = case, carried or {}
         self._bugs = sorted(bugs, key=lambda bug: _PREFERENCE[bug.status])
         self._found: dict[tuple[Bug, str], list[Excuse]] = {}
         self._left_over: dict[object, list[Finding]] = {}
         self._spent: Counter[object] = Counter()
+        self.book: Book = {}
 
-    def explain(self, finding: Finding, delay: float) -> Explanation | None:
-        """`delay` is how much of it the machine's slowness may account for."""
+    def explain(self, finding: Finding) -> Standing:
         if (owner := self._case.replay.lives.get(finding.uid)) is None:
-            return None
-        fitting = [bug for bug in self._bugs if self._fits(bug, finding, delay)]
+            return Standing()
+        fitting = [bug for bug in self._bugs if self._fits(bug, owner, finding)]
         caused = [bug for bug in fitting if self._touches(bug, owner, finding)]
         doubts = [e.doubt for bug in caused for e in self._excuses(bug, owner) if e.doubt]
-        for doubt in ("", *doubts[:1]):
-            if bugs := self._fewest(caused, owner, finding, delay, bool(doubt)):
-                if not finding.about_a_value:
+        for doubt in (None, *doubts[:1]):
+            if bugs := self._fewest(caused, owner, finding, doubtful=bool(doubt)):
+                if RULES[finding.rule].sort in (Sort.STEP, Sort.FACT):
                     self._spent += self._charge(bugs, owner, finding) or Counter()
-                return Explanation(bugs, doubt)
+                return _standing(bugs, doubt)
             if capped := next((bug for bug in fitting if not bug.excuses), None):
-                return Explanation((capped,))
-        return None
+                return _standing((capped,), None)
+        return Standing()
 
-    def _fits(self, bug: Bug, finding: Finding, delay: float) -> bool:
-        # On a ramp, one finding spans many late values: a cap is on the latest of them.
-        lag = finding.seconds
-        if finding.rule == "stale" and finding.excess is not None:
-            lag = finding.excess + self._case.lag(finding.uid, finding.field)
+    def _fits(self, bug: Bug, owner: Life[Object], finding: Finding) -> bool:
+        value = RULES[finding.rule].sort is Sort.VALUE
+
+        def within(seconds: float) -> bool:
+            lag = self._case.lag(owner, finding.field)
+            if value:  # on a ramp, one finding spans many late values: the cap is on the latest
+                return (finding.excess or 0) <= lag.bare.excess(0, seconds)
+            return lag.charged(finding.start, finding.end) <= seconds
+
         # One stretch of error may be too low at first and too high later, by two bugs.
-        either = finding.rule == "stale" and bug.excuses
+        either = value and bug.excuses
         return any(
             self._is_about(s, finding)
             and (either or s.direction == finding.direction)
             and (s.max_size is None or finding.size <= s.max_size)
-            and lag <= (s.max_seconds or FOREVER) + delay
+            and (s.max_seconds is None or within(s.max_seconds))
             for s in bug.symptoms
         )
 
     def _is_about(self, symptom: Symptom, f: Finding) -> bool:
         kind = KINDS.get(f.key)
-        names = (f.field, kind.stands_for(f.field) if kind and f.field else f.field)
+        names = (f.field, kind.status.stands_for(f.field) if kind and f.field else f.field)
         return symptom[:2] == (f.rule, f.key) and symptom.field in names
 
     def _touches(self, bug: Bug, owner: Life[Object], f: Finding) -> bool:
         """Or else a slow moment would be put down to a cause at some other time."""
-        directions = ("low", "high") if f.rule == "stale" else (f.direction,)
+        directions = ("low", "high") if RULES[f.rule].sort is Sort.VALUE else (f.direction,)
         excuses = (e for direction in directions for e in self._for(bug, owner, f, direction))
         return any(e.start <= f.end + TICK and e.end >= f.start - TICK for e in excuses)
 
     def _fewest(
-        self, bugs: list[Bug], owner: Life[Object], finding: Finding, delay: float, doubtful: bool
+        self, bugs: list[Bug], owner: Life[Object], finding: Finding, *, doubtful: bool
     ) -> tuple[Bug, ...]:
         """One bug if one will do, and else those whose excuses must be added up."""
 
         def enough(some: Sequence[Bug]) -> bool:
-            return bool(some) and self._cover(some, owner, finding, delay, doubtful)
+            return bool(some) and self._cover(some, owner, finding, doubtful)
 
         if not enough(bugs):
             return ()
@@ -103,62 +126,52 @@ class Accounts:
                 bugs = others
         return tuple(sorted(bugs, key=lambda bug: bug.pitfall))
 
-    def _cover(
-        self, bugs: Sequence[Bug], owner: Life[Object], f: Finding, delay: float, doubtful: bool
-    ) -> bool:
-        case = self._case
-        if RULES[f.rule].lasts:
-            excuses = (e for bug in bugs for e in self._for(bug, owner, f, f.direction))
-            excused = _slack([e for e in excuses if doubtful or not e.doubt])
-            idle = sum(b - a for a, b, n in excused.pieces(f.start, f.end) if not n)
-            more = max(0, delay - self._hindered(owner, f))
-            return idle <= f.seconds - (f.excess or 0) + more
-        if not f.about_a_value:
+    def _cover(self, bugs: Sequence[Bug], owner: Life[Object], f: Finding, doubtful: bool) -> bool:
+        case, sort = self._case, RULES[f.rule].sort
+        if sort is Sort.STALL:
+            lag, excused = case.lag(owner), self._room(bugs, owner, f, f.direction, doubtful)
+            idle = sum(lag.charged(a, b) for a, b, n in excused.pieces(f.start, f.end) if not n)
+            return idle <= lag.charged(f.start, f.end) - (f.excess or 0)
+        if not sort.is_about_a_value:
             return self._charge(bugs, owner, f) is not None
         workload = case.workload(f.uid)
         assert workload
         field = case.fields(workload)[f.field or ""]
-        if f.rule == "invented":
-            excuses = (e for bug in bugs for e in self._for(bug, owner, f, f.direction))
-            room = _slack([e for e in excuses if doubtful or not e.doubt]).at(f.start)
+        if sort is Sort.WRITE:
+            room = self._room(bugs, owner, f, f.direction, doubtful).at(f.start)
             return self._meant_something_true(field, f, room)
         key = (f.uid, f.field, doubtful, *bugs)
         if key not in self._left_over:
             widened = self._widened(field, bugs, f, doubtful)
             self._left_over[key] = list(stale.check_field(case, widened))
-        return all(
-            (left.excess or 0) <= max(0, delay - self._hindered(owner, left))
-            for left in self._left_over[key]
-            if left.start < f.end and left.end > f.start
-        )
+        return not any(left.start < f.end and left.end > f.start for left in self._left_over[key])
 
-    def _hindered(self, owner: Life[Object], f: Finding) -> float:
-        """The time that faults took during a finding, which its excess already allows for."""
-        return overlap(self._case.hindrances(owner), f.start, f.end)
+    def _room(
+        self, bugs: Sequence[Bug], owner: Life[Object], f: Finding, way: str | None, doubtful: bool
+    ) -> Steps[int]:
+        excuses = (excuse for bug in bugs for excuse in self._for(bug, owner, f, way))
+        return _slack([excuse for excuse in excuses if doubtful or not excuse.doubt])
 
     def _widened(self, field: Field, bugs: Sequence[Bug], f: Finding, doubtful: bool) -> Field:
         """The field, with a truth that accepts whatever the bugs excuse."""
 
-        def room(direction: Direction) -> Steps[int]:
-            excuses = (e for bug in bugs for e in self._for(bug, field.owner, f, direction))
-            return _slack([e for e in excuses if doubtful or not e.doubt])
-
         def widen(true: Between, low: int, high: int) -> Between:
             return Between(max(true.low - low, min(true.low, 0)), true.high + high)
 
-        steps = combine(widen, field.truth.steps, room("low"), room("high"))
+        rooms = (self._room(bugs, field.owner, f, way, doubtful) for way in ("low", "high"))
+        steps = combine(widen, field.truth.steps, *rooms)
         return Field(field.kind, field.owner, field.name, Truth(steps, "", reported=field.reported))
 
     def _meant_something_true(self, field: Field, f: Finding, room: int) -> bool:
-        said, horizon = f.reported or 0, f.start - self._case.replay.budget
+        said = f.reported or 0
         if said < 0:
             return False
         meant = range(said + 1, said + room + 1)
         if f.direction != "low":
             meant = range(said - 1, said - room - 1, -1)
-        recent = field.truth.steps.during(horizon, f.start)
+        recent = self._case.lag(field.owner, field.name).views(field.truth.steps, f.start)
         return any(true.nearest(said) in meant for true in recent) or any(
-            last_justified(self._case, field, value, f.start) >= horizon for value in meant[:_MEANT]
+            is_justified(self._case, field, value, f.start) for value in meant[:_MEANT]
         )
 
     def _charge(
@@ -187,8 +200,42 @@ class Accounts:
     def _excuses(self, bug: Bug, owner: Life[Object]) -> list[Excuse]:
         if (bug, owner.uid) not in self._found:
             found = bug.excuses(self._case, owner) if bug.excuses else ()
-            self._found[bug, owner.uid] = [e for e in found if e.amount > 0 and e.start <= e.end]
+            found = [e for e in found if e.amount > 0 and e.start <= e.end]
+            if carried := self._carried.get((bug.id, owner.uid)):
+                found += _carried_over(carried, found, self._case, owner)
+            self._found[bug, owner.uid] = self.book[bug.id, owner.uid] = found
         return self._found[bug, owner.uid]
+
+
+def _standing(bugs: Sequence[Bug], doubt: Reason | None) -> Standing:
+    ids, link = tuple(bug.id for bug in bugs), bugs[0].link
+    if doubt:
+        return Standing("undecided", ids, link, doubt)
+    return Standing("pitfall" if all(bug.pitfall for bug in bugs) else "known", ids, link)
+
+
+def _carried_over(
+    carried: list[Excuse], found: list[Excuse], case: Case, owner: Life[Any]
+) -> list[Excuse]:
+    """What is left of the excuses that a watch found before it let go of their causes.
+
+    An excuse was worked out from the history up to then, so it does not know what would end it
+    later. Nothing can, until the controller syncs the object again: until then it holds. After that
+    it may or may not, and can only leave a finding undecided. If the cause is still in sight, the
+    excuses that were found afresh take over.
+    """
+    woken = FOREVER
+    if isinstance(owner.first, Workload):
+        woken = next_wake(case, owner, case.replay.start)
+    afresh = min((e.start for e in found if not e.doubt), default=FOREVER) - TICK
+    left = []
+    for excuse in carried:
+        end = min(excuse.end, afresh)
+        left.append(excuse._replace(end=min(end, woken)))
+        left.append(
+            excuse._replace(start=max(excuse.start, woken + TICK), end=end, doubt=_FORGOTTEN)
+        )
+    return [excuse for excuse in left if excuse.start <= excuse.end]
 
 
 def _slack(excuses: Sequence[Excuse]) -> Steps[int]:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from podtruth.history.replay import Life, Replay
+from podtruth.judging.reasons import Reason
 from podtruth.rules.case import Case
 from podtruth.versions import Version
 
@@ -32,7 +33,7 @@ class Excuse(NamedTuple):
     field: str | None = None  # None: all of the bug's symptoms; "": those about no field
     direction: Direction | None = None
     rule: str = ""  # empty: those of all the bug's symptoms
-    doubt: str = ""  # the cause would lie before the history, so nobody can tell if it was there
+    doubt: Reason | None = None  # nobody can tell if the cause was there, or still is
 
 
 Excuses = Callable[[Case, Life[Any]], Iterable[Excuse]]

@@ -43,7 +43,7 @@ class _Symptom(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 raise ValueError(f"`{key}` is one of {', '.join(filter(None, allowed))}")
         if not self.circumstance and None in (self.max_size, self.max_seconds):
             raise ValueError("a symptom needs a `circumstance`, or `max_size` and `max_seconds`")
-        if self.rule in ("stale", "invented") and not (self.field and self.direction):
+        if RULES[self.rule].sort.is_about_a_value and not (self.field and self.direction):
             raise ValueError(f"a symptom of `{self.rule}` needs a `field` and a `direction`")
 
 

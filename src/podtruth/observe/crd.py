@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from podtruth.api.discovery import Discovered
 from podtruth.custom.convention import CONVENTION
 from podtruth.custom.keeping import paths
+from podtruth.custom.kind import Kind
 from podtruth.custom.lookup import recorded_as
 from podtruth.custom.sources import SHIPPED, USER, Offer
 from podtruth.history.records import Served
 from podtruth.history.selectors import Json, dig
 from podtruth.truth.keeping import epoch
-from podtruth.truth.kind import Kind
 
 
 def described(key: str, found: Discovered, offer: Offer | None) -> tuple[Served, Kind]:

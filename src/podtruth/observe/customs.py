@@ -21,8 +21,8 @@ from podtruth.custom.lookup import NOT_SERVED, recorded_as
 from podtruth.custom.sources import SHIPPED, USER, Offer, offers
 from podtruth.history.objects import Custom, Object, Pod
 from podtruth.history.records import Header, Record, Served
-from podtruth.history.replay import TICK
 from podtruth.history.selectors import Json
+from podtruth.history.steps import TICK
 from podtruth.kinds import WITH_PODS
 from podtruth.observe.crd import described
 from podtruth.observe.punctuality import Punctuality

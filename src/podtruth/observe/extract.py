@@ -17,8 +17,7 @@ class Extractor(Keeper):
         self.secrets = private or Secrets()
 
     def __call__(self, kind: str, raw: Json) -> Object:
-        keep = RECORDED[kind].keep
-        assert keep
+        keep = RECORDED[kind].resource.keep
         if self.verbatim:
             kept = keep(raw, self)
             finalizers = tuple(raw["metadata"].get("finalizers") or ()) if kept.deleting else ()

@@ -86,7 +86,7 @@ class Recorder:
 
     def start(self) -> None:
         for kind in RECORDED_KINDS:
-            if self._header.passive or not RECORDED[kind].optional:
+            if self._header.passive or not RECORDED[kind].resource.optional:
                 self._watch(kind)
         optional = partial(self._api.find, absent=(403, 404))
         if self._header.cluster.provider == "existing" and optional(_OPENSHIFT):
@@ -121,7 +121,7 @@ class Recorder:
     def include(self, *kinds: str) -> None:
         """Begin to watch optional kinds, before the first of their objects is made."""
         for kind in kinds:
-            if RECORDED[kind].optional and kind not in (
+            if RECORDED[kind].resource.optional and kind not in (
                 *self._watched,
                 *self._polled,
                 *self.unreadable,
@@ -288,7 +288,7 @@ class Recorder:
         if kind == "Namespace" and self._extract.node_selector is None:
             del self._watched[kind], self._failing[kind]
             return False
-        if RECORDED[kind].optional:  # polling it would cost the other kinds their verdict
+        if RECORDED[kind].resource.optional:  # polling it would cost the other kinds their verdict
             del self._watched[kind], self._failing[kind]
             self._polled.pop(kind, None)
             self.unreadable[kind] = str(error)

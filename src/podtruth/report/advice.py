@@ -1,14 +1,10 @@
-"""What an inconclusive result needed, what happened, and what to try next.
+"""What an inconclusive result needed, what happened, and what to try next."""
 
-A result stores its reasons as text, so they are recognised by their words. That way the results of
-older releases get advice too.
-"""
-
-import re
 import shlex
 from typing import NamedTuple
 
 from podtruth.history.records import ClusterInfo
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import ScenarioResult
 from podtruth.report.command import cluster_flags, selection
 from podtruth.text import one_line
@@ -25,7 +21,6 @@ class Advice(NamedTuple):
 
 
 class _Cause(NamedTuple):
-    words: str
     need: str  # empty where the reason says it
     step: str = ""  # empty: run it again
     run_flags: tuple[str, ...] = ()
@@ -34,73 +29,62 @@ class _Cause(NamedTuple):
 
 _QUIET = "Try again when the machine and the cluster are less busy"
 _AS_TOLD = "Do that, and try again"
-_CAUSES = (
-    _Cause(r"^the scenario needed ", ""),
-    _Cause(r"^never reached: ", "the cluster to reach a certain state"),
-    _Cause(r"^it could not start", "a cluster", "Put that right, and try again"),
-    _Cause(
-        r"^the run ended before|^the worker that|^the history has no end|^the search (did not|was)",
-        "to run to the end",
-    ),
-    _Cause(
-        r"^the controller manager crashed while",
+_PUT_RIGHT = "Fix that, and try again"
+_SLOW = _Cause("a cluster that keeps up, to tell a slow status from a wrong one", _QUIET)
+_CAUSES = {
+    Code.NO_CLUSTER: _Cause("a cluster", _PUT_RIGHT),
+    Code.UNFINISHED: _Cause("to run to the end"),
+    Code.ERROR: _Cause("to run to the end", _PUT_RIGHT),
+    Code.SHARED_CRASH: _Cause(
         "a running controller manager",
         "Run the scenarios one at a time, to see which one causes the crash",
         ("--workers=1",),
     ),
-    _Cause(r"^the watch ended too soon", "more time", "Watch for longer", watch_for="10m"),
-    _Cause(r"^a quota was wrong from the start", "more time", "Watch for longer", watch_for="6m"),
-    _Cause(
-        r"^a node was lost before", "to see how it began", "Read the node's Events, or watch on"
+    Code.FEW_PROGRAMS: _Cause("to judge half of the programs", _QUIET),
+    Code.NOTHING_JUDGED: _Cause("a workload to judge", _AS_TOLD),
+    Code.NOT_JUDGED: _Cause("to read every kind involved", _AS_TOLD),
+    Code.PROGRESS_NOT_JUDGED: _Cause("to know what held a controller up", watch_for="25m"),
+    Code.GAP: _Cause("an unbroken record of the cluster"),
+    Code.NOT_WATCHED: _Cause(
+        "to watch every kind", "Grant the account list and watch on that kind, and try again"
     ),
-    _Cause(r"^only \d+ of \d+ programs", "to judge half of the programs", _QUIET),
-    _Cause(r"^nothing was judged", "a workload to judge", _AS_TOLD),
-    _Cause(r"^[^:]* could not be judged: ", "to read every kind involved", _AS_TOLD),
-    _Cause(
-        r"could (only be polled|no longer be read)",
-        "to watch every kind",
-        "Grant the account list and watch on that kind, and try again",
+    Code.NOT_ORDERED: _Cause(
+        "all writes in one order", "Try again on a cluster that keeps all kinds in one etcd"
     ),
-    _Cause(
-        r"do not share one resourceVersion order",
-        "all writes in one order",
-        "Try again on a cluster that keeps all kinds in one etcd",
+    Code.CLOCK_JUMPED: _Cause(
+        "a steady clock", "Check that both clocks are synchronised, and try again"
     ),
-    _Cause(
-        r"^the cluster's clock moved",
-        "a steady clock",
-        "Check that both clocks are synchronised, and try again",
+    Code.TOO_SOON: _Cause("more time", "Watch for longer", watch_for="10m"),
+    Code.RECOUNT_UNSEEN: _Cause("more time", "Watch for longer", watch_for="6m"),
+    Code.NODE_LOSS_UNSEEN: _Cause("to see how it began", "Read the node's Events, or watch on"),
+    Code.CAUSE_FORGOTTEN: _Cause("to see how it began", "Watch only that namespace, for less time"),
+    Code.DELAY: _SLOW,
+    Code.BACKLOG: _SLOW,
+    Code.UNSEEN_BACKLOG: _Cause(
+        "to tell a slow status from a wrong one",
+        "Use an account that may list and watch in all namespaces, or watch for longer",
+        watch_for="6m",
     ),
-    _Cause(
-        r"may be to blame: |^a backlog leaves",
-        "a cluster that keeps up, to tell a slow status from a wrong one",
-        _QUIET,
-    ),
-    _Cause(
-        r"^the (observer|recorder) saw nothing|^the watch of |^the last lists failed"
-        r"|^the API server could not be reached",
-        "an unbroken record of the cluster",
-    ),
-)
-_ERROR = _Cause("", "to run to the end", "Put that right, and try again")
+}
+_SAYS_IT_ALL = _Cause("")
 
 
 def advise(result: ScenarioResult, cluster: ClusterInfo) -> Advice:
     """The next step is the one for the first reason, which the others often follow from."""
-    reasons = result.reasons or ("no reason was recorded",)
-    causes = [next((c for c in _CAUSES if re.search(c.words, r)), _ERROR) for r in reasons]
-    first, is_scenario = causes[0], "::" in result.id
-    step = first.step or ("Run it alone" if is_scenario else "Try again")
-    step += ", with the search's other options" * (result.id == "explore")
-    return Advice(tuple(map(_sentence, causes, reasons)), step, _command(result.id, cluster, first))
+    reasons = result.reasons or (Reason(Code.UNTYPED, "no reason was recorded"),)
+    first = _CAUSES.get(reasons[0].code, _SAYS_IT_ALL)
+    step = first.step or ("Run it alone" if "::" in result.id else "Try again")
+    if result.id == "explore":
+        step += ", with the search's other options"
+    return Advice(tuple(map(_sentence, reasons)), step, _command(result.id, cluster, first))
 
 
-def _sentence(cause: _Cause, reason: str) -> str:
-    reason = one_line(reason, 800).rstrip(".")
-    if not cause.need:
-        return f"{reason[0].upper()}{reason[1:]}."
-    link = "it stopped: " if cause is _ERROR else "it " * reason.startswith("never ")
-    return f"podtruth needed {cause.need}, but {link}{reason}."
+def _sentence(reason: Reason) -> str:
+    text = one_line(reason.text, 800).rstrip(".")
+    if reason.code not in _CAUSES:
+        return f"{text[:1].upper()}{text[1:]}."
+    link = "it stopped: " if reason.code is Code.ERROR else ""
+    return f"podtruth needed {_CAUSES[reason.code].need}, but {link}{text}."
 
 
 def _command(result_id: str, cluster: ClusterInfo, cause: _Cause) -> str:

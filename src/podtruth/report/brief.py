@@ -19,7 +19,7 @@ def remarks(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, str]]:
     """A label and one line for each sort of remark."""
     if warnings := [warning for s in scenarios for warning in s.warnings]:
         yield "Warning", _some(warnings, 1)
-    if skips := [reason for s in scenarios if s.verdict == "skipped" for reason in s.reasons]:
+    if skips := [reason.text for s in scenarios if s.verdict == "skipped" for reason in s.reasons]:
         yield "Skipped", _some(skips, 2)
     if again := sum(bool(s.attempts) for s in scenarios):
         yield "Run again", f"{counted(again, 'scenario')}, after an inconclusive first run"

@@ -42,9 +42,9 @@ def is_source(address: str) -> bool:
 def citations(findings: Iterable[Finding]) -> list[Citation]:
     found = set()
     for f in findings:
-        if f.known:
-            found.add(_cite(f.bug or "", f.known))
-            found.update(_cite(bug.id, bug.link) for bug in map(entry, f.also) if bug)
+        if f.standing.link:
+            found.add(_cite(f.bug or "", f.standing.link))
+            found.update(_cite(bug.id, bug.link) for bug in map(entry, f.standing.bugs[1:]) if bug)
     return sorted(found)
 
 

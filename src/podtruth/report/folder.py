@@ -14,6 +14,7 @@ import msgspec
 
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.history.file import refuse_newer
+from podtruth.judging.published import parse_results, published
 from podtruth.judging.result import RESULTS_FORMAT, Results
 
 DEFAULT_PARENT = Path("podtruth-results")
@@ -84,7 +85,7 @@ def read_results(folder: Path) -> Results:
             raise UsageError(f"{path} is over the limit of {MAX_RESULTS_BYTES >> 20} MiB.")
         data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
         refuse_newer(data, path, "format", RESULTS_FORMAT)
-        return msgspec.json.decode(data, type=Results)
+        return parse_results(data)
     except (OSError, msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise UsageError(
@@ -151,7 +152,7 @@ class ResultsFolder:
         self.write(self._logs[-1], content)
 
     def save(self, results: Results) -> None:
-        self.write(RESULTS, msgspec.json.format(msgspec.json.encode(results)) + b"\n")
+        self.write(RESULTS, msgspec.json.format(msgspec.json.encode(published(results))) + b"\n")
 
     def write(self, name: str, content: bytes | Iterable[bytes]) -> None:
         write_file(self.path, name, content)

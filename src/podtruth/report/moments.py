@@ -143,7 +143,7 @@ def _status_moments(
     names = [field for field in dict.fromkeys(fields) if field] or ["observedGeneration"]
     judged = case.fields(owner)
     names = [name for name in names if name in judged]
-    elsewhere = case.kind(owner).piecemeal
+    elsewhere = case.kind(owner).status.spans_objects
     written = owner.state.map(lambda w: bool(w and (elsewhere or any(w.status.values()))))
     statuses = combine(lambda *values: values, written, *(judged[n].reported for n in names))
     for t, _, (is_written, *values) in statuses.pieces(owner.born):

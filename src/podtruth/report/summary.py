@@ -27,7 +27,7 @@ def render_summary(results: Results) -> str:
 
 
 def _row(result: ScenarioResult, cluster: ClusterInfo) -> list[str]:
-    texts = [*(f.message for f in telling(result)), *result.reasons, *result.warnings]
+    texts = [*(f.message for f in telling(result)), *map(str, result.reasons), *result.warnings]
     more = f" and {len(texts) - 1} more" if len(texts) > 1 else ""
     said = markdown.code(texts[0]) + more if texts else ""
     if result.verdict == "inconclusive":
@@ -35,7 +35,7 @@ def _row(result: ScenarioResult, cluster: ClusterInfo) -> list[str]:
         said = (
             f"{markdown.code(advice.why[0])}{more} {advice.step}: {markdown.code(advice.command)}"
         )
-    urls = dict.fromkeys(f.known for f in result.findings if f.known)
+    urls = dict.fromkeys(f.standing.link for f in result.findings if f.standing.link)
     return [
         f"**{result.verdict}**" if result.verdict in ("fail", "inconclusive") else result.verdict,
         markdown.code(result.id.rpartition("::")[2]),

@@ -14,18 +14,18 @@ MOST = 6
 class Course(NamedTuple):
     title: str
     states: list[tuple[float, float, str]]
-    named: bool  # a finding's message names it
+    named: bool  # a finding involves it
 
 
 def surroundings(case: Case, findings: Sequence[Finding]) -> list[Course]:
     """Nodes with pods that were ever not Ready, and claims that ever had an owner or a finding."""
     replay = case.replay
-    words = {word.rstrip(",") for finding in findings for word in finding.message.split()}
+    involved = {name for finding in findings for name in finding.involves}
     used = {pod.last.node for pod in replay.of_kind(Pod)}
 
     def course(sort: str, life: Life[Object]) -> Course:
         states = life.state.map(_state).pieces(life.born, replay.end)
-        return Course(f"{sort} {life.name}", [s for s in states if s[2]], life.name in words)
+        return Course(f"{sort} {life.name}", [s for s in states if s[2]], life.name in involved)
 
     nodes = [
         course("Node", life)
@@ -35,7 +35,7 @@ def surroundings(case: Case, findings: Sequence[Finding]) -> list[Course]:
     claims = [
         course("Claim", life)
         for life in replay.of_kind(PersistentVolumeClaim)
-        if life.name in words or any(v.owners for _, _, v in life.versions())
+        if life.name in involved or any(v.owners for _, _, v in life.versions())
     ]
     return sorted(nodes + claims, key=lambda course: not course.named)[:MOST]
 

@@ -14,6 +14,7 @@ from podtruth.errors import PodtruthError
 from podtruth.history.file import read_history
 from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
+from podtruth.judging.reasons import Reason
 from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.report import brief, moments, wording
 from podtruth.report.citations import citations
@@ -90,7 +91,7 @@ def print_summary(
 
 
 def _wants_detail(result: ScenarioResult, strict: bool, bugs: Collection[str]) -> bool:
-    shown = {bug for f in (*result.findings, *result.pitfalls) for bug in (f.bug, *f.also)}
+    shown = {bug for f in (*result.findings, *result.pitfalls) for bug in f.standing.bugs}
     red = result.verdict in ("fail", "inconclusive") or (strict and result.verdict == "known")
     return red or not shown.isdisjoint(bugs)
 
@@ -102,7 +103,7 @@ def _built_in(result: ScenarioResult) -> bool:
 
 def _alike(scenarios: list[ScenarioResult]) -> Iterable[list[ScenarioResult]]:
     """Those with nothing to tell but the same reasons are told together."""
-    groups: dict[tuple[str, tuple[str, ...]], list[ScenarioResult]] = defaultdict(list)
+    groups: dict[tuple[str, tuple[Reason, ...]], list[ScenarioResult]] = defaultdict(list)
     for result in scenarios:
         said = (result.findings, result.undecided, result.pitfalls, result.notes, result.warnings)
         if any(said) or result.attempts:
@@ -134,7 +135,7 @@ def _print_details(
     groups = moments.by_workload(case, (*wording.telling(result), *result.undecided))
     for findings in groups[:MAX_WORKLOADS]:
         for finding in _folded(findings, attrgetter("uid", "rule", "field", "bug", "doubt")):
-            style = "dim" if finding.doubt else "" if finding.known else "red"
+            style = "dim" if finding.standing.reason else "" if finding.standing.link else "red"
             tags = _tags(finding, result)
             console.print(plain(f"  {one_line(finding.message)}", style), plain(tags, "dim"))
         for moment in moments.around(case, findings) if case else ():
@@ -161,7 +162,11 @@ def _print_details(
     lines = [
         *(("Warning", warning) for warning in result.warnings),
         *(("Measured", note) for note in result.notes),
-        *(("An earlier run was inconclusive", r) for a in result.attempts for r in a.reasons[:1]),
+        *(
+            ("An earlier run was inconclusive", r.text)
+            for a in result.attempts
+            for r in a.reasons[:1]
+        ),
         *wording.why_and_next(result, cluster),
     ]
     _print_lines(console, lines, "  ")
@@ -190,8 +195,10 @@ def _tags(finding: Finding, result: ScenarioResult) -> str:
         tags.append("polling saw it" if finding.polled else "polling missed it")
     if finding.repeats:
         tags.append(f"and {finding.repeats} more times")
-    if finding.doubt:
+    if finding.standing.reason:
         tags.append("undecided")
-    elif result.verdict == "fail" and any(other.known for other in result.findings):
-        tags.append("known" if finding.known else "not known")  # a log has no colour to tell by
+    elif result.verdict == "fail" and any(other.standing.link for other in result.findings):
+        tags.append(
+            "known" if finding.standing.link else "not known"
+        )  # a log has no colour to tell by
     return f"[{', '.join(tags)}]"

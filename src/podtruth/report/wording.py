@@ -9,20 +9,23 @@ from podtruth.history.records import ClusterInfo
 from podtruth.judging.coverage import Judged
 from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.report.advice import advise
-from podtruth.rules.finding import Finding, duration
-from podtruth.text import plural, printable
+from podtruth.rules.finding import Finding
+from podtruth.text import duration, plural, printable
 from podtruth.versions import standing
 
 
 def verdict_text(result: ScenarioResult, cluster: ClusterInfo) -> str:
-    lines = [f.message + (f" (known: {f.known})" if f.known else "") for f in telling(result)]
+    lines = [
+        f.message + (f" (known: {f.standing.link})" if f.standing.link else "")
+        for f in telling(result)
+    ]
     return printable("\n".join([*lines, *(text for _, text in why_and_next(result, cluster))]))
 
 
 def why_and_next(result: ScenarioResult, cluster: ClusterInfo) -> list[tuple[str, str]]:
     """A label and a line for each reason and, if it is inconclusive, for what to try."""
     if result.verdict != "inconclusive":
-        return [("Why", reason) for reason in result.reasons]
+        return [("Why", reason.text) for reason in result.reasons]
     advice = advise(result, cluster)
     return [*(("Why", sentence) for sentence in advice.why), ("Next", advice.next)]
 
@@ -53,7 +56,7 @@ def cluster_name(cluster: ClusterInfo) -> str:
 
 
 def coverage(scenarios: Sequence[ScenarioResult]) -> list[tuple[str, str]]:
-    """A label and a line for each kind that was judged, and each thing that was not."""
+    """A label and a line for each kind that was judged, each long grace and all that was not."""
     kinds: dict[str, list[Judged]] = defaultdict(list)
     left_out: Counter[tuple[str, str]] = Counter()
     for result in scenarios:
@@ -67,6 +70,11 @@ def coverage(scenarios: Sequence[ScenarioResult]) -> list[tuple[str, str]]:
         name = kind if total.objects == 1 else plural(kind)
         what = f"{total.objects} {name} for {duration(total.seconds)}"
         lines.append(("Judged", f"{what} ({', '.join(total.fields)})"))
+    for grace in (grace for result in scenarios for grace in result.graces):
+        text = (
+            f"{grace.subject}, for {duration(grace.seconds)} from {grace.start:g} s: {grace.cause}"
+        )
+        lines.append(("Grace", text))
     uncounted: dict[str, dict[str, None]] = defaultdict(dict)
     for (what, reason), count in left_out.items():
         if count:
@@ -83,8 +91,8 @@ def gravest_first(result: ScenarioResult) -> list[Finding]:
     return sorted(
         findings,
         key=lambda f: (
-            f.doubt is not None,
-            f.known is not None,
+            f.standing.reason is not None,
+            f.standing.link is not None,
             f.rule == "claim",
             f.reported is None,
             (f.uid, f.field) not in claimed,  # the scenario is about the fields that it claims
@@ -99,6 +107,10 @@ def telling(result: ScenarioResult) -> list[Finding]:
     return [
         f
         for f in gravest_first(result)
-        if not f.doubt
-        and (f.rule != "claim" or not f.known or (f.uid, f.field, f.reported, f.truth) not in said)
+        if not f.standing.reason
+        and (
+            f.rule != "claim"
+            or not f.standing.link
+            or (f.uid, f.field, f.reported, f.truth) not in said
+        )
     ]

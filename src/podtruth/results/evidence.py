@@ -8,6 +8,7 @@ from podtruth.history.file import read_history
 from podtruth.history.records import History
 from podtruth.history.replay import Replay
 from podtruth.judging.excerpt import anonymous, excerpt
+from podtruth.judging.reasons import Reason
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.judging.verdict import judge_case
 from podtruth.report import folder as layout
@@ -21,8 +22,6 @@ from podtruth.report.timeline.portion import portion
 from podtruth.report.timeline.view import build_view
 from podtruth.report.wording import run_notes
 from podtruth.rules.case import Case
-
-UNFINISHED = "the run ended before this scenario did"
 
 
 def judged(history: History) -> tuple[Case, ScenarioResult]:
@@ -62,7 +61,7 @@ def draw(
     return replace(result, timeline=timeline, bundle=bundle)
 
 
-def salvage(folder: Path, scenario: str, reason: str) -> ScenarioResult:
+def salvage(folder: Path, scenario: str, reason: Reason) -> ScenarioResult:
     """The verdict and evidence of a scenario that never reported, from what it had recorded."""
     path = layout.inside(folder, layout.history_path(scenario))
     if not path.is_file() or not path.stat().st_size:

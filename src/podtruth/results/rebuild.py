@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
+from podtruth.judging.reasons import UNFINISHED
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.report.folder import ResultsFolder, history_path, inside, log_path, read_results, slug
 from podtruth.report.wording import gravest_first
-from podtruth.results.evidence import UNFINISHED, draw, judged, publish, salvage
+from podtruth.results.evidence import draw, judged, publish, salvage
 from podtruth.rules.case import Case
 
 

@@ -1,36 +1,43 @@
-"""History -> findings. One file a rule: each has a `RULE`, and is found by its file."""
+"""History -> findings. One file or folder a rule: each has a `RULE`, and is found by its name.
 
-from collections.abc import Iterable, Iterator
+The rules of a single kind are in a folder named after that kind.
+"""
+
+from collections.abc import Container, Iterable
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
+from podtruth.history.objects import Object, Workload
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule
+from podtruth.rules.finding import Finding, Unjudged
+from podtruth.rules.rule import Rule
 
 RULES: dict[str, Rule] = {
-    name.replace("_", "-"): rule
-    for _, name, _ in iter_modules(__path__)
-    if (rule := getattr(import_module(f"{__name__}.{name}"), "RULE", None))
+    name.rpartition(".")[2].replace("_", "-"): rule
+    for _, name, _ in walk_packages(__path__, f"{__name__}.")
+    if (rule := getattr(import_module(name), "RULE", None))
 }
 
 
+def apply_rules(case: Case, names: Container[str] = RULES) -> tuple[list[Finding], list[Unjudged]]:
+    asked = case.replay.header.extra_rules
+    rules = [r for name, r in RULES.items() if name in names and (name in asked or not r.opt_in)]
+    reports: list[Finding | Unjudged] = []
+    for life in case.subjects:
+        # A workload whose truth cannot be read is left to the rules that are about any object.
+        readable = not isinstance(life.first, Workload) or case.workload(life.uid)
+        for rule in rules:
+            applies = isinstance(life.first, rule.about) and (readable or rule.about is Object)
+            if applies and rule.check:
+                reports += rule.check(case, life)
+    if case.covers_history:
+        reports += (report for r in rules if r.check_history for report in r.check_history(case))
+    findings = in_order(report for report in reports if isinstance(report, Finding))
+    return findings, [report for report in reports if isinstance(report, Unjudged)]
+
+
 def find(case: Case) -> list[Finding]:
-    return in_order(finding for _, findings in find_by_part(case) for finding in findings)
-
-
-def find_by_part(case: Case) -> Iterator[tuple[Case, list[Finding]]]:
-    """Each part of the case and its findings. Be done with one part before you take the next."""
-    header = case.replay.header
-    rules = [
-        rule
-        for name, rule in RULES.items()
-        if (not rule.opt_in or name in header.extra_rules)
-        and not (rule.needs_scenario and header.passive)
-    ]
-    for part in case.parts():
-        yield part, in_order(f for rule in rules if not rule.whole for f in rule.check(part))
-    rest = case.only([], case.replay)
-    yield rest, in_order(f for rule in rules if rule.whole for f in rule.check(case))
+    return in_order(finding for part in case.parts() for finding in apply_rules(part)[0])
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:

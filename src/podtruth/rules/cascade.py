@@ -6,14 +6,17 @@ The policy is read from the owner's finalizers. The order in which dependents go
 from collections.abc import Iterator
 
 from podtruth.history.objects import Object, Owner
-from podtruth.history.replay import TICK, Life, Replay
-from podtruth.history.steps import FOREVER
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, TICK
+from podtruth.judging.deleters import WHO_DELETED, Deleter
 from podtruth.kinds import WITH_PODS
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about, duration
+from podtruth.rules.finding import Finding, Unjudged, about
+from podtruth.rules.rule import Rule, Sort
+from podtruth.text import duration
 
-COLLECTOR = "GarbageCollector"
-# It asks the server for new kinds this often, and a CRD's timestamp has whole seconds.
+# The collector asks the server for new kinds every 30 s (startGarbageCollectorController), and a
+# CRD's timestamp has whole seconds.
 DISCOVERY_SECONDS = 31.0
 
 
@@ -25,40 +28,38 @@ def collected_from(life: Life[Object], replay: Replay) -> float:
     return min(made, replay.local(life.first.created)[1]) + DISCOVERY_SECONDS
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
     replay = case.replay
-    for owner in replay.of_kind(Object):
-        if not replay.start < owner.deleted < FOREVER:
+    dependents = replay.dependents(owner, Object) if replay.start < owner.deleted < FOREVER else []
+    if not dependents:
+        return
+    finalizers = {f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers}
+    oldest_view = case.lags.of_collector(owner).oldest_view(owner.deleted)
+    for dependent in dependents:
+        if "orphan" in finalizers and lost_in_a_race(case, owner, dependent):
+            text = f"it was deleted with the orphan policy, yet {_label(dependent)} was deleted"
+            yield about(owner, "cascade", text, field="orphan", start=dependent.deleted)
             continue
-        finalizers = {
-            f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers
-        }
-        for dependent in replay.dependents(owner, Object):
-            if "orphan" in finalizers and lost_in_a_race(owner, dependent, replay):
-                text = f"it was deleted with the orphan policy, yet {_label(dependent)} was deleted"
-                yield about(owner, "cascade", text, field="orphan", start=dependent.deleted)
-                continue
-            reference = _reference(dependent.state.before(owner.deleted), owner)
-            if reference is None:
-                continue
-            # The collector cannot honour a reference that it has not seen yet.
-            since = max(_referred_since(dependent, owner), collected_from(dependent, replay))
-            slack = owner.deleted - since - replay.budget
-            if "orphan" in finalizers:
-                if slack > 0:
-                    yield from _orphan(case, owner, dependent, slack)
-                continue
-            if "foregroundDeletion" in finalizers and reference.blocks_deletion and slack > 0:
-                yield from _foreground(case, owner, dependent, slack)
-            yield from _background(case, owner, dependent)
+        reference = _reference(dependent.state.before(owner.deleted), owner)
+        if reference is None:
+            continue
+        # The collector cannot honour a reference that it has not seen yet.
+        since = max(_referred_since(dependent, owner), collected_from(dependent, replay))
+        if "orphan" in finalizers:
+            if since < oldest_view:
+                yield from _orphan(case, owner, dependent)
+            continue
+        if "foregroundDeletion" in finalizers and reference.blocks_deletion and since < oldest_view:
+            yield from _foreground(case, owner, dependent)
+        yield from _background(case, owner, dependent)
 
 
-def lost_in_a_race(owner: Life[Object], dependent: Life[Object], replay: Replay) -> bool:
+def lost_in_a_race(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:
     """It came to name its owner only about when that was deleted, and was collected for it."""
     named = dependent.state.first(lambda version: _reference(version, owner))
     return (
         owner.first.kind in WITH_PODS
-        and named >= owner.deleted - replay.budget
+        and named >= case.lags.of_collector(owner).oldest_view(owner.deleted)
         and max(owner.gone, named) < dependent.deleted < FOREVER
         and bool(_reference(dependent.state.before(dependent.deleted), owner))
     )
@@ -78,9 +79,7 @@ def _label(life: Life[Object]) -> str:
     return f"{life.first.kind} {life.name}"
 
 
-def _foreground(
-    case: Case, owner: Life[Object], dependent: Life[Object], slack: float
-) -> Iterator[Finding]:
+def _foreground(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:
     reference = _reference(dependent.state.at(owner.gone), owner)
     if owner.gone < FOREVER and reference and reference.blocks_deletion:
         yield about(
@@ -90,8 +89,7 @@ def _foreground(
             field="foreground",
             start=owner.gone,
             seconds=max(0, min(dependent.gone, case.replay.end) - owner.gone),
-            recovered=dependent.gone < FOREVER,
-            excess=slack,
+            ending="recovered" if dependent.gone < FOREVER else "open",
         )
 
 
@@ -103,7 +101,7 @@ def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Ite
     end = dependent.state.first(lambda v: not _reference(v, owner), owner.gone)
     end = min(end, dependent.deleted, replay.end)
     due = max(owner.gone, collected_from(owner, replay), collected_from(dependent, replay))
-    excess = end - due - case.budget(owner, due, end)
+    excess = case.lags.of_collector(owner).excess(due, end)
     if excess > 0:
         yield about(
             owner,
@@ -113,49 +111,46 @@ def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Ite
             field="background",
             start=owner.gone,
             seconds=end - owner.gone,
-            recovered=end < replay.end,
+            ending="recovered" if end < replay.end else "open",
             excess=excess,
         )
 
 
 def _orphan(
-    case: Case, owner: Life[Object], dependent: Life[Object], slack: float
-) -> Iterator[Finding]:
+    case: Case, owner: Life[Object], dependent: Life[Object]
+) -> Iterator[Finding | Unjudged]:
     replay = case.replay
     if owner.gone < FOREVER and _reference(dependent.state.at(owner.gone), owner):
         text, t = f"{_label(dependent)} kept its reference", owner.gone
-    elif _deleted_by_collector(case, owner, dependent):
+    elif _went_with_its_owner(case, owner, dependent):
         text, t = f"{_label(dependent)} was deleted", dependent.deleted
+        if case.deleters.of(dependent) is Deleter.UNKNOWN:
+            yield Unjudged("cascade", owner, t, t, WHO_DELETED)
+            return
     else:
         return
-    yield about(
-        owner,
-        "cascade",
-        f"it was deleted with the orphan policy, yet {text}",
-        field="orphan",
-        start=t,
-        seconds=replay.end - t,
-        excess=slack,
-    )
+    text = f"it was deleted with the orphan policy, yet {text}"
+    yield about(owner, "cascade", text, field="orphan", start=t, seconds=replay.end - t)
 
 
-def _deleted_by_collector(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:
-    """Whether nothing but the owner's deletion explains that of the dependent."""
-    replay = case.replay
-    before = dependent.state.before(dependent.deleted)
-    if not owner.deleted < dependent.deleted < min(owner.gone + replay.budget, FOREVER):
+def _went_with_its_owner(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:
+    """Whether nothing that is known, but the owner's deletion, explains that of the dependent."""
+    before, lag = dependent.state.before(dependent.deleted), case.lag(owner)
+    if not owner.deleted < dependent.deleted < lag.bare.due(owner.gone):
         return False
-    if case.deleted_by_others(dependent) or before is None:
+    deleter = case.deleters.of(dependent)
+    if deleter in (Deleter.EVICTION, Deleter.OUTSIDER) or before is None:
         return False
     if before.controller not in (None, owner.uid):  # adopted, and deleted by its new owner
         return False
+    if deleter is Deleter.COLLECTOR:
+        return True
     # The owner's own controller may still have been acting on a recent change of spec or of a pod.
-    recently = owner.deleted - replay.budget, owner.deleted
-    specs = owner.state.during(*recently)
+    specs = lag.views(owner.state, owner.deleted)
     if len({getattr(spec, "generation", 0) for spec in specs if spec and not spec.deleting}) > 1:
         return False
     states = (pod.state.map(lambda p: p and p.state) for pod in case.pods(owner))
-    return all(len(state.during(*recently)) == 1 for state in states)
+    return all(len(lag.views(state, owner.deleted)) == 1 for state in states)
 
 
-RULE = Rule(check, "A deletion should keep to its propagation policy.", exact=True, whole=True)
+RULE = Rule(check, Sort.STEP, "A deletion should keep to its propagation policy.", about=Object)

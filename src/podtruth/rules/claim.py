@@ -1,74 +1,88 @@
 """`claim`: something that the scenario itself asserted did not hold."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from podtruth.history.objects import Workload
 from podtruth.history.records import Abort, Expect, Predicate
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import TICK
+from podtruth.judging.reasons import Code, Reason
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about, duration, outcome
+from podtruth.rules.finding import Finding, Unjudged, about, lasting
+from podtruth.rules.rule import Rule, Sort
+from podtruth.text import duration
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: Case) -> Iterator[Finding | Unjudged]:
     replay = case.replay
     for claim in replay.records(Expect):
         yield from _expectation(case, claim)
-
-    def broken(text: str, start: float, end: float, claim: Predicate | None = None) -> Finding:
-        if claim and claim.subject and (life := replay.lives.get(claim.subject.uid)):
-            facts = {"start": start, "seconds": end - start, "recovered": start < end < replay.end}
-            return about(life, "claim", text, field=claim.what, **facts)
-        return Finding(
-            rule="claim",
-            namespace=replay.header.namespace,
-            message=text,
-            start=start,
-            at=start,
-            seconds=end - start,
-            recovered=start < end < replay.end,
-        )
-
     for predicate in replay.records(Predicate):
         if predicate.claim == "never" and predicate.true:
             start, end = predicate.true[0]
             text = f'"{predicate.what}" must never hold, yet held for {duration(end - start)}'
-            yield broken(text, start, end, predicate)
+            yield _broken(replay, text, start, end, predicate)
         elif predicate.claim == "sometime" and not predicate.true:
             text = f'"{predicate.what}" should have held at some time, and never did'
-            yield broken(text, replay.start, replay.end, predicate)
+            yield _broken(replay, text, replay.start, replay.end, predicate)
     for abort in replay.records(Abort):
         if abort.cause == "assertion":
-            yield broken(f"An assertion failed: {abort.reason}", abort.t, abort.t)
+            yield _broken(replay, f"An assertion failed: {abort.reason}", abort.t, abort.t)
 
 
-def _expectation(case: Case, claim: Expect) -> Iterator[Finding]:
-    replay, owner = case.replay, case.workload(claim.subject.uid)
-    if owner is None:
+def _broken(
+    replay: Replay, text: str, start: float, end: float, claim: Predicate | None = None
+) -> Finding:
+    ending = "recovered" if start < end < replay.end else "open"
+    facts: dict[str, Any] = {"start": start, "at": start, "seconds": end - start, "ending": ending}
+    if claim and claim.subject and (life := replay.lives.get(claim.subject.uid)):
+        return about(life, "claim", text, field=claim.what, **facts)
+    return Finding(rule="claim", namespace=replay.header.namespace, what=text, **facts)
+
+
+def _expectation(case: Case, claim: Expect) -> Iterator[Finding | Unjudged]:
+    """It needs only the object's own status, so it is judged even where the truth is not."""
+    replay = case.replay
+    owner: Life[Any] | None = replay.lives.get(claim.subject.uid)
+    if owner is None or not isinstance(owner.first, Workload):
+        text = f"the scenario expects {claim.field} of {claim.subject}, which was never seen"
+        yield Unjudged("claim", None, claim.t, replay.end, Reason(Code.NOT_JUDGED, text), True)
         return
     reported = owner.state.map(lambda w: w.reported(claim.field) if w else None)
-    met = reported.first(lambda value: value == claim.value, claim.t)
-    field = case.fields(owner).get(claim.field)
+    end = reported.first(lambda value: value == claim.value, claim.t)
+    field = case.fields(owner).get(claim.field) if case.workload(owner.uid) else None
     if field and field.truth.steps.at(claim.t).allows(claim.value):
         # The claim was about the pods as they were, and lapses when they move on.
-        met = min(met, field.truth.steps.first(lambda true: not true.allows(claim.value), claim.t))
-    end = min(met, replay.end)
-    excess = end - claim.t - case.budget(owner, claim.t, end, claim.field)
-    if excess > 0:
-        at = end - excess
-        value, show = reported.at(at), case.meaning(owner.uid, claim.field).show
+        end = min(end, field.truth.steps.first(lambda true: not true.allows(claim.value), claim.t))
+    end, lag = min(end, replay.end), case.lag(owner, claim.field)
+    if lag.is_late(claim.t, end):
+        at, show = lag.due(claim.t), case.meaning(owner.uid, claim.field).show
+        value = reported.at(at)
         said = "was gone with its object" if value is None else f"said {show(value)}"
         yield about(
             owner,
             "claim",
-            f"{claim.field} {said} where the scenario expects {show(claim.value)}, "
-            f"{outcome(end - claim.t, met == end)}",
+            f"{claim.field} {said} where the scenario expects {show(claim.value)}",
             field=claim.field,
             reported=value,
             truth=claim.value,
-            start=claim.t,
             at=at,
-            seconds=end - claim.t,
-            recovered=met == end,
-            excess=excess,
+            excess=lag.excess(claim.t, end),
+            varied=len(reported.during(at, end - TICK / 2)) > 1,
+            **lasting(replay, owner, claim.t, end, still_wrong=bool(field and field.error.at(end))),
         )
 
 
-RULE = Rule(check, whole=True)
+def _restates(claim: Finding, other: Finding) -> bool:
+    """A broken `expect` may say just what a `stale` finding says."""
+    return (
+        other.rule == "stale"
+        and (other.uid, other.field, other.direction) == (claim.uid, claim.field, claim.direction)
+        and claim.size <= other.size
+        and other.start <= claim.at
+        and claim.end <= other.end + TICK
+    )
+
+
+RULE = Rule(None, Sort.STEP, check_history=check, restates=_restates)

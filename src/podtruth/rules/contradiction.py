@@ -7,37 +7,29 @@ from collections.abc import Iterator
 from functools import partial
 
 from podtruth.history.objects import Workload
+from podtruth.history.replay import Life
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about, outcome
+from podtruth.rules.finding import Finding, about, lasting
+from podtruth.rules.rule import Rule, Sort
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
     replay = case.replay
-    for owner in case.workloads:
-        for part, whole in case.kind(owner).at_most:
-            if not {part, whole} <= case.fields(owner).keys():
-                continue
-            for a, b, pair in owner.state.map(partial(_clash, part, whole)).pieces(
-                owner.born, replay.end
-            ):
-                if (
-                    pair
-                    and replay.start < a
-                    and b < replay.end
-                    and b - a <= case.budget(owner, a, b)
-                ):
-                    text = f"one write said {part} {pair[0]} and {whole} {pair[1]}"
-                    yield about(
-                        owner,
-                        "contradiction",
-                        f"{text}, {outcome(b - a, recovered=True)}",
-                        field=part,
-                        reported=pair[0],
-                        truth=pair[1],
-                        start=a,
-                        seconds=b - a,
-                        recovered=True,
-                    )
+    for part, whole in case.kind(owner).status.at_most:
+        if not {part, whole} <= case.fields(owner).keys():
+            continue
+        clashes = owner.state.map(partial(_clash, part, whole))
+        for a, b, pair in clashes.pieces(owner.born, replay.end):
+            if pair and replay.start < a and b < replay.end and not case.lag(owner).is_late(a, b):
+                yield about(
+                    owner,
+                    "contradiction",
+                    f"one write said {part} {pair[0]} and {whole} {pair[1]}",
+                    field=part,
+                    reported=pair[0],
+                    truth=pair[1],
+                    **lasting(replay, owner, a, b, still_wrong=bool(clashes.at(b))),
+                )
 
 
 def _clash(part: str, whole: str, version: Workload | None) -> tuple[int, int] | None:
@@ -45,4 +37,4 @@ def _clash(part: str, whole: str, version: Workload | None) -> tuple[int, int] |
     return pair if pair[0] > pair[1] else None
 
 
-RULE = Rule(check)
+RULE = Rule(check, Sort.FACT)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from podtruth.history.records import Action, Crash
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about
+from podtruth.rules.finding import Finding, about
+from podtruth.rules.rule import Rule, Sort
 from podtruth.text import one_line
 
 
@@ -17,7 +18,7 @@ def check(case: Case) -> Iterator[Finding]:
         if owner := next(filter(None, acted_on), None) or next(iter(case.workloads), None):
             yield about(owner, "crash", text, start=crash.t)
         else:
-            yield Finding(rule="crash", message=text.capitalize(), start=crash.t, at=crash.t)
+            yield Finding(rule="crash", what=text.capitalize(), start=crash.t, at=crash.t)
 
 
-RULE = Rule(check, "The controller manager should keep running.", whole=True)
+RULE = Rule(None, Sort.FACT, "The controller manager should keep running.", check_history=check)

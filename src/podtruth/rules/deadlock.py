@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from podtruth.history.records import Wait
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about
+from podtruth.rules.finding import Finding, about
+from podtruth.rules.rule import Rule, Sort
 from podtruth.rules.state import States
 
 
@@ -14,10 +15,11 @@ def check(case: Case) -> Iterator[Finding]:
             continue
         owner, why = case.replay.lives[wait.subject.uid], wait.reason
         workload = case.workload(owner.uid)
-        if workload and case.kind(workload).makes_pods:
+        if workload and case.kind(workload).controller.makes_pods:
             cause = States(case, wait.t).of(workload).cause
             why = f"{cause.text}. {cause.advice}" if cause else why
         yield about(owner, "deadlock", f"{wait.what} can never finish: {why}", start=wait.t)
 
 
-RULE = Rule(check, "A rollout, and a drain of any node, should be able to finish.", whole=True)
+_PROMISE = "A rollout, and a drain of any node, should be able to finish."
+RULE = Rule(None, Sort.FACT, _PROMISE, check_history=check)

@@ -1,16 +1,39 @@
-"""What a rule is, and what it reports."""
+"""What a rule reports: a finding, or that it could not judge something."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from podtruth.history.objects import Object, key_of
-from podtruth.history.replay import Life
-from podtruth.rules.case import Case
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import TICK
+from podtruth.judging.reasons import Reason
+from podtruth.text import duration
+
+# How a finding ended: it did not, it came right, another error took its place, or its object went.
+Ending = Literal["open", "recovered", "replaced", "gone"]
+_ENDINGS: dict[Ending, str] = {
+    "open": "and never recovered",
+    "recovered": "then recovered",
+    "replaced": "and was then wrong in another way",
+    "gone": "until it was deleted",
+}
 
 
-class Finding(msgspec.Struct, frozen=True, kw_only=True):
+class Standing(msgspec.Struct, frozen=True):
+    """What a finding counts as. A rule's findings are all new, until they are weighed."""
+
+    name: Literal["new", "known", "pitfall", "undecided"] = "new"
+    # The catalogue's ids of all the bugs that it takes to explain it. An undecided finding has
+    # them too, if they would explain it.
+    bugs: tuple[str, ...] = ()
+    link: str | None = None  # the upstream report of the first, or that there is none
+    reason: Reason | None = None  # why it is undecided
+
+
+class Facts(msgspec.Struct, frozen=True, kw_only=True):
+    """The part of a finding that results.json holds as it is."""
+
     rule: str
     kind: str = ""
     group: str = ""  # of a custom kind
@@ -21,34 +44,49 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     reported: int | None = None
     truth: int | None = None
     pod: str = ""  # the one that a wrong step was taken on
-    message: str
+    involves: tuple[str, ...] = ()  # the names of the nodes and claims that it is about
     start: float
     seconds: float = 0
     at: float  # the moment at which `reported` and `truth` were read
-    recovered: bool = False
-    # How far past the budget it was, where a delay of that much would make it innocent.
-    excess: float | None = None
+    excess: float | None = None  # how far it was past the allowed lag and every certain grace
     polled: bool | None = None  # whether polling saw it; None when polling was off
-    known: str | None = None  # the upstream report of this very bug, or that there is none
-    bug: str | None = None  # the catalogue's id for it
-    also: tuple[str, ...] = ()  # other bugs, where it takes several to explain it
     injected: tuple[str, ...] = ()  # the settings that it needs, and that only podtruth gave
-    doubt: str | None = None  # why it does not count against the cluster
     evidence: str | None = None  # under `watch`: the history that was saved when it opened
     repeats: int = 0  # under `watch`: how often it came back after this
+
+
+class Finding(Facts, frozen=True, kw_only=True):
+    subject: str = ""  # as in "StatefulSet web"
+    what: str  # was wrong with it, as in "readyReplicas said 1 while 2 pods were ready"
+    lasted: bool = False  # its message says for how long, and how it ended
+    varied: bool = False  # `what` is the worst of several errors in that time
+    ending: Ending = "open"
+    remark: str = ""
+    standing: Standing = Standing()
+
+    @property
+    def headline(self) -> str:
+        return f"{self.subject}: {self.what}" if self.subject else self.what
+
+    @property
+    def message(self) -> str:
+        text = self.headline
+        if self.lasted:
+            text += " at worst; it was wrong" if self.varied else ","
+            text += f" for {duration(self.seconds)}, {_ENDINGS[self.ending]}"
+        return f"{text}; {self.remark}" if self.remark else text
 
     @property
     def key(self) -> str:
         return key_of(self.group, self.kind)
 
     @property
-    def about_a_value(self) -> bool:
-        """As opposed to a step that a controller took, or owed."""
-        return self.rule in ("stale", "invented")
-
-    @property
     def end(self) -> float:
         return self.start + self.seconds
+
+    @property
+    def recovered(self) -> bool:
+        return self.ending == "recovered"
 
     @property
     def direction(self) -> str | None:
@@ -60,41 +98,53 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     def size(self) -> int:
         return abs((self.reported or 0) - (self.truth or 0))
 
+    @property
+    def bug(self) -> str | None:
+        return next(iter(self.standing.bugs), None)
 
-class Rule(NamedTuple):
-    check: Callable[[Case], Iterator[Finding]]
-    promise: str = "The scenario's claim should hold."  # for a finding that has no true value
-    # Needs every write, in one order across kinds: polling alone or separate etcds will not do.
-    exact: bool = False
-    opt_in: bool = False
-    # Needs to know who deleted a pod, or what was waited for, which only a scenario does.
-    needs_scenario: bool = False
-    # Looks at more than `case.workloads`, so it cannot be given a part of them.
-    whole: bool = False
-    lasts: bool = False  # its findings are stretches of time, which excuses must cover
-    looks_back: bool = False  # its findings rest on the time before them
+    @property
+    def topic(self) -> tuple[str, str, str | None, str]:
+        return self.uid, self.rule, self.field, self.pod
+
+    def overlaps(self, other: "Finding") -> bool:
+        return self.start <= other.end + TICK / 4 and other.start <= self.end + TICK / 4
 
 
-def about(life: Life[Object], rule: str, text: str, **facts: Any) -> Finding:
-    """A finding about one object, whose message starts with that object's kind and name."""
-    subject = life.first
+class Unjudged(NamedTuple):
+    """A rule gave up on an object for a time. The result lists that under `not_judged`."""
+
+    rule: str
+    subject: Life[Object] | None
+    start: float
+    end: float
+    reason: Reason
+    blinds: bool = False  # something was amiss in that time, so the run may not pass
+
+
+def about(life: Life[Object], rule: str, what: str, **facts: Any) -> Finding:
+    """A finding about one object."""
+    version = life.first
     facts.setdefault("at", facts["start"])
     return Finding(
         rule=rule,
-        kind=subject.kind.partition(".")[0],
-        group=subject.kind.partition(".")[2],
-        namespace=subject.namespace,
-        name=subject.name,
-        uid=subject.uid,
-        message=f"{subject.kind} {subject.name}: {text}",
+        kind=version.kind.partition(".")[0],
+        group=version.kind.partition(".")[2],
+        namespace=version.namespace,
+        name=version.name,
+        uid=version.uid,
+        subject=f"{version.kind} {version.name}",
+        what=what,
         **facts,
     )
 
 
-def duration(seconds: float) -> str:
-    seconds = max(seconds, 0)
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
-
-
-def outcome(seconds: float, recovered: bool) -> str:
-    return f"for {duration(seconds)}, {'then' if recovered else 'and never'} recovered"
+def lasting(
+    replay: Replay, life: Life[Object], start: float, end: float, *, still_wrong: bool = False
+) -> dict[str, Any]:
+    """The facts of a finding that lasted from `start` to `end`, for `about`."""
+    ending: Ending = "replaced" if still_wrong else "recovered"
+    if end >= replay.end:
+        ending = "open"
+    elif end in (life.deleted, life.gone):
+        ending = "gone"
+    return {"start": start, "seconds": end - start, "lasted": True, "ending": ending}

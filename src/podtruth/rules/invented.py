@@ -1,55 +1,52 @@
-"""`invented`: a write changed a field to a value that was true nowhere in the budget before it."""
+"""`invented`: a write changed a field to a value that no correct controller could have written."""
 
 from collections.abc import Iterator
 
-from podtruth.history.steps import FOREVER
+from podtruth.history.objects import Workload
+from podtruth.history.replay import Life
 from podtruth.rules.case import Case, Field
-from podtruth.rules.finding import Finding, Rule, about, duration, outcome
-from podtruth.rules.views import last_justified
+from podtruth.rules.finding import Finding, about, lasting
+from podtruth.rules.rule import Rule, Sort
+from podtruth.rules.views import is_justified
+from podtruth.text import duration
 
 
-def check(case: Case) -> Iterator[Finding]:
-    replay = case.replay
-    for field in case.all_fields():
-        if field.kind.piecemeal:
-            continue
+def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
+    if not case.kind(owner).status.spans_objects:
+        for field in case.fields(owner).values():
+            yield from _of(case, field)
+
+
+def _of(case: Case, field: Field) -> Iterator[Finding]:
+    replay, owner = case.replay, field.owner
+    for t, replaced, value in _out_of_date(field, replay.end):
+        lag = case.lag(owner, field.name)
         # Of what was there before us, an early write may rest on a state that we never saw.
-        seen_from = (
-            field.owner.born if replay.saw_creation(field.owner) else replay.start + replay.budget
+        if t <= owner.born or (
+            not replay.saw_creation(owner) and lag.oldest_view(t) <= replay.start
+        ):
+            continue
+        if field.kind.status.written_by_admission and lag.due(t) > replay.end:
+            continue  # the pod that it is for may yet come
+        if is_justified(case, field, value, t):
+            continue
+        truth = field.truth.steps.at(t).nearest(value)
+        last_true = field.truth.last_true(value, t)
+        was_true = max(owner.born, replay.start) < last_true < t
+        ago = f", last true {duration(t - last_true)} earlier," if was_true else ""
+        fact, end = field.truth.explain(t, truth), min(field.wrong_until(t), replaced)
+        if truth == value:
+            fact, end = "the statuses that it adds up never had that total", replaced
+        yield about(
+            owner,
+            "invented",
+            f"{field.name} was set to {field.meaning.show(value)}{ago} while {fact}",
+            field=field.name,
+            reported=value,
+            truth=truth,
+            excess=lag.oldest_view(t) - last_true if was_true and truth != value else None,
+            **lasting(replay, owner, t, end, still_wrong=bool(field.error.at(end))),
         )
-        for t, replaced, value in _out_of_date(field, replay.end):
-            if t <= seen_from:
-                continue
-            if field.kind.leads and t > replay.end - replay.budget:
-                continue  # the pod that it is for may yet come
-            age = t - last_justified(case, field, value, t)
-            if age <= (field.meaning.lag or replay.budget):
-                continue
-            budget = case.budget(field.owner, max(t - age, t - 60), t, field.name, writing=True)
-            if age <= budget:
-                continue
-            truth = field.truth.steps.at(t).nearest(value)
-            end = min(field.wrong_until(t), replaced) if truth != value else replaced
-            end = max(end, t)
-            recovered = end < replay.end
-            never = t - age <= field.owner.born
-            ago = "" if never else f", last true {duration(age)} earlier,"
-            fact = field.truth.explain(t, truth)
-            if truth == value:
-                fact = "the statuses that it adds up never had that total"
-            yield about(
-                field.owner,
-                "invented",
-                f"{field.name} was set to {field.meaning.show(value)}{ago} while {fact}, "
-                f"{outcome(end - t, recovered)}",
-                field=field.name,
-                reported=value,
-                truth=truth,
-                start=t,
-                seconds=end - t,
-                recovered=recovered,
-                excess=None if age == FOREVER else age - budget,
-            )
 
 
 def _out_of_date(field: Field, end: float) -> Iterator[tuple[float, float, int]]:
@@ -58,10 +55,10 @@ def _out_of_date(field: Field, end: float) -> Iterator[tuple[float, float, int]]
     if truth.sums:
         now = truth.sums.at
         return ((t, until, n) for t, until, n in pieces if n is not None and n != now(t))
-    if field.kind.derivable:
+    if field.kind.controller.derivable:
         return ((t, until, n) for t, until, n in pieces if n is not None)
     true = truth.steps.at
     return ((t, until, n) for t, until, n in pieces if n is not None and not true(t).allows(n))
 
 
-RULE = Rule(check, exact=True, looks_back=True)
+RULE = Rule(check, Sort.WRITE)

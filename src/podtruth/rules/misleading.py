@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from podtruth.history.objects import Custom, Pod, Workload, scaled
 from podtruth.history.records import Gap, Stall
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import Steps, combine
+from podtruth.history.steps import TICK, Steps, combine
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.statefulset import StatefulSet, running_and_ready
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about, outcome
+from podtruth.rules.finding import Finding, about, lasting
+from podtruth.rules.rule import Rule, Sort
 from podtruth.truth.counting import Between, Span, count
+from podtruth.truth.lag import TIMER_ROUNDING
 from podtruth.truth.pods import descendants, owns
 
 # A kubelet may tell this late that a pod is Ready. Beyond that, its clock is off.
@@ -21,19 +23,18 @@ SKEW_SECONDS = 10.0
 _AVAILABLE = ("availableReplicas", "numberAvailable")
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
     replay = case.replay
-    for owner in case.workloads:
-        if isinstance(owner.first, StatefulSet):
-            why = "not counting those that were being deleted"
-            yield from _off_by(case, owner, "readyReplicas", stopping_but_ready(owner, replay), why)
-        if isinstance(owner.first, Deployment):
-            yield from _beyond_the_surge(case, owner)
-        if owner.last.min_ready and not case.workload(owner.last.controller or ""):
-            why = "by the cluster's clock (a node's clock was behind it)"
-            for field in set(_AVAILABLE) & case.fields(owner).keys():
-                if not isinstance(owner.first, Custom):
-                    yield from _off_by(case, owner, field, early(owner, replay), why)
+    if isinstance(owner.first, StatefulSet):
+        why = "not counting those that were being deleted"
+        yield from _off_by(case, owner, "readyReplicas", stopping_but_ready(owner, replay), why)
+    if isinstance(owner.first, Deployment):
+        yield from _beyond_the_surge(case, owner)
+    on_top = not case.workload(owner.last.controller or "")
+    if owner.last.min_ready and on_top and not isinstance(owner.first, Custom):
+        why = "by the cluster's clock (a node's clock was behind it)"
+        for field in set(_AVAILABLE) & case.fields(owner).keys():
+            yield from _off_by(case, owner, field, early(owner, replay), why)
 
 
 def stopping_but_ready(owner: Life[Workload], replay: Replay) -> list[Span]:
@@ -56,9 +57,9 @@ def early(owner: Life[Workload], replay: Replay) -> list[Span]:
             if since is None or heard <= max(life.born, replay.start):
                 continue
             stamped, seconds = replay.local(since)[1], owner.as_of(heard).min_ready
-            watched = not any(a <= heard <= b + replay.budget for a, b in late)
+            watched = not any(a <= heard <= replay.lag(owner).bare.due(b) for a, b in late)
             if watched and heard - stamped > SKEW_SECONDS:
-                end = min(until, life.deleted, heard + seconds - 1)
+                end = min(until, life.deleted, heard + seconds - TIMER_ROUNDING)
                 spans.append(Span(max(heard, stamped + seconds), end, life.name))
     return spans
 
@@ -75,7 +76,8 @@ def replaced_but_running(owner: Life[Workload], replay: Replay) -> list[Span]:
 
 
 def _slow_to_stop(owner: Life[Workload], replay: Replay) -> Iterator[Life[Pod]]:
-    return (pod for pod in descendants(owner, replay) if pod.deleted + replay.budget < pod.gone)
+    lag = replay.lag(owner).bare
+    return (pod for pod in descendants(owner, replay) if lag.is_late(pod.deleted, pod.gone))
 
 
 def _off_by(
@@ -111,24 +113,23 @@ def _beyond_the_surge(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
 def _findings(
     case: Case, owner: Life[Workload], field: str, pairs: Steps[tuple[int, int] | None], text: str
 ) -> Iterator[Finding]:
-    replay = case.replay
+    replay, lag = case.replay, case.lag(owner)
     for a, b, holds in pairs.map(bool).pieces(replay.start, replay.end):
-        if holds and b - a > replay.budget:
+        if holds and lag.is_late(a, b):
             worst = ((pair, t) for t, _, pair in pairs.pieces(a, b) if pair)
             (said, meant), at = max(worst, key=lambda found: found[0][0] - found[0][1])
             yield about(
                 owner,
                 "misleading",
-                f"{text.format(said, meant)}, {outcome(b - a, b < replay.end)}",
+                text.format(said, meant),
                 field=field,
                 reported=said,
                 truth=meant,
-                start=a,
                 at=at,
-                seconds=b - a,
-                recovered=b < replay.end,
-                excess=b - a - replay.budget,
+                excess=lag.excess(a, b),
+                varied=len(pairs.during(a, b - TICK / 2)) > 1,
+                **lasting(replay, owner, a, b),
             )
 
 
-RULE = Rule(check, "A number should mean what its readers expect it to mean.", lasts=True)
+RULE = Rule(check, Sort.STALL, "A number should mean what its readers expect it to mean.")

@@ -1,99 +1,109 @@
-"""What a correct controller may write, given caches that each trail by up to the budget."""
+"""What a correct controller may write, given that its caches may be old.
+
+A controller never reads the API server. It reads informer caches, one for each kind, and each may
+be behind by a different time. So it can write a value that was true at no single moment, with no
+bug. Take a StatefulSet whose template changes just as a pod is deleted. A sync may see the new
+template and still see the pod, and count that pod under the new revision.
+
+A write is *justified* if any of these gives its value, from caches no older than `Lag.oldest_view`:
+
+1. The truth at one moment.
+2. For a controller that adds up other statuses, such as a Deployment's: any mix of their versions.
+3. The pods at one moment, plus those that the sync itself has since adopted, created or deleted.
+4. One version of the workload, with the pods of another moment.
+5. Old nodes with newer pods, or old pods with the present time, which may have made them available.
+
+Each is tried only if those before it fail, since each costs more than the last.
+"""
 
 from collections.abc import Sequence
 from operator import itemgetter
 
 from msgspec.structs import replace
 
-from podtruth.history.objects import Node, Object, Pod
-from podtruth.history.replay import TICK, Life
-from podtruth.history.steps import FOREVER
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job.record import Job
+from podtruth.history.objects import Object, Pod
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import TICK
 from podtruth.rules.case import Case, Field
 from podtruth.truth.counting import Truth
 from podtruth.truth.fields import Generation
 from podtruth.truth.pods import min_ready
 
 
-def last_justified(case: Case, field: Field, value: int, t: float) -> float:
-    """The last moment whose state would have led a correct controller to write this value."""
-    owner, replay = field.owner, case.replay
-    kind, horizon = field.kind, t - replay.budget
-
-    def last_true(truth: Truth | None) -> float:
-        moment = truth.last_true(value, t) if truth else -FOREVER
-        # Before the lists were in, objects only seem to appear one by one.
-        return moment if moment > replay.start else -FOREVER
-
-    if kind.derivable and (sums := kind.derivable(owner, replay, field.name, horizon, t)):
-        if value in sums:
-            return t
-        # How far back the ReplicaSets must be read for the sum to come out, in steps of 0.25 s.
-        for back in range(1, 241):
-            start = horizon - back / 4
-            sums = kind.derivable(owner, replay, field.name, max(start, owner.born), t)
-            if sums and value in sums:
-                return start
-            if start < owner.born:
-                break
-        return -FOREVER
-
-    last = last_true(field.truth)
-    if last < horizon and value in _with_own_steps(case, field, t):
-        return t
-    # A controller caches its workload and the pods apart, so it may pair any recent version of the
-    # one with any recent state of the others.
-    if last < horizon and not isinstance(field.meaning, Generation):
-        recent = {w.generation: w for w in owner.state.during(horizon, t) if w}
-        specs = [replace(w, status={}, version=0) for w in owner.state.during(horizon, t) if w]
-        steady = not isinstance(owner.first, Job) and all(spec == specs[0] for spec in specs)
-        for workload in () if steady and owner.born < horizon else recent.values():
-            if isinstance(workload, Job) and workload.finished:
-                continue  # a controller that sees this version writes no more
-            truth = kind.truth(owner.frozen_as(workload), replay).get(field.name)
-            last = max(last, last_true(truth))
-    if last < horizon and _from_an_old_cache(case, field, value, t):
-        return t
-    return last
+def is_justified(case: Case, field: Field, value: int, t: float) -> bool:
+    """Whether a correct controller may write this value at `t`."""
+    owner, replay, controller = field.owner, case.replay, field.kind.controller
+    oldest = case.lag(owner, field.name).oldest_view(t)
+    if controller.derivable and (
+        sums := controller.derivable(owner, replay, field.name, oldest, t)
+    ):
+        return value in sums
+    return (
+        _was_true(field.truth, value, oldest, t, replay)
+        or value in _with_own_steps(case, field, oldest, t)
+        or _with_an_old_spec(case, field, value, oldest, t)
+        or _from_an_old_cache(case, field, value, oldest, t)
+    )
 
 
-def _from_an_old_cache(case: Case, field: Field, value: int, t: float) -> bool:
-    """A controller may also pair old nodes with newer pods, or old pods with the present time."""
-    owner, replay, horizon = field.owner, case.replay, t - case.replay.budget
+def _was_true(truth: Truth, value: int, start: float, end: float, replay: Replay) -> bool:
+    """Before the lists were in, objects only seem to appear one by one. That does not count."""
+    moment = truth.last_true(value, end)
+    return moment >= start and moment > replay.start
+
+
+def _with_an_old_spec(case: Case, field: Field, value: int, oldest: float, t: float) -> bool:
+    owner, kind = field.owner, field.kind
+    if isinstance(field.meaning, Generation):
+        return False
+    versions = [version for version in owner.state.during(oldest, t) if version]
+    specs = [replace(version, status={}, version=0) for version in versions]
+    steady = all(spec == specs[0] for spec in specs) and not kind.controller.reads_own_status
+    if steady and owner.born < oldest:
+        return False
+    for version in {version.generation: version for version in versions}.values():
+        if not version.finished:  # or else a controller that sees it writes no more
+            truth = kind.status.truth(owner.frozen_as(version), case.replay).get(field.name)
+            if truth and _was_true(truth, value, oldest, t, case.replay):
+                return True
+    return False
+
+
+def _from_an_old_cache(case: Case, field: Field, value: int, oldest: float, t: float) -> bool:
+    owner, replay, other = field.owner, case.replay, field.kind.controller.other_cache
     caches: dict[type[Object], Sequence[Life[Object]]] = {}
-    if isinstance(owner.first, DaemonSet):
-        caches[Node] = replay.of_kind(Node)
-    if field.meaning.timed and any(min_ready(owner).during(horizon, t)):
+    if other:
+        caches[other.kind] = replay.of_kind(other.kind)
+    if field.meaning.timed and any(min_ready(owner).during(oldest, t)):
         caches[Pod] = case.pods(owner)
     for kind, lives in caches.items():
-        for moment in {m for life in lives for m in life.state.times if horizon < m <= t}:
-            view = replay.with_cache_of(kind, moment, owner)
-            truths = field.kind.truth(owner, view)
-            if kind is Node and len(set(truths["numberMisscheduled"].steps.during(moment, t))) > 1:
+        for moment in {m for life in lives for m in life.state.times if oldest < m <= t}:
+            truths = field.kind.status.truth(owner, replay.with_cache_of(kind, moment, owner))
+            witness = truths[other.refuted_by] if other and kind is other.kind else None
+            if witness and len(set(witness.steps.during(moment, t))) > 1:
                 continue  # it had seen newer nodes than these, or would not have made that pod
             if truths[field.name].last_true(value, t) >= moment > replay.start:
                 return True
     return False
 
 
-def _with_own_steps(case: Case, field: Field, t: float) -> set[int]:
-    """The counts of each view within the budget, once the controller's later steps are put in.
+def _with_own_steps(case: Case, field: Field, oldest: float, t: float) -> set[int]:
+    """The counts of each view, once the controller's later steps are put in.
 
     A pod may end while a sync adopts or creates others, and their sum was true at no one moment.
     """
     uid = field.owner.uid
-    pods, names, horizon = case.pods(field.owner), field.truth.names, t - case.replay.budget
+    pods, names = case.pods(field.owner), field.truth.names
     steps = [
         (pod.state.first(lambda p: p and p.controller == uid), pod)
         for pod in pods
         if pod.first.controller != uid
     ]
     late = [(moment, pod) for moment, pod in steps if not pod.as_of(min(moment, t)).active]
-    if field.kind.counts_own_steps:
+    if field.kind.controller.counts_own_steps:
         steps += [(pod.born, pod) for pod in pods]
-        steps += [(pod.deleted, pod) for pod in pods if not case.deleted_by_us(pod)]
-    steps = sorted((step for step in steps if horizon < step[0] <= t), key=itemgetter(0))
+        steps += [(pod.deleted, pod) for pod in pods if case.deleters.may_be_controller(pod)]
+    steps = sorted((step for step in steps if oldest < step[0] <= t), key=itemgetter(0))
 
     def counts_after(moment: float, pod: Life[Pod], view: float) -> bool:
         if field.name == "terminating" and moment == pod.deleted:
@@ -102,7 +112,7 @@ def _with_own_steps(case: Case, field: Field, t: float) -> set[int]:
         return pod.name in names(moment)
 
     counts: set[int] = set()
-    for view in {m for pod in pods for m in pod.state.times if horizon < m <= t} if steps else ():
+    for view in {m for pod in pods for m in pod.state.times if oldest < m <= t} if steps else ():
         counted = set(names(view - TICK / 2))
         for moment, pod in steps:
             if moment >= view:

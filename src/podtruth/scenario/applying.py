@@ -43,7 +43,7 @@ def workloads_in(found: list[Found]) -> list[Found]:
         if key_in(one.raw) in KINDS
         and one.raw["apiVersion"] == RESOURCES[one.raw["kind"]].api_version
     ]
-    proper = [one for one in judged if not KINDS[one.raw["kind"]].optional]
+    proper = [one for one in judged if not KINDS[one.raw["kind"]].resource.optional]
     return proper if proper or any(is_custom(one.raw) for one in found) else judged
 
 
@@ -78,8 +78,8 @@ def _workload(stage: Stage, found: Found, name: str | None, steer: Steer, spec: 
     kind = raw["kind"]
     if kind == "DaemonSet" and not stage.terms.daemon_sets:
         raise LackingError("a DaemonSet puts a pod on every node; allow it with --daemonsets")
-    stage.recorder.include(kind, *KINDS[kind].reads)
-    stage.must_read(kind, *KINDS[kind].reads)
+    stage.recorder.include(kind, *KINDS[kind].status.reads)
+    stage.must_read(kind, *KINDS[kind].status.reads)
     raw = merged(_fit(stage, raw) if kind in WITH_PODS else raw, {"spec": spec})
     raw = renamed(raw, name) if name else raw
     if raw["spec"].get("volumeClaimTemplates"):
@@ -118,8 +118,8 @@ def create(stage: Stage, raw: Json) -> Json:
             f"{kind} {name} belongs to no namespace, and this cluster is not podtruth's"
         )
     if key_in(raw) in KINDS:
-        stage.recorder.include(kind, *KINDS[kind].reads)
-        stage.recorder.poll(kind, *KINDS[kind].through)
+        stage.recorder.include(kind, *KINDS[kind].status.reads)
+        stage.recorder.poll(kind, *KINDS[kind].controller.through)
     stage.act("apply", Subject(key_in(raw), name), manifest=scrubbed(raw))
     if resource.namespaced:
         return stage.create(raw, resource)

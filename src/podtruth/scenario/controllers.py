@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from podtruth.clusters import restarts
 from podtruth.clusters.terms import LackingError
 from podtruth.errors import UsageError
-from podtruth.history.records import CONTROLLER_MANAGER, Wait
+from podtruth.history.records import COLLECTOR, CONTROLLER_MANAGER, Wait
 from podtruth.observe.pulse import answered_since
-from podtruth.rules.cascade import COLLECTOR
 from podtruth.scenario.stage import Stage
 
 

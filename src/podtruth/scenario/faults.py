@@ -138,7 +138,7 @@ class Faults:
     def _strike(self, armed: _Armed, call: Call | None) -> None:
         """What must come before the controller's next step is done here, and the rest later."""
         stage, spec, victim = self._stage, armed.spec, self._victim(armed)
-        seconds, proxy = spec.seconds or 2 * stage.header.budget, self._proxy(armed)
+        seconds, proxy = spec.seconds or stage.lag.decided(0), self._proxy(armed)
         held = spec.kind * (spec.sort == "stale")
         fault = Fault(stage.now(), stage.now(), spec.sort, victim.subject, held, str(call or ""))
         self._strikes += 1

@@ -16,7 +16,7 @@ from podtruth.history.marks import CLOCK_BEHIND
 from podtruth.history.records import Subject
 from podtruth.history.selectors import Json
 from podtruth.manifest.editing import merged
-from podtruth.rules.progress import Obstacle
+from podtruth.rules.progress.waits import Holdup
 from podtruth.scenario.stage import Stage
 
 POOL = "podtruth.dev/pool"
@@ -54,7 +54,7 @@ class Node:
             lambda: "node.kubernetes.io/unreachable" in self._keys(),
             f"{self.name} to be given up",
             self._subject,
-            lambda: Obstacle(moved=due),
+            lambda: Holdup(moved=due),
         )
 
     def delete(self) -> None:

@@ -14,7 +14,7 @@ import psutil
 
 from podtruth.errors import UsageError
 from podtruth.history.records import OPERATOR, Action, Subject
-from podtruth.rules.case import STARTUP_SECONDS
+from podtruth.judging.graces.disruptions import STARTUP_SECONDS
 from podtruth.scenario.stage import Stage
 
 STOP_SECONDS = 5.0

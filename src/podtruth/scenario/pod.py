@@ -12,7 +12,7 @@ from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.marks import PIN, READY_GATE
 from podtruth.history.records import Subject
-from podtruth.rules.progress import Obstacle
+from podtruth.rules.progress.waits import Holdup
 from podtruth.scenario.stage import Stage
 from podtruth.scenario.steering import Command, SimulatedSteering, is_ready_gate
 
@@ -187,9 +187,9 @@ class Pod:
                 return True
             return or_gone if pod is None else done(pod)
 
-        def obstacle() -> Obstacle:
+        def holdup() -> Holdup:
             pod = self._find()
             moved = first_seen.setdefault(pod and pod.version, self._stage.now())
-            return Obstacle(f"it is {pod.state if pod else 'gone'}", moved=moved)
+            return Holdup(f"it is {pod.state if pod else 'gone'}", moved=moved)
 
-        self._stage.wait(reached, f"{self.name} {what}", self._subject, obstacle, pods)
+        self._stage.wait(reached, f"{self.name} {what}", self._subject, holdup, pods)

@@ -10,7 +10,7 @@ from podtruth.history import objects
 from podtruth.history.records import Action, Note, Subject, Wait
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.rules.case import Case
-from podtruth.rules.state import Standing, States
+from podtruth.rules.state import Assessment, States
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import recorded_states
@@ -75,7 +75,7 @@ class Release:
             stage.api.delete(path_of("Pod", pod.namespace, pod.name), pod.uid, gracePeriodSeconds=0)
         gone = {pod.uid for pod in pods if pod.node == node.name}
         stage.watch_until(
-            stage.now() + stage.header.budget,
+            stage.lag.due(stage.now()),
             lambda: (
                 not any(
                     pod.uid in gone and pod.active for pod in stage.recorder.current(objects.Pod)
@@ -125,7 +125,7 @@ class Release:
         if stuck:
             raise Halt
 
-    def _come_to_rest(self) -> list[tuple[Workload, Standing]]:
+    def _come_to_rest(self) -> list[tuple[Workload, Assessment]]:
         """Return those that stopped short, once nothing has moved for long enough."""
         stage, limit = self._stage, self._stage.now() + MAX_SECONDS
         while True:
@@ -141,9 +141,9 @@ class Release:
     @property
     def _patience(self) -> float:
         """The scheduler tries a pod again within 10 s of a change that may help it."""
-        return max(3 * self._stage.header.budget, 12)
+        return max(self._stage.lag.step_due(0), 12)
 
-    def _short(self) -> list[tuple[Workload, Standing]]:
+    def _short(self) -> list[tuple[Workload, Assessment]]:
         case = Case(self._stage.replay())
         states, found = States(case, case.replay.end), []
         for workload in self.workloads:

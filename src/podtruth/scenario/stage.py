@@ -21,16 +21,17 @@ from podtruth.history.selectors import Json
 from podtruth.judging.patience import decided_at
 from podtruth.manifest.editing import key_in
 from podtruth.observe.recorder import Recorder
-from podtruth.rules.progress import Obstacle
+from podtruth.rules.progress.waits import Holdup
 from podtruth.scenario.state import State
 from podtruth.scenario.steering import KubeletSteering, SimulatedSteering, Steering
+from podtruth.truth.lag import Lag
 
 if TYPE_CHECKING:
     from podtruth.scenario.operator import Operator
 
 RECHECK_SECONDS = 0.1
 # Working out what is in the way replays the history, and most waits are over before this.
-OBSTACLE_SECONDS = 0.5
+HOLDUP_SECONDS = 0.5
 # The last write of a scenario may set off steps that no rule can foresee.
 SETTLE_SECONDS = 0.5
 # A namespace that never goes quiet must not hold a scenario for ever.
@@ -49,6 +50,7 @@ class Stage:
         )
         self.ledger = Ledger(cluster.state_dir)
         self.header = recorder.writer.history.header
+        self.lag = Lag.allowed_in(self.header)
         self.namespace = self.header.namespace
         self.now = recorder.now
         self.alone = False
@@ -175,29 +177,29 @@ class Stage:
         done: Callable[[], object],
         what: str,
         subject: Subject | None = None,
-        obstacle: Callable[[], Obstacle] = Obstacle,
+        holdup: Callable[[], Holdup] = Holdup,
         pods: dict[str, int] | None = None,
         gated: bool = False,
     ) -> None:
         """Wait for a trigger for as long as things move. Halt the scenario if they stop short."""
         since = moved = asked = self.now()
-        last = Obstacle()
+        last = Holdup()
 
         def stuck() -> bool:
             nonlocal moved, last, asked
-            if self.now() < asked + OBSTACLE_SECONDS:
+            if self.now() < asked + HOLDUP_SECONDS:
                 return False
             asked = self.now()
-            previous, last = last, obstacle()
+            previous, last = last, holdup()
             moved = max(moved, last.moved if last.controller == previous.controller else self.now())
             moved = min(max(moved, self.calm_since()), self.now())
             prompt = last.controller or last.final
-            limit = 3 * self.header.budget if prompt else self.steering.patience
+            due = self.lag.step_due(moved) if prompt else moved + self.steering.patience
             endless = (
                 bool(self.operators)
                 and self.now() - max(since, self.calm_since()) > 4 * self.steering.patience
             )
-            return endless or self.now() - moved > limit + last.backoff
+            return endless or self.now() > due + last.backoff
 
         met = self.watch(done, stuck)
         reason = "" if met else last.reason

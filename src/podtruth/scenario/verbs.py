@@ -26,7 +26,7 @@ from podtruth.manifest.editing import is_custom, merged, stock
 from podtruth.manifest.plan import read_plan
 from podtruth.manifest.pod_patch import patched
 from podtruth.manifest.stand_ins import Supplied, supplied
-from podtruth.rules.progress import OVER_QUOTA
+from podtruth.obstacles.refusals import refusals
 from podtruth.scenario.applying import Manifest, Steer, create, objects_of, prepared, workloads_in
 from podtruth.scenario.claims import Claim, Test
 from podtruth.scenario.controllers import controllers_paused, restart_controllers
@@ -301,8 +301,9 @@ class Scenario:
         """Wait until the quota has refused a controller a pod."""
 
         def refused() -> bool:
-            events = self._stage.recorder.current(objects.Event)
-            return any(e.reason == "FailedCreate" and OVER_QUOTA in e.message for e in events)
+            replay = self._stage.replay()
+            heard = (r for life in replay.of_kind(objects.Workload) for r in refusals(life, replay))
+            return any(refusal.charge for refusal in heard)
 
         self._stage.wait(refused, "the quota to refuse a pod")
 

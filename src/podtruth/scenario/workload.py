@@ -13,15 +13,15 @@ from podtruth.history.marks import UPDATE_LABEL
 from podtruth.history.records import Expect
 from podtruth.history.replay import Life
 from podtruth.history.selectors import Json, confined, dig, eligible, placement
-from podtruth.judging.patience import patience
+from podtruth.judging.graces.disruptions import STARTUP_SECONDS
 from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.manifest.editing import difference, merged, nested
 from podtruth.manifest.scrub import numbers_in, scrubbed_spec
-from podtruth.rules import progress
 from podtruth.rules.cascade import collected_from
-from podtruth.rules.case import STARTUP_SECONDS, Case
-from podtruth.rules.progress import Obstacle
-from podtruth.rules.progress.standing import LAGS, owes_a_step
+from podtruth.rules.case import Case
+from podtruth.rules.progress import waits
+from podtruth.rules.progress.stalls import owes_a_step
+from podtruth.rules.progress.waits import Holdup
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Stage
@@ -103,7 +103,7 @@ class Workload:
             pods[:] = filter(_AMONG[among], self.now.pods)
             return bool(pods)
 
-        if stage.watch_until(stage.now() + stage.header.budget, found):
+        if stage.watch_until(stage.lag.due(stage.now()), found):
             self._order(pods[index % len(pods)], verb, **labels)
 
     def scale(self, replicas: int) -> None:
@@ -234,7 +234,7 @@ class Workload:
             # A slow controller has not come to rest. One that a quota refuses has.
             case = Case(stage.replay())
             return (
-                stage.now() - moved < LAGS * stage.header.budget
+                stage.now() < stage.lag.step_due(moved)
                 and not stage.recorder.current(ResourceQuota)
                 and owes_a_step(case, cast(Life[objects.Workload], case.replay.lives[self.uid]))
             )
@@ -249,8 +249,8 @@ class Workload:
         for pod in self.now.pods:
             if pod.active and pod.phase == "Running" and not pod.ready:
                 self._order(pod, "ready")
-        pinned = not progress.pinned(stage.replay()).isdisjoint(pod.uid for pod in self.now.pods)
-        if self._pods_a_replica and (pinned or stage.recorder.current(ResourceQuota)):
+        held = not waits.pinned(stage.replay()).isdisjoint(pod.uid for pod in self.now.pods)
+        if self._pods_a_replica and (held or stage.recorder.current(ResourceQuota)):
             stage.settle()  # nobody knows how many pods it can have beside a quota or a held pod
             return
         if self._pods_a_replica:
@@ -264,7 +264,7 @@ class Workload:
         seen = None
         while seen != (seen := self.now.ready) or not rests():  # it may make them one by one
             stage.wait(rests, f"{self.name} to have pods, all ready", self.subject)
-            stage.watch_until(stage.now() + stage.header.budget)
+            stage.watch_until(stage.lag.due(stage.now()))
         whole, left = divmod(self.now.ready, self.size or math.inf)
         self._pods_a_replica = 0 if left else int(whole)
 
@@ -310,12 +310,12 @@ class Workload:
             return not unmet
 
         def give_up() -> bool:
-            seconds = max(
-                patience(stage.header.budget, self._min_ready, case.meaning(self.uid, f))
-                for f in unmet
-            )
-            starting = STARTUP_SECONDS if stage.operators and not self.now.status else 0
-            return stage.now() > max(t, stage.calm_since()) + seconds + starting
+            since = max(t, stage.calm_since())
+            if stage.operators and not self.now.status:
+                since += STARTUP_SECONDS
+            life = case.replay.lives[self.uid]
+            timers = {f: self._min_ready if case.meaning(self.uid, f).timed else 0 for f in unmet}
+            return all(stage.now() > case.lag(life, f).decided(since, timers[f]) for f in unmet)
 
         return stage.watch(met, give_up)
 
@@ -345,14 +345,14 @@ class Workload:
         recounted = set()
         gated = any(map(is_ready_gate, dig(self._spec, "template", "spec", "readinessGates") or ()))
 
-        def obstacle() -> Obstacle:
-            replay = self._stage.replay()
-            owner = cast(Life[objects.Workload], replay.lives[self.uid])
-            found = progress.obstacle(replay, owner, replay.end, gated)
+        def holdup() -> Holdup:
+            case = Case(self._stage.replay())
+            owner = cast(Life[objects.Workload], case.replay.lives[self.uid])
+            found = waits.holdup(case, owner, case.replay.end, gated)
             versions = frozenset(pod.version for pod in self.now.pods)
-            if progress.OVER_QUOTA in found.reason and versions not in recounted:
+            if found.over_quota and versions not in recounted:
                 recounted.add(versions)
                 self._quota.recount()
             return found
 
-        self._stage.wait(done, what, self.subject, obstacle, pods, gated)
+        self._stage.wait(done, what, self.subject, holdup, pods, gated)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import pytest
 
 from podtruth.kinds import KINDS, RECORDED
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel
 
 ONLY_ON_OURS = {
     "fault",
@@ -42,7 +42,7 @@ _POD_VERBS = {
 
 
 class Footprint(NamedTuple):
-    kinds: list[Kind]
+    kinds: list[KindModel]
     verbs: set[str]
     pods: int  # the most that it waits for
 
@@ -59,7 +59,11 @@ def footprint(item: pytest.Item) -> Footprint:
         if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute)
     ]
     verbs = {verb for verb, _ in calls}
-    kinds = [k for k in KINDS.values() if {k.manifest, Path(k.manifest).stem} & (words | verbs)]
+    kinds = [
+        k
+        for k in KINDS.values()
+        if {k.resource.manifest, Path(k.resource.manifest).stem} & (words | verbs)
+    ]
     sizes = [
         value.value
         for verb, call in calls
@@ -68,7 +72,9 @@ def footprint(item: pytest.Item) -> Footprint:
     ]
     each = max([2, *(size for size in sizes if isinstance(size, int))]) if sizes else 3
     stated = next((m.kwargs["pods"] for m in item.iter_markers("takes") if "pods" in m.kwargs), 0)
-    return Footprint(kinds, verbs, stated or each * max(1, sum(k.makes_pods for k in kinds)))
+    return Footprint(
+        kinds, verbs, stated or each * max(1, sum(k.controller.makes_pods for k in kinds))
+    )
 
 
 @cache
@@ -92,16 +98,26 @@ def _functions(file: str) -> dict[str, ast.FunctionDef]:
 def permissions(footprints: Iterable[Footprint]) -> dict[str, set[str]]:
     """The verbs needed on each resource, recording and cleaning up included."""
     needs = defaultdict(
-        set, {k.plural: {"list", "watch"} for k in RECORDED.values() if not k.optional}
+        set,
+        {
+            k.resource.plural: {"list", "watch"}
+            for k in RECORDED.values()
+            if not k.resource.optional
+        },
     )
     del needs["namespaces"]
     for kinds, verbs, _ in footprints:
         for kind in kinds:  # its canary is patched, and a quota is replaced
-            needs[kind.plural] |= {"create", "delete", "patch", *["update"] * kind.leads}
-            for other in kind.reads if kind.optional else ():
-                needs[RECORDED[other].plural] |= {"list", "watch"}
+            needs[kind.resource.plural] |= {
+                "create",
+                "delete",
+                "patch",
+                *["update"] * kind.status.written_by_admission,
+            }
+            for other in kind.status.reads if kind.resource.optional else ():
+                needs[RECORDED[other].resource.plural] |= {"list", "watch"}
             if "add_condition" in verbs:
-                needs[f"{kind.plural}/status"].add("patch")
+                needs[f"{kind.resource.plural}/status"].add("patch")
         for api_verb, resource in (n.split() for verb in verbs for n in _POD_VERBS.get(verb, ())):
             needs[resource].add(api_verb)
     return needs

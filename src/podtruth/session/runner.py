@@ -21,6 +21,7 @@ from podtruth.errors import PodtruthError, UsageError
 from podtruth.faults.spec import FaultSpec
 from podtruth.features import enabled
 from podtruth.history.records import Header
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Attempt, ScenarioResult
 from podtruth.known.catalogue import catalogue
 from podtruth.report.folder import history_path, log_path, write_file
@@ -167,7 +168,7 @@ class Runner:
         if result.verdict == "skipped":
             pytest.skip(text)
         if result.verdict == "known" and not self.briefing.settings.strict:
-            pytest.xfail(", ".join(dict.fromkeys(f.known or "" for f in result.findings)))
+            pytest.xfail(", ".join(dict.fromkeys(f.standing.link or "" for f in result.findings)))
         if result.verdict != "pass":
             raise AssertionError(text) from error
         return None
@@ -202,7 +203,7 @@ class Runner:
             result = ScenarioResult(
                 id=item.nodeid,
                 verdict="skipped" if skipped else "inconclusive",
-                reasons=(one_line(reason),),
+                reasons=(Reason(Code.SKIPPED if skipped else Code.ERROR, one_line(reason)),),
             )
         else:
             if isinstance(error, AssertionError | pytest.fail.Exception):

@@ -8,10 +8,11 @@ import msgspec
 import pytest
 
 from podtruth.errors import PodtruthError
+from podtruth.judging.reasons import UNFINISHED, Code, Reason
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.report.allure import describe_run
 from podtruth.report.terminal import print_summary
-from podtruth.results.evidence import UNFINISHED, publish, salvage
+from podtruth.results.evidence import publish, salvage
 from podtruth.session.allure import ScenarioLogger
 from podtruth.session.runner import result_of
 
@@ -52,7 +53,9 @@ class Tally:
         if result is None and report.failed and report.nodeid in self._expected:
             if report.nodeid in self._done:
                 return
-            result = self._salvage(report.nodeid, "the worker that ran it died")
+            result = self._salvage(
+                report.nodeid, Reason(Code.UNFINISHED, "the worker that ran it died")
+            )
             report.podtruth = msgspec.to_builtins(result)  # type: ignore[attr-defined]
         if result:
             self._done[result.id] = result
@@ -76,7 +79,7 @@ class Tally:
         finally:
             self.host.close()
 
-    def _salvage(self, id_: str, reason: str) -> ScenarioResult:
+    def _salvage(self, id_: str, reason: Reason) -> ScenarioResult:
         result = ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
         with suppress(PodtruthError):
             result = salvage(self.host.folder.path, id_, reason)

@@ -10,23 +10,26 @@ from msgspec.structs import replace
 from podtruth.custom.sources import longest_lag
 from podtruth.history.objects import Custom, Object, Pod, Workload
 from podtruth.history.records import History
-from podtruth.history.replay import TICK, Life, Replay
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import TICK
 from podtruth.judging.health import Health
+from podtruth.judging.reasons import Code, Reason
+from podtruth.judging.result import Verdict
+from podtruth.judging.verdict import judgement
 from podtruth.judging.weighing import weigh
-from podtruth.known.catalogue import entry
+from podtruth.known.accounts import applicable
 from podtruth.known.entry import Bug
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
-from podtruth.rules.progress.standing import LAGS
-from podtruth.rules.state import Name, Standing, States
+from podtruth.rules.state import Assessment, Name, States
 from podtruth.status.choice import SHOWN, Choice
 from podtruth.text import plural
+from podtruth.truth.controller import Hold
 from podtruth.truth.counting import UNDEFINED
-from podtruth.truth.kind import Hold
 
 FORMAT = 1
-ONE_MOMENT = "one moment cannot prove a lag"
-TOO_SOON = "it had not yet lasted for the allowed lag"
+ONE_MOMENT = Reason(Code.TOO_SOON, "one moment cannot prove a lag")
+TOO_SOON = Reason(Code.TOO_SOON, "it had not yet lasted for the allowed lag")
 
 
 class Pair(msgspec.Struct, frozen=True):
@@ -44,6 +47,7 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     cause: str | None = None
     reason: str | None = None  # the sort of cause, in one word
     advice: str | None = None
+    verdict: Verdict = "inconclusive"  # on its status, as `check` would give it
     findings: tuple[Finding, ...] = ()
     undecided: tuple[Finding, ...] = ()
     pitfalls: tuple[Finding, ...] = ()
@@ -58,10 +62,12 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def exit_code(self) -> int:
-        if self.timed_out or any(one.state == "stuck" or one.findings for one in self.workloads):
+        """A false status counts, even if it is a known bug."""
+        states = {one.state for one in self.workloads}
+        verdicts = {one.verdict for one in self.workloads}
+        if self.timed_out or "stuck" in states or any(one.findings for one in self.workloads):
             return 1
-        settled = all(one.state == "complete" and not one.undecided for one in self.workloads)
-        return 0 if settled and self.workloads else 3
+        return 0 if (states, verdicts) == ({"complete"}, {"pass"}) else 3
 
 
 class Look:
@@ -73,12 +79,13 @@ class Look:
         self._history, self.now, self._choice, self._lacking = history, now, choice, lacking
         self.case = Case(Replay(history, now))
         self.chosen = choice.among(self.case.replay)
+        self.bugs = {bug.id: bug for bug in applicable(self.case.replay)}
         states = States(self.case, now)
-        self.standings = {life.uid: self._standing(life, states) for life in self.chosen}
+        self.assessments = {life.uid: self._assess(life, states) for life in self.chosen}
         self._heads: dict[str, list[str]] = defaultdict(list)
         for life in self.chosen:
             below = [c for c in states.children(life) if not isinstance(life.first, Custom)]
-            if self.standings[life.uid].state != "unknown" or life.uid not in lacking:
+            if self.assessments[life.uid].state != "unknown" or life.uid not in lacking:
                 for part in (life, *below, *self.case.pods(life)):
                     self._heads[part.uid].append(life.uid)
 
@@ -90,28 +97,20 @@ class Look:
     @cached_property
     def suspected(self) -> list[Finding]:
         """What is wrong now, and will be a finding if nothing changes."""
-        seconds = (LAGS + 1) * longest_lag(self._history.header) + 2
+        lag = longest_lag(self._history.header)
         records = [record for record in self._history.records if record.t <= self.now]
-        silent = Replay(History(self._history.header, records), self.now + seconds)
-        told = {(f.uid, f.rule, f.field) for f in self.found if not f.doubt}
+        silent = Replay(History(self._history.header, records), lag.decided(lag.step_due(self.now)))
+        told = {(f.uid, f.rule, f.field) for f in self.found if f.standing.name != "undecided"}
         return [
             f
             for f in self._weighed(Case(silent))
             if f.start <= self.now + TICK < f.end and (f.uid, f.rule, f.field) not in told
         ]
 
-    def answers(self, doubt: str) -> tuple[Answer, ...]:
+    def answers(self, doubt: Reason) -> tuple[Answer, ...]:
         """`doubt` is why what is only suspected is no finding."""
-        sure = [f for f in self.found if not f.doubt]
-        unsure = [
-            replace(
-                f,
-                doubt=f.doubt or doubt,
-                message=f.message.rpartition(", for ")[0] or f.message,
-                seconds=0,
-            )
-            for f in self.suspected
-        ]
+        sure = [f for f in self.found if f.standing.name != "undecided"]
+        unsure = [_only_suspected(finding, doubt) for finding in self.suspected]
         own: dict[str, list[Finding]] = defaultdict(list)
         for finding in (*sure, *unsure):
             for head in self._heads[finding.uid]:
@@ -120,27 +119,27 @@ class Look:
         return tuple(sorted(answers, key=lambda one: (one.namespace, one.kind, one.name)))
 
     def _weighed(self, case: Case) -> list[Finding]:
-        case.workloads = [life for life in case.workloads if life.uid in self._heads]
-        findings = weigh(case, Health(case.replay)).findings
-        return [f for f in findings if f.uid in self._heads]
+        asked_about = case.only([life for life in case.subjects if life.uid in self._heads])
+        return weigh(asked_about, Health(case.replay)).findings
 
-    def _standing(self, life: Life[Workload], states: States) -> Standing:
+    def _assess(self, life: Life[Workload], states: States) -> Assessment:
         missing = self.case.unjudged.get(life.first.kind, ())
         why = self._lacking.get(life.uid) or "; ".join(map(self._why_not, sorted(missing)))
-        return Standing("unknown", Hold("unknown", why, "")) if why else states.of(life)
+        return Assessment("unknown", Hold("unknown", why, "")) if why else states.of(life)
 
     def _why_not(self, kind: str) -> str:
         return self._lacking.get(kind) or f"this account may not list {plural(kind)}"
 
     def _answer(self, life: Life[Workload], found: list[Finding]) -> Answer:
-        (state, cause), spec = self.standings[life.uid], life.as_of(self.now)
+        (state, cause), spec = self.assessments[life.uid], life.as_of(self.now)
         for finding in (f for f in found if f.rule == "progress" and state != "complete"):
             # A known bug's cause is in plain sight. Any other standstill has to be sat out.
-            if (bug := entry(finding.bug)) or (not finding.doubt and state != "stuck"):
-                text = finding.message.partition(": ")[2].partition(", with nothing")[0]
-                state, cause = "stuck", _standstill(text, bug)
-        told = [f for f in found if not (f.rule == "progress" and f.doubt)]
-        meant = [f for f in told if (bug := entry(f.bug)) and bug.pitfall]
+            bug = self.bugs.get(finding.bug or "")
+            if bug or (finding.standing.name == "new" and state != "stuck"):
+                state, cause = "stuck", _standstill(finding, bug)
+        told = [f for f in found if f.rule != "progress" or f.standing.name != "undecided"]
+        unknown = [Reason(Code.NOT_JUDGED, cause.text)] if state == "unknown" and cause else []
+        verdict, findings, undecided, pitfalls = judgement(told, unknown)
         name, _, group = spec.kind.partition(".")
         return Answer(
             kind=name,
@@ -151,9 +150,10 @@ class Look:
             cause=cause.text if cause else None,
             reason=cause.sort if cause else None,
             advice=(cause and cause.advice) or None,
-            findings=tuple(f for f in told if not f.doubt and f not in meant),
-            undecided=tuple(f for f in told if f.doubt and f not in meant),
-            pitfalls=tuple(meant),
+            verdict=verdict,
+            findings=findings,
+            undecided=undecided,
+            pitfalls=pitfalls,
             fields=tuple(self._pairs(life)),
         )
 
@@ -175,7 +175,9 @@ class Look:
             seen.add(above.uid)
             served = replay.served.get(above.key)
             why = served[-1].trouble if served else ""
-            if above.key in self.case.unreadable or ("." in above.key and "" in self._lacking):
+            if above.key in self.case.replay.unreadable or (
+                "." in above.key and "" in self._lacking
+            ):
                 why = (
                     self._lacking.get(above.key)
                     or self._lacking.get("")
@@ -194,14 +196,18 @@ class Look:
                 )
 
 
-def _standstill(text: str, bug: Bug | None) -> Hold:
+def _only_suspected(finding: Finding, doubt: Reason) -> Finding:
+    """Nobody knows yet for how long it will last. A pitfall is one however long that is."""
+    standing = finding.standing
+    if standing.name != "pitfall":
+        standing = replace(standing, name="undecided", reason=standing.reason or doubt)
+    return replace(finding, standing=standing, lasted=False, seconds=0)
+
+
+def _standstill(finding: Finding, bug: Bug | None) -> Hold:
     if bug is None:
-        return Hold(
-            "controller",
-            f"{text}, with nothing in its way",
-            "Check that the controller manager runs, and read its log.",
-        )
+        advice = "Check that the controller manager runs, and read its log."
+        return Hold("controller", finding.what, advice)
     sort = "pitfall" if bug.pitfall else "known bug"
-    return Hold(
-        sort.replace(" ", "-"), f"{text}. It is a {sort}: {bug.title} ({bug.link})", bug.workaround
-    )
+    text = f"{finding.what}. It is a {sort}: {bug.title} ({bug.link})"
+    return Hold(sort.replace(" ", "-"), text, bug.workaround)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from podtruth.api.discovery import Discovered
 from podtruth.api.resources import Resource
 from podtruth.custom.keeping import keep, written
+from podtruth.custom.kind import Kind
 from podtruth.custom.sources import offers
 from podtruth.errors import UsageError
 from podtruth.history.objects import ControllerRevision, Custom, Object, Owner, Pod, Workload
@@ -27,7 +28,6 @@ from podtruth.status.choice import SHOWN
 from podtruth.text import one_line, plural
 from podtruth.truth.fields import Time
 from podtruth.truth.keeping import epoch
-from podtruth.truth.kind import Kind
 from podtruth.versions import NEWEST_TESTED, Version
 
 NOW = 1.0  # the dump's moment, on the history's clock

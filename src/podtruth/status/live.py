@@ -14,7 +14,6 @@ from podtruth.history.records import Header, History
 from podtruth.observe.reading import start_reading
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
-from podtruth.rules.progress.standing import LAGS
 from podtruth.status.answer import TOO_SOON, Look, Report
 from podtruth.status.choice import SHOWN, Choice
 from podtruth.watching.window import Windows
@@ -101,7 +100,7 @@ class Inquiry:
 
     def _is_over(self, look: Look) -> bool:
         """A Job that has failed will never be complete."""
-        standings = look.standings.values()
+        standings = look.assessments.values()
         failed = any(s.cause and s.cause.sort == "failed" for s in standings)
         complete = bool(standings) and all(s.state == "complete" for s in standings)
         return failed or (complete and not self._recorder.trouble)
@@ -124,7 +123,7 @@ class Inquiry:
             return {(f.uid, f.rule, f.field) for f in open_}
 
         asked = questions(look)
-        limit = look.now + LAGS * longest_lag(self._header) + GRACE_SECONDS
+        limit = longest_lag(self._header).step_due(look.now) + GRACE_SECONDS
         while asked and look.now < limit:
             asked &= questions(look := self._again())
         return look

@@ -66,9 +66,9 @@ def _print(console: Console, one: Answer) -> None:
         ("Pitfall", one.pitfalls),
     ):
         for finding in findings:
-            doubt = f" ({finding.doubt})" if finding.doubt and label != "Pitfall" else ""
+            doubt = f" ({finding.standing.reason})" if finding.standing.reason else ""
             detail(label, finding.message + doubt, "red" if label == "False" else "")
-            bugs[finding.bug] = finding.known
+            bugs[finding.bug] = finding.standing.link
     for bug_id, link in bugs.items():
         if bug := entry(bug_id):
             detail("Known", f"{bug.title} ({link}). {bug.workaround}", "yellow")

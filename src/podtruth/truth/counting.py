@@ -135,3 +135,8 @@ def hull(values: Iterable[Between]) -> Between:
 def undefined_while(condition: Steps[bool], truths: Iterable[Truth]) -> None:
     for truth in truths:
         truth.steps = combine(lambda v, void: UNDEFINED if void else v, truth.steps, condition)
+
+
+def at_most(spans: Iterable[Span]) -> Steps[int]:
+    """How many of them may count."""
+    return count(spans, "").steps.map(lambda counted: counted.high)

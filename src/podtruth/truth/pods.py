@@ -1,12 +1,13 @@
 """The terms that every kind shares: owned, available, and the acknowledged generation."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TypeVar
 
 from podtruth.history.objects import Object, Pod, Workload, selects
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import FOREVER, Steps, without_repeats
-from podtruth.truth.counting import Span, Truth, count, exactly
+from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
+from podtruth.truth.counting import Span, Truth, at_most, count, exactly
 
 K = TypeVar("K", bound=Object)
 W = TypeVar("W", bound=Workload)
@@ -128,3 +129,17 @@ def tracks(owner: Life[Workload], replay: Replay, field: str, feature: str) -> b
 def terminating(pieces: list[tuple[float, float, Pod]]) -> Truth:
     spans = (Span(a, b, pod.name) for a, b, pod in pieces if pod.deleting and not pod.terminal)
     return count(spans, "{} pod{s} {were} terminating")
+
+
+def creating(owner: Life[Workload], replay: Replay) -> Steps[bool]:
+    """While it has fewer active pods than its replicas."""
+    active = at_most(Span(a, b, pod.name) for a, b, pod in owned(owner, replay, Pod) if pod.active)
+    return combine(lambda w, n: bool(w and not w.deleting and n < w.replicas), owner.state, active)
+
+
+def own_pods_written(owner: Life[Workload], replay: Replay) -> Iterator[float]:
+    """When a pod was written to that the workload controlled, before or after."""
+    for life in replay.dependents(owner, Pod):
+        for t, around in zip(life.state.times[1:], pairwise(life.state.values), strict=True):
+            if any(pod and pod.controller == owner.uid for pod in around):
+                yield t

@@ -11,19 +11,19 @@ from podtruth.custom.sources import longest_lag
 from podtruth.errors import PodtruthError
 from podtruth.history.file import HistoryWriter, encoded_chunks, read_history
 from podtruth.history.records import Closing, Header, History
-from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.judging.excerpt import excerpt
+from podtruth.judging.reasons import UNFINISHED
 from podtruth.judging.result import Results, ScenarioResult, Verdict
-from podtruth.judging.verdict import by_design
 from podtruth.observe.pulse import Pulse
 from podtruth.observe.reading import start_reading
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
 from podtruth.report.folder import ResultsFolder, history_path
 from podtruth.report.wording import cluster_name, gravest_first
-from podtruth.results.evidence import UNFINISHED, draw, judged, publish
-from podtruth.rules.finding import Finding, duration
+from podtruth.results.evidence import draw, judged, publish
+from podtruth.rules.finding import Finding
+from podtruth.text import duration
 from podtruth.waiting import wait_until
 from podtruth.watching.archive import Archive
 from podtruth.watching.events import Event, Tell
@@ -38,6 +38,7 @@ HISTORY_BYTES = 32 << 20
 OVERTIME_SECONDS = 30.0
 # After a signal it goes on for no longer than a process is usually given to end.
 SIGNAL_OVERTIME_SECONDS = 8.0
+_HOW_IT_ENDED = {"replaced": ", by another wrong value", "gone": ", when it was deleted"}
 
 
 class Watcher:
@@ -86,29 +87,27 @@ class Watcher:
 
     def opened(self, findings: list[Finding], history: History) -> list[str | None]:
         path = self._archive.save(findings, history)
-        pitfalls = by_design(Replay(History(self._header, [])))
         for f in findings:
-            text = f.message.rpartition(", for ")[0] or f.message
-            event = "pitfall" if f.bug in pitfalls else "wrong"
-            self._say(event, f.start, text, finding=replace(f, evidence=path))
+            event = "pitfall" if f.standing.name == "pitfall" else "wrong"
+            self._say(event, f.start, f.headline, finding=replace(f, evidence=path))
         self._news = True
         return [path] * len(findings)
 
     def closed(self, finding: Finding, t: float) -> None:
-        place = "" if self._header.namespace else f"{finding.namespace}: "
-        subject = f"{place}{finding.key} {finding.name}: {finding.field}"
         seconds = max(t - finding.start, 0)
-        finding = replace(finding, seconds=round(seconds, 6), recovered=True)
-        self._say("recovered", t, f"{subject}, after {duration(seconds)}", finding=finding)
+        finding = replace(finding, seconds=round(seconds, 6))
+        topic = finding.field if finding.reported is not None else finding.what
+        text = f"{finding.subject}: {topic}, after {duration(seconds)}"
+        self._say("recovered", t, text + _HOW_IT_ENDED.get(finding.ending, ""), finding=finding)
         self._news = True
 
     def _overtime(self) -> None:
-        recorder, budget = self._recorder, longest_lag(self._header)
+        recorder, lag = self._recorder, longest_lag(self._header)
         closing, stops = recorder.now(), min(self._stops, 1)
         self._closing = True
         recorder.writer.append(Closing(closing))
         self._rest(IN_FLIGHT_SECONDS, stops)
-        limit = SIGNAL_OVERTIME_SECONDS if stops else 2 * budget + OVERTIME_SECONDS
+        limit = SIGNAL_OVERTIME_SECONDS if stops else lag.decided(OVERTIME_SECONDS)
         pause = self._round(everywhere=True)
         if self._live.undecided:
             self._say(

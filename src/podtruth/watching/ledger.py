@@ -1,10 +1,13 @@
 """All that a watch has found, over windows that forget.
 
-Each look at a namespace replaces the last. Before its window is cut, its findings are put by.
+Each look at a namespace replaces the last. Before its window is cut, the findings that are over are
+archived. Those that are open are carried over the cut, with the excuses that explained them. Their
+standing is not carried: each later look has to earn it again from those excuses.
 """
 
 import copy
 from collections import defaultdict
+from heapq import nlargest
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,9 +16,12 @@ from msgspec.structs import replace
 from podtruth.history.records import Backlog
 from podtruth.history.steps import FOREVER
 from podtruth.judging.coverage import Coverage
-from podtruth.judging.weighing import Weighed
+from podtruth.judging.result import Granted
+from podtruth.judging.verdict import MAX_GRACES
+from podtruth.judging.weighing import Weighed, gravity
+from podtruth.known.accounts import Book
 from podtruth.rules import in_order
-from podtruth.rules.finding import Finding, outcome
+from podtruth.rules.finding import Finding
 
 # A finding that comes back more often than this, in the same field of the same object, is counted.
 MAX_REPEATS = 10
@@ -38,8 +44,10 @@ class Look(NamedTuple):
 class Ledger:
     def __init__(self) -> None:
         self.looks: dict[str, Look] = {}
-        self._cuts: dict[str, float] = {}  # up to when each namespace's findings were put by
+        self._cuts: dict[str, float] = {}  # up to when each namespace's findings were archived
         self._carried: dict[str, dict[Key, Finding]] = {}  # those that were open then
+        self.excuses: dict[str, Book] = {}
+        self._graces: list[Granted] = []
         self._closed: dict[tuple[object, ...], list[Finding]] = defaultdict(list)
         self._coverage = Coverage()
         self._backlogs: dict[str, Backlog] = {}
@@ -56,18 +64,25 @@ class Ledger:
         look = self.looks[namespace] = Look(end, weighed._replace(findings=in_order(findings)))
         return look
 
-    def put_by(self, namespace: str, before: float) -> None:
+    def archive(self, namespace: str, before: float) -> None:
         """The namespace's window is about to lose what came before that moment."""
         look = self.looks[namespace]
         self._cuts[namespace], self._carried[namespace] = look.end, {}
         for finding in look.weighed.findings:
-            alike = (*key_of(finding), finding.bug, bool(finding.doubt))
+            alike = (*key_of(finding), finding.bug, finding.standing.name)
             if look.is_open(finding):
                 self._carried[namespace][key_of(finding)] = finding
             elif len(closed := self._closed[alike]) < MAX_REPEATS:
                 closed.append(finding)
             else:
                 closed[-1] = replace(closed[-1], repeats=closed[-1].repeats + 1)
+        self.excuses[namespace] = {
+            key: open_
+            for key, excuses in look.weighed.excuses.items()
+            if (open_ := [excuse for excuse in excuses if excuse.end >= before])
+        }
+        over = [grace for grace in look.weighed.graces if grace.start + grace.seconds < before]
+        self._graces = nlargest(MAX_GRACES, self._graces + over, key=attrgetter("seconds"))
         for backlog in look.weighed.backlogs:
             worst = self._backlogs.setdefault(backlog.controller, backlog)
             self._backlogs[backlog.controller] = max(worst, backlog, key=attrgetter("longest"))
@@ -78,33 +93,33 @@ class Ledger:
         self.looks[namespace] = Look(look.end, look.weighed._replace(findings=still, items=items))
 
     def forget(self, namespace: str) -> None:
-        """Nothing is left in it, and all was put by."""
+        """Nothing is left in it, and all was archived."""
         del self.looks[namespace], self._cuts[namespace], self._carried[namespace]
+        del self.excuses[namespace]
 
     def total(self) -> tuple[Weighed, Coverage]:
         coverage = copy.deepcopy(self._coverage)
         findings = [finding for alike in self._closed.values() for finding in alike]
-        backlogs, questions = list(self._backlogs.values()), []
+        backlogs, graces, questions = list(self._backlogs.values()), list(self._graces), []
         for look in self.looks.values():
             findings += look.weighed.findings
             backlogs += look.weighed.backlogs
+            graces += look.weighed.graces
             questions += look.weighed.questions
             for item in look.weighed.items.values():
                 coverage.add(item)
-        return Weighed(in_order(findings), {}, backlogs, questions), coverage
+        return Weighed(in_order(findings), {}, backlogs, questions, graces, {}), coverage
 
 
 def _continued(earlier: Finding, later: Finding) -> Finding:
-    """A cause that the window no longer holds still explains the error that it explained."""
-    same = (earlier.reported, earlier.truth) == (later.reported, later.truth)
-    keeps = not earlier.doubt and (same or not earlier.bug or earlier.rule != later.rule)
-    kept = earlier if keeps or earlier.rule != later.rule else later
-    seconds = later.end - earlier.start
-    text = kept.message.rpartition(", for ")[0]
+    """One finding, from its parts before and after a cut. It is as grave as the graver of them."""
+    settled = earlier.standing.name != "undecided" and gravity(earlier) >= gravity(later)
+    kept = earlier if settled or earlier.rule != later.rule else later
+    other_values = (earlier.reported, earlier.truth) != (later.reported, later.truth)
     return replace(
         kept,
-        message=f"{text}, {outcome(seconds, later.recovered)}" if text else kept.message,
         start=earlier.start,
-        seconds=seconds,
-        recovered=later.recovered,
+        seconds=later.end - earlier.start,
+        ending=later.ending,
+        varied=earlier.varied or later.varied or other_values,
     )

@@ -17,7 +17,7 @@ SPAN_SECONDS = 120.0
 class Windows:
     def __init__(self, header: Header) -> None:
         self._header = header
-        self.span = SPAN_SECONDS + 2 * longest_lag(header)
+        self.span = longest_lag(header).decided(SPAN_SECONDS)
         self._records: dict[str, list[Record]] = defaultdict(list)  # "" holds what all share
         self._queues = Queues()
         self._synced: list[Synced] = []

@@ -12,9 +12,10 @@ from podtruth.kinds import replicaset
 from podtruth.kinds.deployment import progressing
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.truth.controller import Canary, ControllerModel, Goal, Hold, OwedStep
 from podtruth.truth.counting import UNDEFINED, Between, Truth, exactly, shortfall
 from podtruth.truth.fields import GENERATION, Condition, Reason, counts
-from podtruth.truth.kind import Canary, Goal, Hold, Kind, OwedStep
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
 from podtruth.truth.pods import (
     generation,
     owned,
@@ -199,22 +200,31 @@ def _sum(
     return counted[0] if len(counted) == 1 else combine(lambda *values: add(values), *counted)
 
 
-KIND = Kind(
-    group="apps",
-    record=Deployment,
-    keep=progressing.keep,
-    fields=GENERATION
-    | counts("replicas readyReplicas updatedReplicas terminatingReplicas")
-    | counts("", timed="availableReplicas unavailableReplicas")
-    | {"Available": Condition(timed=True), progressing.REASON: Reason(progressing.COMPLETE)}
-    | dict.fromkeys(("Progressing", "ReplicaFailure"), Condition()),
-    about="The pods of its ReplicaSets.",
-    truth=truth,
-    owes=_owes,
-    goal=_goal,
-    reads=("Pod", "ReplicaSet"),
-    through=("ReplicaSet",),
-    derivable=derivable,
-    # Its minReadySeconds would be copied to a ReplicaSet.
-    canary=Canary(lambda n: {"revisionHistoryLimit": n + 10}),
+def _replica_sets_written(owner: Life[Deployment], replay: Replay) -> Iterator[float]:
+    return (t for life in replay.dependents(owner, ReplicaSet) for t in life.state.times)
+
+
+KIND = KindModel(
+    ResourceModel(group="apps", record=Deployment, keep=progressing.keep),
+    StatusModel(
+        fields=GENERATION
+        | counts("replicas readyReplicas updatedReplicas terminatingReplicas")
+        | counts("", timed="availableReplicas unavailableReplicas")
+        | {"Available": Condition(timed=True), progressing.REASON: Reason(progressing.COMPLETE)}
+        | dict.fromkeys(("Progressing", "ReplicaFailure"), Condition()),
+        about="The pods of its ReplicaSets.",
+        truth=truth,
+        reads=("Pod", "ReplicaSet"),
+    ),
+    ControllerModel(
+        makes_pods=True,
+        has_revisions=True,
+        follows=_replica_sets_written,
+        owes=_owes,
+        goal=_goal,
+        through=("ReplicaSet",),
+        derivable=derivable,
+        # Its minReadySeconds would be copied to a ReplicaSet.
+        canary=Canary(lambda n: {"revisionHistoryLimit": n + 10}),
+    ),
 )

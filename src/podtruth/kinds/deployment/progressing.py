@@ -74,7 +74,7 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
             now.progressed(before)
             and before.acknowledged
             and not now.paused
-            and a - changed > replay.budget
+            and replay.lag(owner).is_late(changed, a)
         ):
             progress = a
         before = now

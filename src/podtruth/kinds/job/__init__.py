@@ -11,6 +11,7 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
 from podtruth.kinds.job import fates
 from podtruth.kinds.job.record import COMPLETED, FAILED, Job, keep
+from podtruth.truth.controller import Canary, ControllerModel, Goal, Hold, OwedStep, Retries
 from podtruth.truth.counting import (
     UNDEFINED,
     Between,
@@ -22,12 +23,16 @@ from podtruth.truth.counting import (
     undefined_while,
 )
 from podtruth.truth.fields import Condition, Flag, counts
-from podtruth.truth.kind import Canary, Goal, Hold, Kind, OwedStep
-from podtruth.truth.pods import owned, reported, terminating, tracks
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.truth.lag import Cause, Grace, always
+from podtruth.truth.pods import creating, owned, reported, terminating, tracks
 
 _EMPTY = {"parallelism": 0, "completions": 0}
-BATCH_SECONDS = 1.0
+BATCH_SECONDS = 1.0  # SyncJobBatchPeriod in job_controller.go
+# DefaultJobPodFailureBackOff and MaxJobPodFailureBackOff, in the same file.
 FIRST_BACKOFF, MAX_BACKOFF = 10.0, 600.0
+# It times a back-off from a timestamp with whole seconds, and then batches its work.
+BACKOFF_ROUNDING = 2.0
 
 
 SWAPPED = "wrongIndexes"
@@ -81,7 +86,7 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
         owner.state,
         *(t.steps for t in (*totals.values(), truths["active"], stopping)),
         restart_count(owner, replay),
-        _overdue(owner, replay, done_at(owner, totals["succeeded"], truths["active"])),
+        _overdue(owner, replay, done_at(owner, replay, truths["active"])),
         count(fates.fatal_failures(owner, replay), "").steps,
         count(fates.policy_met(owner, replay), "").steps,
     )
@@ -115,9 +120,14 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
     return truths | totals
 
 
-def allowance(_: Life[Job], replay: Replay, *__: float) -> float:
+def _graces(replay: Replay) -> list[Grace]:
     """Where it counts ready pods, the controller gathers pod changes before it looks."""
-    return BATCH_SECONDS if replay.has("JobReadyPods") else 0
+    return [always(Cause.BATCHING, BATCH_SECONDS)] if replay.has("JobReadyPods") else []
+
+
+def _retries(replay: Replay) -> Retries:
+    """DefaultJobApiBackOff and MaxJobApiBackOff, which were those of failed pods until 1.28."""
+    return Retries(1, 60) if replay.version >= (1, 28) else Retries(FIRST_BACKOFF, 360)
 
 
 def restart_count(owner: Life[Job], replay: Replay) -> Steps[Between]:
@@ -137,8 +147,9 @@ def backoff(failures: int) -> float:
     return min(FIRST_BACKOFF * 2.0 ** min(failures - 1, 10), MAX_BACKOFF) if failures else 0
 
 
-def done_at(owner: Life[Job], succeeded: Truth, active: Truth) -> float:
-    """When every pod that it needs had succeeded."""
+def done_at(owner: Life[Job], replay: Replay, active: Truth) -> float:
+    """When every pod that it needs had succeeded, whether or not its controller had seen that."""
+    succeeded = count(fates.successes(owner, replay, with_stopped=True).values(), "")
     return combine(
         lambda job, won, running: job and won.low >= _needed(job) > 0 and not running.high,
         owner.state,
@@ -172,12 +183,15 @@ def _wrong_indexes(owner: Life[Job], replay: Replay) -> Truth:
 
 
 def _overdue(owner: Life[Job], replay: Replay, done: float) -> Steps[Between]:
-    """The deadline is nothing to a Job whose work was done well before it."""
+    """The deadline is nothing to a Job whose work was done well before it.
+
+    That holds however late its controller gets to it, so no grace counts here.
+    """
     spans: list[Span] = []
     for since, until, job in owner.versions():
         if job.deadline is not None and not job.suspended:
             earliest, latest = replay.local(job.deadline)
-            if max(since, earliest) < done + replay.budget + BATCH_SECONDS or spans:
+            if max(since, earliest) < replay.lag(owner).bare.due(done) + BATCH_SECONDS or spans:
                 spans.append(Span(max(since, earliest), until, job.name, latest))
     return count(spans, "").steps
 
@@ -228,7 +242,8 @@ def _owes(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> OwedSt
     if job.failure_policy and not replay.saw_creation(owner):
         pause = MAX_BACKOFF  # nothing tells of the failures that it ignored
     changed = max([replay.start, *(m for pod in pods if (m := _ended(pod, replay)) <= t), *failed])
-    return OwedStep(f"go from {have} to {wanted} pods", True, changed + pause + 2 * bool(pause))
+    due = changed + pause + BACKOFF_ROUNDING if pause else changed
+    return OwedStep(f"go from {have} to {wanted} pods", True, due)
 
 
 def _goal(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> Goal:
@@ -257,8 +272,7 @@ def _keep_once_decided(
 ) -> None:
     """A decision that was right stands while the pods stop, whatever becomes of the spec."""
     decided = owner.state.first(lambda job: job and job.reported(decision))
-    lag = fates.view_age(replay, decided)
-    if decided < FOREVER and hull(ending.steps.during(decided - lag, decided)).high:
+    if decided < FOREVER and hull(replay.lag(owner).views(ending.steps, decided)).high:
         stands = Steps([-FOREVER, decided], [False, True])
         ending.steps = combine(lambda n, on: Between(n.low, 1) if on else n, ending.steps, stands)
         other.steps = combine(lambda n, on: Between(0, n.high) if on else n, other.steps, stands)
@@ -269,30 +283,37 @@ def _keep_once_finished(owner: Life[Job], replay: Replay, *endings: Truth) -> No
     finished = owner.state.first(lambda job: job and job.finished)
     for ending in endings if finished < FOREVER else ():
         steps = ending.steps
-        last = hull(steps.during(finished - replay.budget, finished))
+        last = hull(replay.lag(owner).views(steps, finished))
         kept = bisect_left(steps.times, finished)
         ending.steps = Steps([*steps.times[:kept], finished], [*steps.values[:kept], last])
 
 
-KIND = Kind(
-    group="batch",
-    record=Job,
-    keep=keep,
-    fields=counts(f"active ready terminating succeeded failed {COMPLETED} {FAILED}")
-    | dict.fromkeys(("Complete", "Failed"), Condition())
-    | {SWAPPED: Flag()},
-    owes=_owes,
-    goal=_goal,
-    about="Owned pods. The totals outlive them, and one that is deleted and then exits with 0 may "
-    "count in either. One that is removed once a success policy is met need not count. Restarts of "
-    "containers and init containers fail an OnFailure Job once they exceed its limit. Of a Job "
-    "that had ended before the history began, only the first three fields are judged.",
-    truth=truth,
-    why_not="another controller manages them",
-    at_most=(("ready", "active"),),
-    allowance=allowance,
-    backoff=backoff,
-    counts_own_steps=True,
-    # A Job acknowledges no spec, but an empty one ends at once.
-    canary=Canary(lambda _: _EMPTY, lambda _, seen: "conditions" in seen["status"], anew=True),
+KIND = KindModel(
+    ResourceModel(group="batch", record=Job, keep=keep),
+    StatusModel(
+        fields=counts(f"active ready terminating succeeded failed {COMPLETED} {FAILED}")
+        | dict.fromkeys(("Complete", "Failed"), Condition())
+        | {SWAPPED: Flag()},
+        about="Owned pods. The totals outlive them, and one that is deleted and then exits with "
+        "0 may count in either. One that is removed once a success policy is met need not count. "
+        "Restarts of "
+        "containers and init containers fail an OnFailure Job once they exceed its limit. Of a Job "
+        "that had ended before the history began, only the first three fields are judged.",
+        truth=truth,
+        why_not="another controller manages them",
+        at_most=(("ready", "active"),),
+    ),
+    ControllerModel(
+        makes_pods=True,
+        creating=creating,
+        retries=_retries,
+        owes=_owes,
+        goal=_goal,
+        graces=_graces,
+        backoff=backoff,
+        counts_own_steps=True,
+        reads_own_status=True,
+        # A Job acknowledges no spec, but an empty one ends at once.
+        canary=Canary(lambda _: _EMPTY, lambda _, seen: "conditions" in seen["status"], anew=True),
+    ),
 )

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from podtruth.history.objects import JOB_TRACKING, Pod
-from podtruth.history.records import OPERATOR, Fault
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.job.policies import action
 from podtruth.kinds.job.record import Job
 from podtruth.truth.counting import Span
+from podtruth.truth.lag import Lag
 from podtruth.truth.pods import owns
 
 
@@ -21,6 +21,7 @@ class _Fate(NamedTuple):
     may: float = FOREVER
     must: float = FOREVER
     dropped: bool = False  # its controller may have let go of it before it saw it end
+    stopped: bool = False  # or may have stopped it for the Job's failure, before it saw that
 
 
 def _fates(
@@ -36,18 +37,20 @@ def _fates(
     was_tracked = JOB_TRACKING in pod.first.finalizers
     if was_tracked and JOB_TRACKING not in version.finalizers:
         return _Fate(), _Fate()  # the controller let go of it, for a suspension or a scale-down
-    lag = view_age(replay, pod.deleted)
+    lag = replay.lag(owner)
+    # Whether its controller may still have taken it to be running, when it was deleted.
+    end_unseen = not version.deleting and lag.oldest_view(pod.deleted) <= ended
     uncounted = JOB_TRACKING in pod.as_of(pod.deleted).finalizers
-    if not version.deleting and ended < pod.deleted <= ended + lag and uncounted:
+    if end_unseen and ended < pod.deleted and uncounted:
         # A Job that fails may stop a pod before it has seen that pod end. It then counts the pod
         # as failed, but an index fails only by a pod that was seen to.
-        then = owner.as_of(pod.deleted + lag)
+        then = owner.as_of(lag.due(pod.deleted))
         if then.reported("FailureTarget") or then.reported("Failed"):
             if succeeded < FOREVER:
-                return _Fate(succeeded), _Fate(pod.deleted)
+                return _Fate(succeeded, stopped=True), _Fate(pod.deleted)
             if job.index_limit is not None:
                 return _Fate(), _Fate(failed)
-    if not version.deleting and pod.deleted <= ended + lag and _shrank(owner, pod.deleted, lag):
+    if end_unseen and _shrank(owner, pod.deleted, lag):
         return _Fate(succeeded, dropped=succeeded < FOREVER), _Fate(failed)
     if not version.deleting:
         certain = not job.unknown_rules and not (job.failure_policy and failed > may_have_won)
@@ -59,19 +62,9 @@ def _fates(
     return _Fate(succeeded), _Fate(ended, counts_from if certain else FOREVER)
 
 
-def view_age(replay: Replay, t: float) -> float:
-    """How old the view may be on which the controller acts at a moment."""
-    since = t
-    for fault in reversed(replay.records(Fault)):  # one may follow on another
-        ours = fault.outage or fault.subject.kind != OPERATOR
-        if ours and fault.ages and fault.since < since <= fault.t + replay.budget:
-            since = fault.since
-    return replay.budget + (t - since if since < t else 0)
-
-
-def _shrank(owner: Life[Job], t: float, lag: float) -> bool:
+def _shrank(owner: Life[Job], t: float, lag: Lag) -> bool:
     """Whether a suspension or a lower parallelism had just given it reason to delete pods."""
-    specs = [job for job in owner.state.during(t - lag, t) if job]
+    specs = [job for job in lag.views(owner.state, t) if job]
     return any(
         new.suspended > old.suspended or new.replicas < old.replicas for old, new in pairwise(specs)
     )
@@ -82,12 +75,14 @@ def dropped(owner: Life[Job], replay: Replay) -> list[Life[Pod]]:
     return [pod for pod in replay.dependents(owner, Pod) if _fates(owner, pod, replay)[0].dropped]
 
 
-def successes(owner: Life[Job], replay: Replay, *, with_dropped: bool = False) -> dict[Any, Span]:
+def successes(
+    owner: Life[Job], replay: Replay, *, with_dropped: bool = False, with_stopped: bool = False
+) -> dict[Any, Span]:
     """By index, or else by pod. One that was dropped is owed a count, but decides nothing."""
     job, first = owner.first, dict[object, Span]()
     for pod in replay.dependents(owner, Pod):
-        may, must, was_dropped = _fates(owner, pod, replay)[0]
-        if was_dropped and with_dropped:
+        may, must, was_dropped, was_stopped = _fates(owner, pod, replay)[0]
+        if (was_dropped and with_dropped) or (was_stopped and with_stopped):
             must = may
         index = pod.first.index
         if job.indexed and (index is None or index >= (owner.last.completions or 0)):
@@ -118,7 +113,7 @@ def failure_times(owner: Life[Job], replay: Replay) -> list[float]:
 
 
 def _spans(owner: Life[Job], replay: Replay, *actions: str) -> Iterator[tuple[Life[Pod], Span]]:
-    for pod, (may, must, _), possible in replay.remembered(_failed_pods, owner):
+    for pod, (may, must, *_), possible in replay.remembered(_failed_pods, owner):
         if not possible.isdisjoint(actions):
             yield pod, Span(may, FOREVER, pod.name, must if possible <= {*actions} else FOREVER)
 

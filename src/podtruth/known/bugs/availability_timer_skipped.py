@@ -4,18 +4,19 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
-from podtruth.known.causes.refusals import pause, refusals
+from podtruth.known.causes.refusals import failing
 from podtruth.known.causes.timers import missed, passed_on, waits
 from podtruth.known.entry import Bug, Excuse, source, wrong
+from podtruth.obstacles.retries import retry_delay
 from podtruth.rules.case import Case
 
 
 def _of_a_set(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
     replay = case.replay
-    for refusal in replay.remembered(refusals, owner):
+    for refusal in replay.remembered(failing, owner):
         for wait in replay.remembered(waits, owner):
             if refusal.start <= wait.latest and wait.earliest <= refusal.end:
-                retry = wait.latest + pause(owner, replay, refusal.began, wait.latest)
+                retry = wait.latest + retry_delay(owner, replay, refusal.began, wait.latest)
                 yield missed(case, owner, wait, retry)
 
 

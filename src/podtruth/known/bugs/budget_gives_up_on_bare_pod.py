@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Pod, selects
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
+from podtruth.history.steps import combine, stretches
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import holding, standstill
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case

@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.history.steps import FOREVER, Steps
+from podtruth.history.steps import FOREVER, Steps, following
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget, scales
 from podtruth.known.causes.standstill import standstill
-from podtruth.known.causes.wakes import asleep_until, following, wakes
+from podtruth.known.causes.wakes import asleep_until
 from podtruth.known.entry import Bug, Excuse, source, wrong
+from podtruth.obstacles.retries import wakes
 from podtruth.rules.case import Case
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import selects
 from podtruth.history.replay import Life
-from podtruth.history.steps import FOREVER
+from podtruth.history.steps import FOREVER, following
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.known.causes.standstill import standstill
-from podtruth.known.causes.wakes import following, wakes
 from podtruth.known.entry import Bug, Excuse, pull, wrong
+from podtruth.obstacles.retries import wakes
 from podtruth.rules.case import Case
 
 

@@ -1,13 +1,13 @@
 """A budget that is measured against scales fails safe, and leaves its counters as they were."""
 
 from collections.abc import Iterator
+from functools import partial
+from operator import ne
 
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
+from podtruth.history.steps import combine, following, stretches
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget, scales
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import holding
-from podtruth.known.causes.wakes import following
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 from podtruth.truth.counting import exactly
@@ -17,14 +17,15 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
     def lacks_one(spec: PodDisruptionBudget | None, *each: object) -> bool:
         return bool(spec and not isinstance(spec.min_available, int) and None in each)
 
-    healthy, lag = case.fields(owner)["currentHealthy"], case.replay.budget
+    healthy, lag = case.fields(owner)["currentHealthy"], case.lag(owner)
     for a, b in stretches(combine(lacks_one, owner.state, *scales(owner, case.replay))):
-        failed = owner.state.first(lambda budget: budget and budget.gave_up, a)
-        if failed < b + lag:
-            kept = healthy.reported.at(failed) or 0
-            yield from holding(
-                healthy, exactly(kept), a, min(b, following(healthy.reported.times, failed))
-            )
+        for failed, resumed in stretches(owner.state.map(lambda budget: budget and budget.gave_up)):
+            if failed < lag.due(b) and resumed > a:
+                # What it keeps is its last count, which a sync from before `a` may have written.
+                kept = healthy.reported.at(failed) or 0
+                written = healthy.reported.last(partial(ne, kept), failed)
+                until = min(b, following(healthy.reported.times, failed))
+                yield from holding(healthy, exactly(kept), max(a, written), until)
 
 
 BUG = Bug(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from podtruth.history.replay import TICK, Life
+from podtruth.history.replay import Life
+from podtruth.history.steps import TICK
 from podtruth.kinds.cronjob import CronJob
 from podtruth.kinds.job.record import Job
 from podtruth.known.entry import Bug, Excuse, issue, pull, wrong

@@ -1,4 +1,4 @@
-"""A pod's timer is dropped as in a ReplicaSet, but each sync sets another for minReadySeconds."""
+"""A pod's timer is dropped or mistimed, and each sync sets another for all of minReadySeconds."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,15 @@ from podtruth.known.causes.refusals import retry_pending
 from podtruth.known.causes.timers import (
     behind_a_namesake,
     behind_a_timer,
+    fires_early,
     missed,
     set_before_we_looked,
+    set_late,
     waits,
 )
 from podtruth.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.rules.case import Case
+from podtruth.truth.lag import TIMER_ROUNDING
 
 
 def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
@@ -23,8 +26,9 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     set_at = sorted([*set_at, *set_before_we_looked(owner, case.replay)])
     for wait in pending:
         behind = behind_a_timer(wait, set_at) or behind_a_namesake(case, owner, wait)
-        if behind or retry_pending(owner, case.replay, wait.began):
-            yield missed(case, owner, wait, wait.latest + wait.seconds + 1)
+        mistimed = set_late(case, owner, wait) or fires_early(wait, rounding=0)
+        if behind or mistimed or retry_pending(owner, case.replay, wait.began):
+            yield missed(case, owner, wait, wait.latest + wait.seconds + TIMER_ROUNDING)
 
 
 BUG = Bug(

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
+from podtruth.history.steps import combine, stretches
 from podtruth.kinds.daemonset import DaemonSet, pods_by_node, seniority
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 
@@ -19,7 +18,7 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     for node, pods in pods_by_node(owner, case.replay).items():
         for a, b in stretches(combine(hides, *pods)) if len(pods) > 1 else ():
             # A write may come from a cache that still holds the old pod.
-            yield Excuse(a, b + case.replay.budget, about=node)
+            yield Excuse(a, case.lag(owner).due(b), about=node)
 
 
 BUG = Bug(

@@ -11,13 +11,13 @@ from podtruth.rules.case import Case
 
 
 def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
-    rollout, lag = Rollout(case, owner), case.replay.budget
+    rollout, lag = Rollout(case, owner), case.lag(owner)
     for life in rollout.pods:
         t, pod = life.deleted, life.state.before(life.deleted)
         if t == FOREVER or not pod or rollout.template(pod) == owner.as_of(t).template:
             continue
         if not rollout.available(pod, t, surely=True):
-            yield Excuse(t - lag, t + lag)  # one sync deletes them all side by side
+            yield Excuse(lag.oldest_view(t), lag.due(t))  # one sync deletes them all side by side
 
 
 BUG = Bug(

@@ -10,5 +10,5 @@ BUG = Bug(
     fixed=("1.27.0", "1.26.1", "1.25.6"),
     workaround="Count the pods themselves. `kubectl describe` shows why they are refused.",
     symptoms=DAEMONSET_SYMPTOMS,
-    excuses=frozen_by("other"),
+    excuses=frozen_by("other", "name taken"),
 )

@@ -15,7 +15,7 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
         beside = (
             old
             for life in rollout.pods
-            for old in life.state.during(new.born - case.replay.budget, new.born)
+            for old in life.state.during(case.lag(owner).oldest_view(new.born), new.born)
             if old and old.node == new.first.aimed_at
         )
         outdated = any(rollout.template(old) != rollout.template(new.first) for old in beside)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
 from podtruth.kinds.daemonset import DaemonSet
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.leftovers import in_the_way
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.rules.case import Case

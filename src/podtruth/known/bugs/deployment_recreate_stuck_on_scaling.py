@@ -7,10 +7,9 @@ annotation stays as it is, and no sync gets as far as the rollout or its deadlin
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
+from podtruth.history.steps import combine, stretches
 from podtruth.kinds.deployment.progressing import Deployment
 from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.entry import Bug, Excuse, Symptom, pull, source, wrong
 from podtruth.rules.case import Case
 from podtruth.truth.pods import owns

@@ -12,16 +12,16 @@ from podtruth.rules.case import Case
 
 
 def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
-    rollout, lag = Rollout(case, owner), case.replay.budget
+    rollout, lag = Rollout(case, owner), case.lag(owner)
     for life in case.replay.dependents(owner, ReplicaSet):
         sizes = life.state.map(lambda rs: rs.replicas if rs else 0)
         for t, _, size in sizes.pieces(life.born):
             spared = sum(
                 pod.ready and pod.active and not rollout.available(pod, t, surely=True)
                 for member in case.replay.dependents(life, Pod)
-                if (pod := member.state.at(t)) and member.deleted > t + lag
+                if (pod := member.state.at(t)) and member.deleted > lag.bare.due(t)
             )
-            yield Excuse(t, t + case.budget(life, t, t + lag), min(spared, sizes.before(t) - size))
+            yield Excuse(t, case.lag(life).due(t), min(spared, sizes.before(t) - size))
 
 
 BUG = Bug(

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
+from podtruth.history.steps import following, stretches
 from podtruth.kinds.deployment.progressing import REASON, Deployment
-from podtruth.known.causes.lacking import stretches
-from podtruth.known.causes.wakes import following
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 

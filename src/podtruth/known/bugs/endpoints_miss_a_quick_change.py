@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
+from podtruth.history.steps import following
 from podtruth.kinds.service import ADDRESSES, NOT_READY, Service
 from podtruth.known.causes.standstill import holding
-from podtruth.known.causes.wakes import CACHE_SKEW, following
+from podtruth.known.causes.wakes import CACHE_SKEW
 from podtruth.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.rules.case import Case
 from podtruth.truth.counting import hull

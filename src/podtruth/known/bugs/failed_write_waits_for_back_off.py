@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
+from podtruth.judging.graces.disruptions import struck
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.known.causes.frozen import DAEMONSET_SYMPTOMS, STATEFULSET_SYMPTOMS
-from podtruth.known.causes.refusals import pause, refusals
+from podtruth.known.causes.refusals import failing
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.causes.wakes import CACHE_SKEW, next_wake
 from podtruth.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.obstacles.retries import retry_delay
 from podtruth.rules.case import Case
 
 _COUNTS = "replicas readyReplicas availableReplicas"
@@ -18,11 +20,11 @@ _COUNTS = "replicas readyReplicas availableReplicas"
 def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
     """A Deployment repeats what its ReplicaSets say."""
     replay = case.replay
-    failures = [f for f in case.faults(owner) if f.outage or f.sort in ("refuse", "lose")]
+    failures = [f for f in struck(case.replay, owner) if f.outage or f.sort in ("refuse", "lose")]
     for maker in (owner, *replay.dependents(owner, ReplicaSet)) if failures else ():
-        for refusal in replay.remembered(refusals, maker):
+        for refusal in replay.remembered(failing, maker):
             for fault in (f for f in failures if refusal.start <= f.since <= refusal.end):
-                retry = fault.t + pause(maker, replay, refusal.began, fault.t)
+                retry = fault.t + retry_delay(maker, replay, refusal.began, fault.t)
                 # We may hear of the change that led to the write only after the write itself.
                 end = min(next_wake(case, maker, fault.t + CACHE_SKEW), retry)
                 yield from standstill(case, owner, fault.since - CACHE_SKEW, end)

@@ -28,7 +28,9 @@ def _ready_in_cache(case: Case, owner: Life[Job], pod: Life[Pod], written: float
     if ended < pod.deleted:
         running = pod.state.before(ended)
         return bool(running and running.ready) and pod.deleted <= next_status(case, owner, ended)
-    return any(v and v.ready for v in pod.state.during(written - case.replay.budget, pod.deleted))
+    return any(
+        v and v.ready for v in pod.state.during(case.lag(owner).oldest_view(written), pod.deleted)
+    )
 
 
 BUG = Bug(

@@ -11,7 +11,9 @@ from podtruth.rules.case import Case
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     def pending(started: float, due: float) -> bool:
-        deadlines = (getattr(old.last, "deadline", None) for old in case.namesakes(owner))
+        deadlines = (
+            getattr(old.last, "deadline", None) for old in case.same_name_predecessors(owner)
+        )
         # A timer is set for the whole of the seconds, up to one after the stored start time.
         return any(started - 1 < case.replay.local(t)[1] <= due for t in deadlines if t)
 

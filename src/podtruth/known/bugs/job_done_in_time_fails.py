@@ -14,7 +14,7 @@ from podtruth.rules.case import Case
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     fields, replay = case.fields(owner), case.replay
-    done = done_at(owner, fields["succeeded"].truth, fields["active"].truth)
+    done = done_at(owner, replay, fields["active"].truth)
     if done == FOREVER or (due := owner.as_of(done).deadline) is None:
         return
     # Its controller was away from before the last success until after the deadline.
@@ -24,7 +24,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
         yield Excuse(back, end, field="Failed")
         yield Excuse(done, end, field="Complete")
         for pod in case.pods(owner):  # one that it still takes to be running is stopped
-            if done < pod.deleted < back + replay.budget:
+            if done < pod.deleted < case.lag(owner).due(back):
                 yield Excuse(pod.deleted, end, about=pod.name, field="succeeded")
                 yield Excuse(pod.deleted, end, about=pod.name, field="failed")
                 yield Excuse(pod.deleted, finished_at(owner), about=pod.name, field="terminating")

@@ -18,7 +18,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     """An index is counted after all once another pod has done its work."""
     redone = fates.successes(owner, case.replay) if owner.first.indexed else {}
     for pod in fates.dropped(owner, case.replay):
-        if not case.deleted_by_us(pod):
+        if case.deleters.may_be_controller(pod):
             index = redone.get(pod.first.index)
             end = index.sure if index else FOREVER
             yield Excuse(pod.deleted, end, about=index.name if index else pod.name)

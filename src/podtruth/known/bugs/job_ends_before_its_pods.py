@@ -16,7 +16,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
         yield Excuse(owner.born, FOREVER, owner.first.replicas, field="terminating")
     elif finished < FOREVER:
         for life in case.pods(owner):
-            recent = life.state.during(finished - case.replay.budget, finished)
+            recent = life.state.during(case.lag(owner).oldest_view(finished), finished)
             if any(pod and not pod.terminal for pod in recent) and life.deleted < FOREVER:
                 yield Excuse(finished, FOREVER, about=life.name)
 

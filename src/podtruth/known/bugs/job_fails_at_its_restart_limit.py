@@ -18,7 +18,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     ).first(bool)
     # Newer releases say first that it will fail, and then wait for its pods to stop.
     ended = owner.state.first(lambda job: job and (job.finished or job.reported("FailureTarget")))
-    if reached < FOREVER and ended <= reached + case.budget(owner, reached, reached):
+    if reached < FOREVER and ended <= case.lag(owner).due(reached):
         yield Excuse(reached, FOREVER)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
 from podtruth.kinds.job.record import Job
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.causes.wakes import CACHE_SKEW, next_status
 from podtruth.known.entry import Bug, Excuse, issue, wrong

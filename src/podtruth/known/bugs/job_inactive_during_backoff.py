@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import Steps, combine
-from podtruth.kinds.job import BATCH_SECONDS, backoff, truth
+from podtruth.history.steps import Steps, combine, stretches
+from podtruth.kinds.job import BACKOFF_ROUNDING, BATCH_SECONDS, backoff, truth
 from podtruth.kinds.job.fates import successes
 from podtruth.kinds.job.record import Job
-from podtruth.known.causes.jobs import ROUNDING, failures
-from podtruth.known.causes.lacking import stretches
+from podtruth.known.causes.jobs import failures
 from podtruth.known.causes.standstill import holding, standstill
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
@@ -28,7 +27,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
         lambda waits, n: waits and n.high and replay.has("JobManagedBy"), short, ready
     )
     for t, in_a_row, success in replay.remembered(failures, owner):
-        end = min(t + backoff(in_a_row) + ROUNDING, success)
+        end = min(t + backoff(in_a_row) + BACKOFF_ROUNDING, success)
         for a, b in stretches(short):
             if a < end and b > t:  # a sync that began in this time may write a batch later
                 since, until = max(a, t), min(b, end) + BATCH_SECONDS

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import backoff
+from podtruth.kinds.job import BACKOFF_ROUNDING, backoff
 from podtruth.kinds.job.record import Job
-from podtruth.known.causes.jobs import ROUNDING, failures
+from podtruth.known.causes.jobs import failures
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.causes.wakes import next_status
 from podtruth.known.entry import Bug, Excuse, pull, source, wrong
@@ -15,7 +15,9 @@ from podtruth.rules.case import Case
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     for t, in_a_row, success in case.replay.remembered(failures, owner):
         end = min(
-            t + min(backoff(in_a_row - 1), 360), success, next_status(case, owner, t + ROUNDING)
+            t + min(backoff(in_a_row - 1), 360),
+            success,
+            next_status(case, owner, t + BACKOFF_ROUNDING),
         )
         if in_a_row > 1:
             yield from standstill(case, owner, t, end)

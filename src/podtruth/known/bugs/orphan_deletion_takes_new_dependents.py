@@ -12,7 +12,7 @@ from podtruth.rules.case import Case
 
 def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
     for dependent in case.replay.dependents(owner, Object):
-        if lost_in_a_race(owner, dependent, case.replay):
+        if lost_in_a_race(case, owner, dependent):
             yield Excuse(dependent.deleted, dependent.deleted)
 
 

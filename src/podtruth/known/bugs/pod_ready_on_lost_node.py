@@ -4,20 +4,22 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
+from podtruth.judging.reasons import Code, Reason
 from podtruth.known.causes.nodes import node_states
 from podtruth.known.entry import Bug, Excuse, Symptom, issue
 from podtruth.rules.case import Case
 
-_UNSEEN = (
+_UNSEEN = Reason(
+    Code.NODE_LOSS_UNSEEN,
     "a node was lost before the watch began, and a known bug explains its Ready pods only if it "
-    "had reported Ready=False; its Events tell"
+    "had reported Ready=False; its Events tell",
 )
 
 
 def excuses(case: Case, owner: Life[Pod]) -> Iterator[Excuse]:
     for a, b, state, before in node_states(case, owner):
         if state == "Unknown" and before != "True":
-            yield Excuse(a, b, doubt=_UNSEEN * (not before))
+            yield Excuse(a, b, doubt=None if before else _UNSEEN)
 
 
 BUG = Bug(

@@ -8,19 +8,21 @@ from collections.abc import Iterator
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
+from podtruth.judging.graces.disruptions import struck
 from podtruth.kinds.resourcequota import ResourceQuota, largest_charge
-from podtruth.kinds.statefulset import StatefulSet
+from podtruth.kinds.statefulset import StatefulSet, names_taken
 from podtruth.known.causes.quotas import UNSEEN, USED, near, quota_writes
-from podtruth.known.causes.refusals import failures, held_names, names_taken
+from podtruth.known.causes.refusals import held_names
 from podtruth.known.entry import Bug, Excuse, issue, wrong
+from podtruth.obstacles.retries import failures
 from podtruth.rules.case import Case
 
 TRIES = 3  # for one pod, before the controller's cache has it
 
 
 def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
-    replay, lag = case.replay, case.replay.budget
-    sets = [s for s in replay.of_kind(StatefulSet) if s.first.namespace == owner.first.namespace]
+    replay, lag = case.replay, case.lag(owner)
+    sets = replay.beside(owner, StatefulSet)
     births = sorted(pod.born for life in sets for pod in replay.dependents(life, Pod))
     taken = [(life, a, b) for life in sets for a, b in names_taken(life, replay)]
     taken += [(life, a, b) for life in sets for a, b, _ in held_names(life, replay)]
@@ -35,7 +37,7 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         tries += sum(
             int(failures(life, replay, a, write.t)) + 1
             for life, a, b in taken
-            if a <= write.t <= b + lag
+            if a <= write.t <= lag.due(b)
         )
         most = min(write.surplus, write.room)
         # Nothing tells the size of a pod that could never be made.
@@ -47,7 +49,7 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
 
 def _unheard_of(case: Case, owner: Life[StatefulSet]) -> Iterator[tuple[float, float]]:
     """While a fault keeps the news of one of its own pods from it."""
-    for fault in case.faults(owner):
+    for fault in struck(case.replay, owner):
         if fault.sort == "stale" and fault.kind.lower() in ("pod", "pods"):
             births = (pod.born for pod in case.replay.dependents(owner, Pod))
             yield from ((born, fault.t) for born in births if fault.since <= born <= fault.t)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from podtruth.history.objects import selects
-from podtruth.history.replay import TICK, Life
+from podtruth.history.replay import Life
+from podtruth.history.steps import TICK, following
 from podtruth.kinds.resourcequota import ResourceQuota, largest_charge
 from podtruth.known.causes.quotas import RECOUNT_SECONDS, USED, recounts
-from podtruth.known.causes.wakes import following
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 

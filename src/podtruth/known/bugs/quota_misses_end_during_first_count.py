@@ -6,10 +6,10 @@ So a pod stays charged if it ends after the first count has read it, and before 
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.history.steps import FOREVER
+from podtruth.history.steps import FOREVER, following
 from podtruth.kinds.resourcequota import ResourceQuota, largest_charge
 from podtruth.known.causes.quotas import RECOUNT_SECONDS, USED, end_of, quota_writes, recounts
-from podtruth.known.causes.wakes import CACHE_SKEW, following
+from podtruth.known.causes.wakes import CACHE_SKEW
 from podtruth.known.entry import Bug, Excuse, source, wrong
 from podtruth.rules.case import Case
 

@@ -18,7 +18,7 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         sizes[name] = largest_charge(owner.first, name, charged, case.replay)
     for write in quota_writes(case, owner):
         if write.recounted:
-            new = near(births[write.field], write.t, case.replay.budget) * sizes[write.field]
+            new = near(births[write.field], write.t, case.lag(owner)) * sizes[write.field]
             yield Excuse(write.t, write.recount, min(new, write.shortfall), field=write.field)
         if write.unseen:
             yield Excuse(write.t, write.recount, write.shortfall, field=write.field, doubt=UNSEEN)

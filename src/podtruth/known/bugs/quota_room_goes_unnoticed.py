@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
 from podtruth.kinds import WITH_PODS
-from podtruth.known.causes.refusals import refusals
+from podtruth.known.causes.refusals import failing
 from podtruth.known.entry import Bug, Excuse, Symptom, issue
 from podtruth.rules.case import Case
-from podtruth.rules.progress.standing import RETRY
+from podtruth.rules.progress.stalls import RETRY
 
 
 def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
-    for refusal in case.replay.remembered(refusals, owner):
-        if refusal.reason == "quota":
+    for refusal in case.replay.remembered(failing, owner):
+        if refusal.sort == "quota":
             yield Excuse(refusal.start, refusal.end)
 
 

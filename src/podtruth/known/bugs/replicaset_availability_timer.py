@@ -8,17 +8,20 @@ from collections.abc import Iterator
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.known.causes.refusals import refusals, retry_pending
+from podtruth.known.causes.refusals import failing, retry_pending
 from podtruth.known.causes.timers import (
     behind_a_namesake,
     behind_a_timer,
+    fires_early,
     missed,
     passed_on,
     set_before_we_looked,
+    set_late,
     waits,
 )
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.rules.case import Case
+from podtruth.truth.lag import TIMER_ROUNDING
 
 
 def _of_a_set(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
@@ -29,11 +32,18 @@ def _of_a_set(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
     set_at = sorted([*(wait.began for wait in pending), *rechecks, *unseen])
     for wait in pending:
         # While it is still being refused, that is `availability-timer-skipped`.
-        over = all(r.end < wait.earliest for r in case.replay.remembered(refusals, owner))
+        over = all(r.end < wait.earliest for r in case.replay.remembered(failing, owner))
         behind = behind_a_timer(wait, set_at) or behind_a_namesake(case, owner, wait)
-        if behind or (over and retry_pending(owner, case.replay, wait.began)):
-            timer = wait.latest + wait.seconds + 1 if all_ready.at(wait.latest) else FOREVER
+        early = fires_early(wait, TIMER_ROUNDING)
+        if behind or early or (over and retry_pending(owner, case.replay, wait.began)):
+            timer = (
+                wait.latest + wait.seconds + TIMER_ROUNDING
+                if all_ready.at(wait.latest)
+                else FOREVER
+            )
             yield missed(case, owner, wait, timer)
+        elif set_late(case, owner, wait):
+            yield missed(case, owner, wait, wait.latest + wait.seconds + TIMER_ROUNDING)
 
 
 BUG = Bug(

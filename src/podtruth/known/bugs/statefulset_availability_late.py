@@ -7,8 +7,8 @@ from podtruth.history.replay import Life
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.known.causes.surplus import without_a_timer
 from podtruth.known.causes.timers import Wait, behind_a_namesake, missed, waits
-from podtruth.known.causes.wakes import wakes
 from podtruth.known.entry import Bug, Excuse, issue, wrong
+from podtruth.obstacles.retries import wakes
 from podtruth.rules.case import Case
 
 

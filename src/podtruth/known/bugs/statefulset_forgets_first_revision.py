@@ -23,7 +23,7 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
         return
     writes = [
         write
-        for _, _, write in owner.versions(first, first + case.budget(owner, first, first))
+        for _, _, write in owner.versions(first, case.lag(owner).due(first))
         if write.reported("observedGeneration") in blank
         and write.current_revision == write.update_revision
     ]

@@ -10,5 +10,5 @@ BUG = Bug(
     fixed=("1.25.0", "1.24.10", "1.23.16"),
     workaround="Count the pods themselves. `kubectl describe` shows why they are refused.",
     symptoms=STATEFULSET_SYMPTOMS,
-    excuses=frozen_by("other"),
+    excuses=frozen_by("other", "name taken"),
 )

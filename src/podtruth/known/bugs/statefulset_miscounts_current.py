@@ -12,14 +12,14 @@ from podtruth.rules.case import Case
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     for pod in case.pods(owner):
-        if pod.deleted == FOREVER or case.deleted_by_us(pod):
+        if pod.deleted == FOREVER or not case.deleters.may_be_controller(pod):
             continue
         written = next_status(case, owner, pod.deleted)
         spec = owner.as_of(written)
         third = pod.first.revision not in (spec.current_revision, spec.update_revision)
         # A rollback's victims are on what was the update revision, and never on the current one.
         if third and spec.strategy == "RollingUpdate":
-            yield Excuse(pod.deleted, min(written, pod.deleted + case.replay.budget))
+            yield Excuse(pod.deleted, min(written, case.lag(owner).due(pod.deleted)))
 
 
 BUG = Bug(

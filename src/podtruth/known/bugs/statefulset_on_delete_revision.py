@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
 from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.standstill import holding
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
@@ -17,7 +17,7 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     for start, end in stretches(owner.state.map(lambda s: s and s.strategy == "OnDelete")):
         # A sync that began under the old strategy may still move it.
         named = current.reported.first(bool, start)
-        for kept in set(current.reported.during(named, named + case.replay.budget)):
+        for kept in set(current.reported.during(named, case.lag(owner).due(named))):
             yield from holding(current, exactly(kept or 0), start, end)
         for a, b, updated in fields["updatedReplicas"].truth.steps.pieces(start, end):
             if (spec := owner.as_of(a)).current_revision != spec.update_revision:

@@ -11,7 +11,7 @@ from podtruth.rules.case import Case
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     for wait in () if owner.first.ordered else case.replay.remembered(waits, owner):
-        yield Excuse(wait.began, min(wait.latest, wait.over) + case.replay.budget)
+        yield Excuse(wait.began, case.lag(owner).due(min(wait.latest, wait.over)))
 
 
 BUG = Bug(

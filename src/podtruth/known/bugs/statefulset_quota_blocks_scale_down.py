@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
+from podtruth.history.steps import combine, stretches
 from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.lacking import stretches
-from podtruth.known.causes.refusals import refusals
+from podtruth.known.causes.refusals import failing
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, pull
 from podtruth.rules.case import Case
 
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
-    for refusal in () if owner.first.ordered else case.replay.remembered(refusals, owner):
+    for refusal in () if owner.first.ordered else case.replay.remembered(failing, owner):
         for life in case.pods(owner):
             surplus = combine(
                 lambda spec, pod: spec and pod and not pod.deleting and not spec.wants(pod.name),

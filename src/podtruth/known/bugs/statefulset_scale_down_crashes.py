@@ -14,7 +14,7 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     traces = (crash.trace for crash in case.replay.records(Crash))
     if all("nil pointer" in trace and "statefulset" in trace for trace in traces):
         for since, wait in young_surplus(case, owner):
-            yield Excuse(since, min(wait.latest, wait.over) + case.replay.budget, about=wait.pod)
+            yield Excuse(since, case.lag(owner).due(min(wait.latest, wait.over)), about=wait.pod)
 
 
 BUG = Bug(

@@ -9,11 +9,14 @@ from podtruth.known.causes.surplus import without_a_timer, young_surplus
 from podtruth.known.causes.timers import missed
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.rules.case import Case
+from podtruth.truth.lag import TIMER_ROUNDING
 
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     for since, wait in young_surplus(case, owner):
-        timer = FOREVER if without_a_timer(owner, wait) else wait.latest + wait.seconds + 1
+        timer = (
+            FOREVER if without_a_timer(owner, wait) else wait.latest + wait.seconds + TIMER_ROUNDING
+        )
         uncounted = missed(case, owner, wait, timer)
         yield uncounted._replace(start=since, field="")
         if timer == FOREVER:

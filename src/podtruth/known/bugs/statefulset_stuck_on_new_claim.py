@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
+from podtruth.history.steps import combine, stretches
 from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.entry import Bug, Excuse, Symptom, issue
 from podtruth.rules.case import Case
 from podtruth.truth.pods import owns

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
 from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, pull
 from podtruth.rules.case import Case
-from podtruth.rules.retention import claims_of
+from podtruth.rules.statefulset.retention import claims_of
 
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     for _, claim in claims_of(owner, case.replay):
         deleting = owner.state.map(lambda spec: spec and spec.deletes_claims)
         for a, b in stretches(deleting):  # once for the set, and once for a pod that is scaled down
-            yield Excuse(a, b + case.replay.budget, 2, claim.name)
+            yield Excuse(a, case.lag(owner).due(b), 2, claim.name)
 
 
 BUG = Bug(

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from podtruth.history.objects import Pod, Workload
-from podtruth.history.replay import TICK, Life
+from podtruth.history.replay import Life
+from podtruth.history.steps import TICK
 from podtruth.known.causes.standstill import holding
 from podtruth.known.causes.wakes import next_status
 from podtruth.known.entry import Bug, Excuse, source, wrong
@@ -17,9 +18,9 @@ _REVISIONS = {"currentRevision": "current_revision", "updateRevision": "update_r
 
 
 def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
-    for old in case.namesakes(owner):
+    for old in case.same_name_predecessors(owner):
         # The sync began before the old one went, and may have had many pods to see to.
-        end = old.gone + case.budget(old, old.gone, owner.born + case.replay.budget)
+        end = case.lag(old).due(old.gone)
         made = sum(old.gone <= pod.born <= end for pod in case.replay.dependents(old, Pod))
         written = next_status(case, owner, owner.born)
         if written > end:

@@ -8,10 +8,11 @@ from typing import Any
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps
-from podtruth.known.causes.refusals import Reason, refusals
+from podtruth.known.causes.refusals import failing
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.entry import Excuse, Excuses, wrong
 from podtruth.rules.case import Case
+from podtruth.truth.controller import RefusalSort
 
 STATEFULSET_SYMPTOMS = wrong(
     "StatefulSet",
@@ -27,10 +28,10 @@ DAEMONSET_SYMPTOMS = wrong(
 )
 
 
-def frozen_by(*reasons: Reason) -> Excuses:
+def frozen_by(*sorts: RefusalSort) -> Excuses:
     def excuses(case: Case, owner: Life[Any]) -> Iterator[Excuse]:
-        for refusal in case.replay.remembered(refusals, owner):
-            if refusal.reason in reasons:
+        for refusal in case.replay.remembered(failing, owner):
+            if refusal.sort in sorts:
                 knew = case.replay.remembered(_knew, owner)
                 yield from standstill(case, owner, refusal.start, refusal.end, knew)
 

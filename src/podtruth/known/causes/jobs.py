@@ -6,14 +6,12 @@ from typing import NamedTuple
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
+from podtruth.kinds.job import BACKOFF_ROUNDING
 from podtruth.kinds.job.fates import failure_times
 from podtruth.kinds.job.record import Job
 from podtruth.known.causes.wakes import next_status, next_wake
 from podtruth.known.entry import Excuse
 from podtruth.rules.case import Case
-
-# The controller orders pods by their timestamps, which have whole seconds, and batches its work.
-ROUNDING = 2.0
 
 
 class Failure(NamedTuple):
@@ -37,10 +35,14 @@ def failures(owner: Life[Job], replay: Replay) -> list[Failure]:
     unseen = 0 if replay.saw_creation(owner) else owner.first.reported("failed")
     found = []
     for t in sorted(moments | ({replay.start} if unseen else set())):
-        reset = max((s for s in successes if replay.start < s < t - ROUNDING), default=None)
-        since = -FOREVER if reset is None else reset - ROUNDING
-        in_a_row = sum(since < e <= t + ROUNDING for e in ended) + (unseen if reset is None else 0)
-        until = min((s for s in successes if s > max(t, replay.start) + ROUNDING), default=FOREVER)
+        reset = max((s for s in successes if replay.start < s < t - BACKOFF_ROUNDING), default=None)
+        since = -FOREVER if reset is None else reset - BACKOFF_ROUNDING
+        in_a_row = sum(since < e <= t + BACKOFF_ROUNDING for e in ended) + (
+            unseen if reset is None else 0
+        )
+        until = min(
+            (s for s in successes if s > max(t, replay.start) + BACKOFF_ROUNDING), default=FOREVER
+        )
         found.append(Failure(t, max(in_a_row, 1), until))
     return found
 
@@ -55,9 +57,9 @@ def just_deleted(case: Case, owner: Life[Job]) -> Iterator[tuple[Life[Pod], floa
 
 def after_deleting(case: Case, owner: Life[Job], pod: Life[Pod]) -> float:
     """The write that ended the sync in which the Job may have deleted this pod; else never."""
-    if pod.deleted == FOREVER or case.deleted_by_us(pod):
+    if pod.deleted == FOREVER or not case.deleters.may_be_controller(pod):
         return FOREVER
-    limit = pod.deleted + case.budget(owner, pod.deleted, pod.deleted)
+    limit = case.lag(owner).due(pod.deleted)
     # A sync that ends the Job writes twice: around letting go of its pods.
     finished = finished_at(owner)
     written = finished if pod.deleted < finished <= limit else next_status(case, owner, pod.deleted)

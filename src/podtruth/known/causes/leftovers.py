@@ -5,8 +5,7 @@ from typing import Any
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
-from podtruth.history.steps import combine
-from podtruth.known.causes.lacking import lacking, stretches
+from podtruth.history.steps import combine, stretches
 from podtruth.known.entry import Excuse
 from podtruth.rules.case import Case
 from podtruth.truth.pods import owns
@@ -14,9 +13,11 @@ from podtruth.truth.pods import owns
 
 def in_the_way(case: Case, owner: Life[Any], test: Callable[[Pod], bool]) -> Iterator[Excuse]:
     """It explains nothing while the controller has other pods to create."""
+    creating = case.kind(owner).controller.creating
+    assert creating
     for life in case.pods(owner):
         kept = life.state.map(lambda pod: bool(pod and owns(owner.first, pod) and test(pod)))
-        others = case.replay.remembered(lacking, owner)
+        others = case.replay.remembered(creating, owner)
         for a, b in stretches(combine(lambda k, n: k and not n, kept, others)):
             yield Excuse(a, b, about=life.name)
 

@@ -19,7 +19,7 @@ def twins(case: Case, owner: Life[Any]) -> Iterator[Excuse]:
     for upgrade, before in zip(replay.records(Upgrade), versions, strict=False):
         if not Version.parse(before) < (1, 34) <= Version.parse(upgrade.version):
             continue
-        t = upgrade.t - replay.budget  # a watch learns of the upgrade a little late
+        t = case.lag(owner).oldest_view(upgrade.t)  # a watch learns of the upgrade a little late
         yield Excuse(t, FOREVER, sum(life.born < upgrade.t for life in lives), rule="revision")
         # A DaemonSet's pods name their revision by its hash alone.
         old = {

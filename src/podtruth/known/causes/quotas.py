@@ -10,19 +10,22 @@ from typing import NamedTuple
 
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
+from podtruth.history.steps import following
+from podtruth.judging.reasons import Code, Reason
 from podtruth.kinds import KINDS
 from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.known.causes.wakes import following
 from podtruth.rules.case import Case, Field
+from podtruth.truth.lag import Lag
 
 RECOUNT_SECONDS = 300.0
-UNSEEN = (
+UNSEEN = Reason(
+    Code.RECOUNT_UNSEEN,
     "a quota was wrong from the start, and a known bug explains that until its next recount; "
-    "watch for over five minutes, with --for 6m"
+    "watch for over five minutes, with --for 6m",
 )
 
 
-USED = " ".join(KINDS["ResourceQuota"].fields)
+USED = " ".join(KINDS["ResourceQuota"].status.fields)
 
 
 class Write(NamedTuple):
@@ -60,7 +63,7 @@ def _writes(case: Case, owner: Life[ResourceQuota], field: Field) -> Iterator[Wr
         since = max(t, replay.start)
         recount = min(following(counted, since), t + RECOUNT_SECONDS)
         seen = field.truth.steps.during(
-            since, max(since, min(t + replay.budget, replaced, recount))
+            since, max(since, min(case.lag(owner).due(t), replaced, recount))
         )
         fewest, most = min(true.high for true in seen), max(true.low for true in seen)
         quota = owner.as_of(t)
@@ -74,5 +77,5 @@ def _writes(case: Case, owner: Life[ResourceQuota], field: Field) -> Iterator[Wr
         previous = said
 
 
-def near(times: list[float], t: float, lag: float) -> int:
-    return bisect_right(times, t + lag) - bisect_left(times, t - lag)
+def near(times: list[float], t: float, lag: Lag) -> int:
+    return bisect_right(times, lag.due(t)) - bisect_left(times, lag.oldest_view(t))

@@ -18,5 +18,5 @@ def completed_early(
         if not (revision and current.before(since) and write.partition and by_this_bug(write)):
             continue
         for pod in case.pods(owner):
-            if since < pod.born < until + case.replay.budget and pod.first.revision == revision:
+            if since < pod.born < case.lag(owner).due(until) and pod.first.revision == revision:
                 yield Excuse(pod.born, pod.born, about=pod.name)

@@ -11,7 +11,7 @@ from podtruth.kinds.daemonset import DaemonSet
 from podtruth.known.causes.wakes import status_writes
 from podtruth.known.entry import Excuse
 from podtruth.rules.case import Case, Field
-from podtruth.rules.views import last_justified
+from podtruth.rules.views import is_justified
 from podtruth.truth.counting import UNDEFINED, Between, exactly, hull
 
 # Two reasons for which one status stands still do not make it any more wrong.
@@ -39,19 +39,21 @@ def standstill(
 def _awaited_pods(case: Case, owner: Life[Any], t: float) -> bool:
     """Until it has seen its own steps, a DaemonSet writes its counters and not the generation."""
     steps = (step for pod in case.pods(owner) for step in (pod.born, pod.deleted))
-    return isinstance(owner.first, DaemonSet) and any(t - case.replay.budget < s < t for s in steps)
+    return isinstance(owner.first, DaemonSet) and any(
+        case.lag(owner).oldest_view(t) < s < t for s in steps
+    )
 
 
 def _rightly(case: Case, field: Field, said: int, written: float, informed: float) -> Between:
     """What a write could rightly have said."""
-    horizon = written - case.replay.budget
+    horizon = case.lag(field.owner).oldest_view(written)
     seen = hull(field.truth.steps.during(min(max(horizon, informed), written), written))
     unseen = horizon <= case.replay.start and not case.replay.saw_creation(field.owner)
     if unseen or seen == UNDEFINED:
         return exactly(said)
     # Caches of different ages give values that were true at no one moment.
     never_true = field.truth.last_true(said, written) < horizon
-    if never_true and last_justified(case, field, said, written) >= horizon:
+    if never_true and is_justified(case, field, said, written):
         return exactly(said)
     return seen
 

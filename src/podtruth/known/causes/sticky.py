@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from podtruth.history.replay import Life
+from podtruth.history.steps import following
 from podtruth.kinds.deployment.progressing import REASON, Deployment
 from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.known.causes.wakes import following
 from podtruth.rules.case import Case
 
 

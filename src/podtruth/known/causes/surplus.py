@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
 from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.causes.lacking import stretches
 from podtruth.known.causes.timers import Wait, waits
 from podtruth.rules.case import Case
 

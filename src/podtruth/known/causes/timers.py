@@ -12,6 +12,7 @@ from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.known.causes.wakes import next_wake
 from podtruth.known.entry import Excuse, Excuses
 from podtruth.rules.case import Case
+from podtruth.truth.lag import TIMER_ROUNDING, Cause
 from podtruth.truth.pods import deadline, min_ready, owns
 
 
@@ -53,16 +54,34 @@ def missed(case: Case, owner: Life[Any], wait: Wait, timer: float = FOREVER) -> 
 def behind_a_timer(wait: Wait, set_at: list[float]) -> bool:
     """A work queue keeps one timer a workload, the earliest. `set_at` must be in order."""
     earlier = set_at[: bisect_left(set_at, wait.began)][-1:]
-    return not wait.fresh or any(wait.began - t <= wait.seconds + 1 for t in earlier)
+    return not wait.fresh or any(wait.began - t <= wait.seconds + TIMER_ROUNDING for t in earlier)
+
+
+def set_late(case: Case, owner: Life[Any], wait: Wait) -> bool:
+    """A timer is set for the whole of minReadySeconds, from when the controller hears of the pod.
+
+    One that was away when the pod turned Ready hears late, and its timer is late by as much.
+    """
+    lag = case.lag(owner)
+    away = lag.given(wait.began, lag.due(wait.began)).keys() & {Cause.FAULT, Cause.RESTART}
+    return bool(away)
+
+
+def fires_early(wait: Wait, rounding: float) -> bool:
+    """If the node's clock is ahead, such a timer fires before the pod's timestamp is old enough."""
+    return wait.began + wait.seconds + rounding < wait.earliest
 
 
 def behind_a_namesake(case: Case, owner: Life[Any], wait: Wait) -> bool:
     """The queue knows a workload by name, so a timer outlives the one that it was set for."""
-    for old in case.namesakes(owner):
+    for old in case.same_name_predecessors(owner):
         for theirs in case.replay.remembered(waits, old):
             last_set = min(theirs.over, old.gone, theirs.latest + theirs.seconds)
-            pending = wait.began <= last_set + theirs.seconds + 1
-            if pending and theirs.began + theirs.seconds <= wait.began + wait.seconds + 1:
+            pending = wait.began <= last_set + theirs.seconds + TIMER_ROUNDING
+            if (
+                pending
+                and theirs.began + theirs.seconds <= wait.began + wait.seconds + TIMER_ROUNDING
+            ):
                 return True
     return False
 
@@ -85,7 +104,7 @@ def passed_on(of_a_set: Excuses) -> Excuses:
             taken: Steps[int] = Steps.constant(0)
             for excuse in of_a_set(case, life):
                 # The ReplicaSet takes a moment to put it right, and the Deployment waits for that.
-                span = Steps([-FOREVER, excuse.start, excuse.end + case.replay.budget], [0, 1, 0])
+                span = Steps([-FOREVER, excuse.start, case.lag(owner).due(excuse.end)], [0, 1, 0])
                 mine = combine(lambda on, n, gone: int(on and n > gone), span, short, taken)
                 taken = combine(int.__add__, taken, mine)
                 for a, b, counts in mine.pieces():

@@ -1,39 +1,15 @@
 """When a controller looks at a workload again, which repairs whatever it had missed."""
 
-from bisect import bisect_right
 from typing import Any
 
-from podtruth.history.objects import Pod, Workload, selects
-from podtruth.history.replay import TICK, Life, Replay
-from podtruth.history.steps import FOREVER
-from podtruth.kinds import KINDS
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.history.objects import Workload
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, following
+from podtruth.obstacles.retries import wakes
 from podtruth.rules.case import Case
 
 # A controller's caches of two kinds hear of changes this far apart, at most, on a healthy machine.
 CACHE_SKEW = 1.0
-
-
-def wakes(owner: Life[Workload], replay: Replay) -> list[float]:
-    """Every write to the workload, or to something that its controller follows for it."""
-    times = owner.state.times[1:]
-    if isinstance(owner.first, Deployment):
-        times += [t for life in replay.dependents(owner, ReplicaSet) for t in life.state.times[1:]]
-    else:
-        for life in KINDS[owner.first.kind].pods(owner, replay):
-            states = life.state.values
-            for t, before, after in zip(life.state.times[1:], states, states[1:], strict=False):
-                if _concerns(owner.as_of(t), before, after):
-                    times.append(t)
-    return sorted(t for t in times if t > replay.start)
-
-
-def _concerns(workload: Workload, before: Pod | None, after: Pod | None) -> bool:
-    if isinstance(workload, PodDisruptionBudget):  # it is found by the pod's new labels alone
-        return bool((pod := after or before) and selects(workload.selector, pod.labels))
-    return any(pod and pod.controller == workload.uid for pod in (before, after))
 
 
 def next_wake(case: Case, owner: Life[Any], after: float) -> float:
@@ -58,8 +34,3 @@ def status_writes(owner: Life[Workload], _: Replay) -> list[float]:
 
 def next_status(case: Case, owner: Life[Any], after: float) -> float:
     return following(case.replay.remembered(status_writes, owner), after)
-
-
-def following(times: list[float], t: float) -> float:
-    index = bisect_right(times, t + TICK / 2)
-    return times[index] if index < len(times) else FOREVER

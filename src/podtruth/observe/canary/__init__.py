@@ -28,7 +28,7 @@ class Canaries:
         site = Site(api, ledger, name, terms.pod_patch)
         kinds = [k for k in KINDS.values() if k.name != "DaemonSet" or terms.daemon_sets]
         self._probes = [
-            *(KindProbe(site, k, k.canary) for k in kinds if k.canary),
+            *(KindProbe(site, k, k.controller.canary) for k in kinds if k.controller.canary),
             CollectorProbe(site),
         ]
 

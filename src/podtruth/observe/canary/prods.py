@@ -3,22 +3,23 @@
 from uuid import uuid4
 
 from podtruth.api.resources import path_of
+from podtruth.history.records import COLLECTOR
 from podtruth.history.selectors import Json
 from podtruth.manifest.editing import renamed, stock
 from podtruth.manifest.pod_patch import patched
 from podtruth.observe.canary.probe import NAME, Probe, Site
 from podtruth.observe.recorder import CANARY_LABEL
-from podtruth.rules.cascade import COLLECTOR
-from podtruth.truth.kind import Canary, Kind
+from podtruth.truth.controller import Canary
+from podtruth.truth.kind import KindModel
 
 LABEL = {CANARY_LABEL: "true"}  # which no node has
 
 
 class KindProbe(Probe):
-    def __init__(self, site: Site, kind: Kind, canary: Canary) -> None:
+    def __init__(self, site: Site, kind: KindModel, canary: Canary) -> None:
         super().__init__(site, kind.name, kind.name)
         self._canary, self._uid = canary, ""
-        raw = self._raw = renamed(stock(kind.manifest), NAME)
+        raw = self._raw = renamed(stock(kind.resource.manifest), NAME)
         raw["metadata"]["labels"] |= LABEL
         if template := raw["spec"].get("template"):
             nowhere = {"metadata": {"labels": LABEL}, "spec": {"nodeSelector": LABEL}}

@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 from podtruth.history.objects import Pod
 from podtruth.history.records import Action, Wait
-from podtruth.history.replay import TICK, Replay
+from podtruth.history.replay import Replay
+from podtruth.history.steps import TICK
 from podtruth.kinds.service import ADDRESSES, NOT_READY
 from podtruth.known.catalogue import entry
 from podtruth.report.bundle.words import BeyondKubectlError, summary, update_of, word, workload_of
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.rules.node_ready import MONITOR_SECONDS
-from podtruth.rules.progress.standing import LAGS
 from podtruth.truth.fields import Condition, Count, Generation, Quantity, Reason
+from podtruth.truth.lag import LAGS_FOR_A_STEP
 from podtruth.truth.pods import deadline
 
 MARGIN = 0.5  # by which a wrong state must outlast the allowed lag, for a script to see that
@@ -61,7 +62,7 @@ def check_for(case: Case, finding: Finding) -> Check:
 
 
 def _value_stays_wrong(case: Case, finding: Finding) -> Check:
-    follow, lag = _follow(case, finding), case.lag(finding.uid, finding.field)
+    follow, lag = _follow(case, finding), case.lag_of(finding.uid, finding.field).allowed
     owner = case.workload(finding.uid)
     field = case.fields(owner).get(finding.field or "") if owner else None
     if finding.rule == "stale" and field:
@@ -136,9 +137,12 @@ def _twins(case: Case, finding: Finding, stretch: _Stretch) -> list[str]:
 
 
 def _pods_stand_still(case: Case, finding: Finding) -> Check:
-    lag = case.replay.budget
+    lag = case.lag_of(finding.uid).allowed
     if finding.rule == "progress":
-        hold, wrong = LAGS * lag, f"the controller of {finding.name} owed a step, and took none"
+        hold, wrong = (
+            LAGS_FOR_A_STEP * lag,
+            f"the controller of {finding.name} owed a step, and took none",
+        )
     else:
         hold, wrong = MONITOR_SECONDS + 2 * lag, "a pod stayed Ready on a node that was not"
     stretch = _stretch(case.replay, finding, 2 * lag, lambda _: (0, 0), [])
@@ -149,7 +153,11 @@ def _value_is_written(case: Case, finding: Finding) -> Check:
     replay, owner = case.replay, case.workload(finding.uid)
     follow, acted = _follow(case, finding), _acted(replay, finding.at)
     field = case.fields(owner).get(finding.field or "") if owner else None
-    truths = field.truth.steps.during(acted - replay.budget, finding.at) if field else ()
+    truths = (
+        field.truth.steps.during(case.lag_of(finding.uid).bare.oldest_view(acted), finding.at)
+        if field
+        else ()
+    )
     if not truths or finding.reported is None or any(t.allows(finding.reported) for t in truths):
         raise BeyondKubectlError("the value is wrong for a moment, and was right shortly before")
     show = case.meaning(finding.uid, finding.field).show
@@ -163,7 +171,7 @@ def _value_is_written(case: Case, finding: Finding) -> Check:
 
 def _write_contradicts_itself(case: Case, finding: Finding) -> Check:
     part, owner = finding.field, case.replay.lives[finding.uid]
-    whole = next(whole for first, whole in case.kind(owner).at_most if first == part)
+    whole = next(whole for first, whole in case.kind(owner).status.at_most if first == part)
     words = finding.kind.lower(), finding.name, f".status.{part}", f"above:.status.{whole}"
     return Check(
         finding.at,
@@ -225,9 +233,10 @@ def _pod_is_created(case: Case, finding: Finding) -> Check:
         tests = f"{word(f'name={pod.name}')} {word(f'update={update_of(pod)}')}"
         wrong = f"{pod.name}, which is below the partition, got the new template"
         return Check(t, wrong, f"happens {_window(replay, t)} has 1 {tests}")
-    if pod and finding.rule == "backoff" and t - _acted(replay, t) < replay.budget:
+    lag = case.lag_of(finding.uid)
+    if pod and finding.rule == "backoff" and not lag.is_late(_acted(replay, t), t):
         total = sum(workload_of(other) == workload_of(pod) for other in _pods_at(replay, t))
-        seconds, tests = math.ceil(replay.budget), word(f"of={workload_of(pod)}")
+        seconds, tests = math.ceil(lag.allowed), word(f"of={workload_of(pod)}")
         wrong = "a failed pod was replaced with no back-off"
         return Check(t, wrong, f"happens {seconds} has_at_least {total} {tests}")
     raise BeyondKubectlError(_ORDER)

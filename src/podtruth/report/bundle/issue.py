@@ -17,6 +17,7 @@ from podtruth.rules import RULES
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
 from podtruth.text import one_line
+from podtruth.truth.lag import Lag
 
 MAX_OBJECTS = 3
 MAX_FINDINGS = 6  # an object
@@ -31,7 +32,7 @@ def render_issue(case: Case, result: ScenarioResult, recipe: Recipe) -> str:
     findings = lead_findings(case, result)
     lead = findings[0]
     # A user's own entry may have the id of one of ours.
-    bug = bug if (bug := entry(lead.bug)) and lead.known == bug.link else None
+    bug = bug if (bug := entry(lead.bug)) and lead.standing.link == bug.link else None
     happened = _happened(case, findings)
     expected = _expected(case, findings)
     steps, versions = _reproduction(case, recipe), _versions(case)
@@ -68,7 +69,7 @@ def _document(advice: str, opening: list[str], sections: dict[str, list[str]]) -
 def _report(lead: Finding, bug: Bug | None) -> str | None:
     if bug:
         return bug.url if bug.status == "reported" else None
-    address = lead.known or UNREPORTED
+    address = lead.standing.link or UNREPORTED
     return one_line(address) if address.startswith("http") and not _is_source(address) else None
 
 
@@ -117,9 +118,9 @@ def _expected(case: Case, findings: list[Finding]) -> list[str]:
 def _expectation(case: Case, finding: Finding) -> str:
     if finding.truth is None:
         return RULES.get(finding.rule, RULES["claim"]).promise
-    budget, meaning = case.lag(finding.uid, finding.field), case.meaning(finding.uid, finding.field)
+    lag, meaning = case.lag_of(finding.uid, finding.field), case.meaning(finding.uid, finding.field)
     field = markdown.code(path_of_field(finding.field or "", meaning))
-    when = f"within {budget:g} s" if finding.rule in ("stale", "claim") else "in that write"
+    when = f"within {lag}" if finding.rule in ("stale", "claim") else "in that write"
     subject = markdown.code(f"{finding.key} {finding.name}")
     return f"{field} of {subject} should say {meaning.show(finding.truth)} {when}."
 
@@ -202,7 +203,8 @@ def _labelled(address: str) -> str:
 def _method(case: Case) -> str:
     return (
         "podtruth recorded every write to these objects, and compared each status with the pods. "
-        f"It allows a status to lag by {case.replay.budget:g} s. `timeline.html` shows the whole "
+        f"It allows a status to lag by {Lag.allowed_in(case.replay.header)}. `timeline.html` "
+        "shows the whole "
         "recording, and `podtruth check` judges the zip again with no cluster."
     )
 

@@ -11,6 +11,6 @@ def lead_findings(case: Case, result: ScenarioResult) -> list[Finding]:
     findings, aims = telling(result), case.replay.header.reproduces
     lead = min(
         findings,
-        key=lambda f: (bool(f.known), aims.index(f.bug) if f.bug in aims else len(aims)),
+        key=lambda f: (bool(f.standing.link), aims.index(f.bug) if f.bug in aims else len(aims)),
     )
-    return [f for f in findings if (f.bug, f.known) == (lead.bug, lead.known)]
+    return [f for f in findings if (f.bug, f.standing.link) == (lead.bug, lead.standing.link)]

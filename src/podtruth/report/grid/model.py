@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from podtruth.judging.reasons import Reason
 from podtruth.judging.result import VERDICTS, ScenarioResult, Verdict, scenario_of
 from podtruth.report.advice import Advice, advise
 from podtruth.report.citations import Citation, citations
@@ -138,7 +139,7 @@ class Grid:
     def doubts(self) -> list[Doubt]:
         doubts = []
         for index, column in enumerate(self.columns):
-            alike: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+            alike: dict[tuple[Reason, ...], list[Row]] = defaultdict(list)
             for row in self.rows:
                 if row.cells[index].verdict == "inconclusive":
                     alike[row.cells[index].runs[0].reasons[:1]].append(row)
@@ -176,7 +177,7 @@ class Grid:
     def excuse(self, index: int) -> str:
         """Why every scenario of a column was skipped; empty if one was not."""
         scenarios = self.columns[index].results.scenarios
-        reasons = Counter(reason for result in scenarios for reason in result.reasons[:1])
+        reasons = Counter(reason.text for result in scenarios for reason in result.reasons[:1])
         skipped = all(result.verdict == "skipped" for result in scenarios)
         return one_line(reasons.most_common(1)[0][0], 1000) if skipped and reasons else ""
 

@@ -43,6 +43,6 @@ def _target(column: Column, run: ScenarioResult | None) -> str:
 
 def _hint(cell: Cell) -> str:
     gravest = cell.runs[0]
-    said = [*(finding.message for finding in telling(gravest)), *gravest.reasons][:1]
+    said = [*(finding.message for finding in telling(gravest)), *map(str, gravest.reasons)][:1]
     verdict = totals(cell.runs) if len(cell.runs) > 1 else gravest.verdict
     return " \N{MIDDLE DOT} ".join(filter(None, [verdict, *said, cell.change, cell.between]))

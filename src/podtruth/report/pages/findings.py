@@ -19,11 +19,11 @@ def on_timeline(result: ScenarioResult) -> list[Finding]:
 
 
 def standing(finding: Finding) -> str:
-    return "undecided" if finding.doubt else "known" if finding.known else "new"
+    return finding.standing.name
 
 
 def remarks(finding: Finding) -> list[str]:
     polling = {True: ["polling saw it"], False: ["polling missed it"], None: []}[finding.polled]
-    doubt = [f"undecided: {finding.doubt}"] if finding.doubt else []
+    doubt = [f"undecided: {finding.standing.reason}"] if finding.standing.reason else []
     again = [f"and {finding.repeats} more times"] if finding.repeats else []
     return [f"rule {finding.rule}", *polling, *doubt, *again]

@@ -7,8 +7,8 @@ from podtruth.report.pages.findings import remarks
 from podtruth.report.timeline.model import Focus, Lane, Reading, instant
 from podtruth.report.timeline.tracks import height_of
 from podtruth.rules.case import Case, Field
-from podtruth.rules.finding import Finding, duration
-from podtruth.text import one_line
+from podtruth.rules.finding import Finding
+from podtruth.text import duration, one_line
 from podtruth.truth.fields import Flag, Reason
 
 SHORTEST = 0.001
@@ -78,7 +78,7 @@ def _lasted(finding: Finding, pitfall: bool) -> str:
         return f"{_WHAT_LASTED.get(finding.rule, 'it lasted')} for {duration(finding.seconds)}"
     if pitfall:
         return f"misleading for {duration(finding.seconds)}"
-    if finding.doubt:
+    if finding.standing.reason:
         return f"undecided for {duration(finding.seconds)}"
     # A scenario may expect a value that is not the true one.
     fault = "not as expected" if finding.rule == "claim" else "wrong"
@@ -88,7 +88,7 @@ def _lasted(finding: Finding, pitfall: bool) -> str:
 
 def _window(case: Case, finding: Finding, field: Field | None, whole: _Window) -> _Window:
     """A span in which the finding is wide and tall, with the action before it if that is near."""
-    length = max(finding.seconds, SHORTEST) if finding.seconds else case.replay.budget
+    length = max(finding.seconds, SHORTEST) if finding.seconds else case.lag_of(finding.uid).allowed
     start, end = finding.start - _BEFORE * length, finding.end + _AFTER * length
     causes = [a.t for a in case.replay.records(Action) if a.t <= finding.start]
     if causes and finding.start - causes[-1] < _CAUSE * length:

@@ -72,11 +72,11 @@ def caption(case: Case, result: ScenarioResult) -> list[tuple[str, str, int]]:
     facts = [f"Kubernetes {cluster.version}", cluster.provider, f"{cluster.nodes} nodes"]
     if findings:
         first = findings[0]
-        facts += [f"known bug {short_address(first.known)}"] if first.known else []
+        facts += [f"known bug {short_address(first.standing.link)}"] if first.standing.link else []
         facts += ["polling missed it"] if first.polled is False else []
         facts += [f"1 of {len(findings)} findings"] if len(findings) > 1 else []
     headline = findings[0].message if findings else MEANINGS[result.verdict]
-    doubt = findings[0].doubt if findings else next(iter(result.reasons), None)
+    doubt = findings[0].standing.reason if findings else next(iter(result.reasons), None)
     return [
         (one_line(headline), INK, 30),
         (one_line("  ·  ".join(facts)), INK, 20),

@@ -16,8 +16,9 @@ from podtruth.report.timeline.lanes import pod_lanes
 from podtruth.report.timeline.model import Mark, Owner, View, instant
 from podtruth.report.timeline.tracks import track, writes
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, duration
-from podtruth.text import one_line
+from podtruth.rules.finding import Finding
+from podtruth.text import duration, one_line
+from podtruth.truth.lag import Lag
 
 _MARGIN = 0.012  # of the run, so that a mark at either end is not cut in half
 
@@ -91,10 +92,11 @@ def _surroundings(case: Case, findings: Sequence[Finding]) -> dict[str, list[Mar
 
 
 def _gaps(replay: Replay) -> list[Mark]:
-    blind = [_mark(b.start, b.end, b.reason) for b in Health(replay).blindness]
+    blind = [_mark(b.start, b.end, b.reason.text) for b in Health(replay).blindness]
     paused = [
         _mark(stall.since, stall.t, f"the recorder was held up for {duration(seconds)}")
         for stall in replay.records(Stall)
-        if (seconds := stall.t - stall.since) <= replay.budget  # a longer one is blindness
+        if (seconds := stall.t - stall.since)
+        <= Lag.allowed_in(replay.header).allowed  # a longer one is blindness
     ]
     return sorted(blind + paused)

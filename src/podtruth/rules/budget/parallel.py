@@ -37,7 +37,9 @@ def second_outages(rollout: Rollout) -> Iterator[tuple[Life[Pod], Life[Pod]]]:
         pod = victim.state.before(t) if replay.start < t < owner.deleted else None
         if not (pod and pod.ready and spec.max_unavailable is None):
             continue
-        if rollout.case.deleted_by_us(victim) or not outdated(owner, pod, replay, t):
+        if not rollout.case.deleters.may_be_controller(victim) or not outdated(
+            owner, pod, replay, t
+        ):
             continue
         ordinal = spec.ordinal(pod.name) or 0
         others = [(p, life) for life in rollout.pods if (p := life.state.before(t)) and p != pod]

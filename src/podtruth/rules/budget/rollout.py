@@ -10,7 +10,7 @@ from podtruth.truth.pods import deadline
 class Rollout:
     def __init__(self, case: Case, owner: Life[Workload]) -> None:
         self.case, self.replay, self.owner = case, case.replay, owner
-        self.pods = case.pods(owner)
+        self.pods, self.lag = case.pods(owner), case.lag(owner)
         self._templates: dict[str | None, str] = {
             rs.uid: rs.first.template for rs in self.replay.dependents(owner, ReplicaSet)
         }
@@ -21,8 +21,9 @@ class Rollout:
                 revision.template
             )
 
-    def specs(self, start: float, end: float) -> list[Workload]:
-        return [spec for spec in self.owner.state.during(start, end) if spec]
+    def specs(self, t: float) -> list[Workload]:
+        """Each version of the workload that a step at `t` may rest on."""
+        return [spec for spec in self.lag.views(self.owner.state, t) if spec]
 
     def template(self, pod: Pod) -> str | None:
         return self._templates.get(pod.controller) or self._templates.get(pod.revision)
@@ -32,13 +33,14 @@ class Rollout:
         signs = (bool(pod.controller), selects(self.owner.first.selector, pod.labels))
         return all(signs) if surely else any(signs)
 
-    def available(self, pod: Pod | None, t: float, *, surely: bool, ago: float = 0) -> bool:
+    def available(self, pod: Pod | None, t: float, *, surely: bool, at_once: bool = True) -> bool:
         """Whether a controller that holds this version of a pod at `t` calls it available.
 
-        It may have read its clock `ago` seconds earlier, and its spec at any time in the budget.
+        Unless it acts `at_once`, it may have read its clock as long ago as its oldest view.
         """
         if pod is None or not (pod.ready and pod.active and self.holds(pod, surely=surely)):
             return False
         parent = self.case.workload(pod.controller or "") or self.owner
-        waits = [w.min_ready for w in parent.state.during(t - self.replay.budget, t) if w] or [0]
-        return deadline(pod, max(waits) if surely else min(waits), self.replay)[surely] <= t - ago
+        waits = [w.min_ready for w in self.lag.views(parent.state, t) if w] or [0]
+        now = t if at_once else self.lag.oldest_view(t)
+        return deadline(pod, max(waits) if surely else min(waits), self.replay)[surely] <= now

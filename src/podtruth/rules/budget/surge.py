@@ -3,30 +3,30 @@
 from collections.abc import Iterator
 
 from podtruth.history.objects import Pod, scaled
-from podtruth.history.replay import TICK, Life
+from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
+from podtruth.history.steps import TICK
+from podtruth.judging.reasons import Code, Reason
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.rules.budget.rollout import Rollout
-from podtruth.rules.case import CLIENT_RATE
-from podtruth.rules.finding import Finding, about
+from podtruth.rules.finding import Finding, Unjudged, about
 
-# A DaemonSet's controller decides on up to 250 pods at once, and its client then paces them.
-SYNC_SECONDS = 250 / CLIENT_RATE
+_WHO_SCALED = Reason(Code.NOT_JUDGED, "a watch does not say who scaled a ReplicaSet past maxSurge")
 
 
-def check(rollout: Rollout) -> Iterator[Finding]:
+def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
     if not isinstance(rollout.owner.first, DaemonSet):
-        if not rollout.replay.header.passive:  # anybody may have scaled a ReplicaSet
-            yield from _replica_sets(rollout)
+        for finding in _replica_sets(rollout):
+            if rollout.replay.header.passive:
+                yield Unjudged("budget", rollout.owner, finding.start, finding.end, _WHO_SCALED)
+            else:
+                yield finding
         return
     for pod in rollout.pods:
         if rollout.replay.saw_creation(pod) and pod.first.controller == rollout.owner.uid:
-            lag = rollout.case.budget(
-                rollout.owner, pod.born - SYNC_SECONDS, pod.born, writing=True
-            )
-            yield from _misplaced(rollout, pod, lag)
-            yield from _nodes_surging(rollout, pod, lag)
+            yield from _misplaced(rollout, pod)
+            yield from _nodes_surging(rollout, pod)
 
 
 def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
@@ -41,16 +41,14 @@ def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
             adopted = (
                 before := replay.lives[uid].state.before(t)
             ) and before.controller != owner.uid
-            specs = rollout.specs(t - replay.budget, t)
+            specs = rollout.specs(t)
             if (
                 size <= steps.before(t)
                 or adopted
                 or any(s.strategy != "RollingUpdate" for s in specs)
             ):
                 continue
-            others = (
-                min(other.during(t - replay.budget, t)) for u, other in sizes.items() if u != uid
-            )
+            others = (min(rollout.lag.views(other, t)) for u, other in sizes.items() if u != uid)
             total = size + sum(others)
             limits = [s.replicas + scaled(s.max_surge, s.replicas, up=True) for s in specs]
             if limits and total > max(limits):
@@ -60,30 +58,38 @@ def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
                 yield about(owner, "budget", text, field="maxSurge", start=t)
 
 
-def _misplaced(rollout: Rollout, pod: Life[Pod], lag: float) -> Iterator[Finding]:
+def _misplaced(rollout: Rollout, pod: Life[Pod]) -> Iterator[Finding]:
     template = rollout.template(pod.first)
-    nodes = rollout.case.node_views(pod.first, pod.born, lag)
-    specs = rollout.specs(rollout.owner.born, pod.born)
+    nodes = rollout.case.deleters.node_views(pod.first, pod.born, rollout.lag)
+    specs = (spec for _, _, spec in rollout.owner.versions(end=pod.born))
     own = next((s for s in specs if isinstance(s, DaemonSet) and s.template == template), None)
     if own and nodes and not any(node is None or eligible(node, own.placement) for node in nodes):
         node = pod.first.node or pod.first.aimed_at
         text = f"{pod.name} was created for {node}, which its template rules out"
-        yield about(rollout.owner, "budget", text, field="placement", pod=pod.name, start=pod.born)
+        yield about(
+            rollout.owner,
+            "budget",
+            text,
+            field="placement",
+            involves=(node,),
+            pod=pod.name,
+            start=pod.born,
+        )
 
 
-def _nodes_surging(rollout: Rollout, new: Life[Pod], budget: float) -> Iterator[Finding]:
+def _nodes_surging(rollout: Rollout, new: Life[Pod]) -> Iterator[Finding]:
     """A node surges while a new pod that is not yet available stands beside an available one."""
     t = new.born
-    specs = rollout.specs(t - budget, t)
+    specs = rollout.specs(t)
     if not specs or not all(spec.max_surge for spec in specs):
         return
     served, starting = set(), set()
     for life in rollout.pods:
         if (pod := life.state.at(t)) is None:
             continue
-        views = life.state.during(t - budget, t)
+        views = rollout.lag.views(life.state, t)
         if rollout.template(pod) != rollout.template(new.first):
-            if all(rollout.available(view, t, surely=True, ago=budget) for view in views):
+            if all(rollout.available(view, t, surely=True, at_once=False) for view in views):
                 served.add(pod.node)
         elif (
             pod.active
@@ -92,7 +98,7 @@ def _nodes_surging(rollout: Rollout, new: Life[Pod], budget: float) -> Iterator[
         ):
             starting.add(pod.node or pod.aimed_at)
     truth = rollout.case.fields(rollout.owner)["desiredNumberScheduled"].truth
-    desired = max(value.high for value in truth.steps.during(t - budget, t))
+    desired = max(value.high for value in rollout.lag.views(truth.steps, t))
     limit = max(scaled(spec.max_surge, desired, up=True) for spec in specs)
     surging = served & starting
     if (new.first.node or new.first.aimed_at) in surging and len(surging) > limit:

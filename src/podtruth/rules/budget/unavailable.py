@@ -1,49 +1,52 @@
-"""A controller deleted an available pod that no view within the budget could spare.
+"""A controller deleted an available pod that no view of the pods could spare.
 
-A watch names no actor, so only the deletion of an outdated pod, which nothing else explains, is
-put down to the controller. Its view may be old, but it always knows of its own deletions.
+Only the deletion of an outdated pod is taken for a step of the rollout. The controller's view may
+be old, but it always knows of its own deletions.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 from podtruth.history.objects import Pod, Workload, scaled
-from podtruth.history.replay import TICK, Life
+from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
+from podtruth.history.steps import TICK
+from podtruth.judging.deleters import WHO_DELETED, Deleter
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.deployment import max_unavailable
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.rules.budget.rollout import Rollout
-from podtruth.rules.finding import Finding, about
-
-LOOK_BACK_SECONDS = 60.0
+from podtruth.rules.finding import Finding, Unjudged, about
 
 
-def check(rollout: Rollout) -> Iterator[Finding]:
-    case, owner = rollout.case, rollout.owner
+def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
+    owner, deleters = rollout.owner, rollout.case.deleters
     victims = [pod for pod in rollout.pods if _deleted_for_update(rollout, pod)]
-    changes = sorted({t for pod in rollout.pods for t in pod.state.times}, reverse=True)
+    changes = sorted({t for pod in rollout.pods for t in pod.state.times})
     for victim in victims:
         t = victim.deleted
+        if deleters.of(victim) is Deleter.UNKNOWN:
+            yield Unjudged("budget", owner, t, t, WHO_DELETED)
+            continue
         own = {pod.uid for pod in victims if pod.deleted <= t}
-        objection, permitted = None, None
-        for view in (c for c in changes if t - LOOK_BACK_SECONDS < c <= t):
-            if not (found := _objection(rollout, victim, view, own)):
-                permitted = view
-                break
-            objection = objection or found
-        excess = None if permitted is None else t - permitted - case.budget(owner, t, t)
-        if objection and (excess is None or excess > 0):
-            yield about(owner, "budget", objection, field="maxUnavailable", start=t, excess=excess)
+        # Each view is the state just before a change, and the last is just before the deletion.
+        oldest = rollout.lag.oldest_view(t)
+        views = changes[bisect_left(changes, oldest) : bisect_right(changes, t)]
+        objections = (_objection(rollout, victim, view, own) for view in reversed(views))
+        if (latest := next(objections)) and all(objections):
+            yield about(owner, "budget", latest, field="maxUnavailable", start=t)
 
 
 def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
     t, replay = life.deleted, rollout.replay
-    if not replay.start < t < rollout.owner.deleted or rollout.case.deleted_by_others(life):
+    if not replay.start < t < rollout.owner.deleted or not rollout.case.deleters.may_be_controller(
+        life
+    ):
         return False
-    pod, specs = life.state.before(t), rollout.specs(t - replay.budget, t)
+    pod, specs = life.state.before(t), rollout.specs(t)
     if pod is None or not specs or not pod.controller:
         return False
-    nodes, latest = rollout.case.node_views(pod, t), specs[-1]
+    nodes, latest = rollout.case.deleters.node_views(pod, t, rollout.lag), specs[-1]
     return (
         rollout.template(pod) not in (None, latest.template)
         and all(spec.strategy == "RollingUpdate" for spec in specs)
@@ -67,7 +70,7 @@ def _objection(rollout: Rollout, victim: Life[Pod], view: float, own: set[str]) 
         and (pod := life.state.before(view))
         and rollout.available(pod, t, surely=False)
     ]
-    specs = rollout.specs(t - rollout.replay.budget, t - TICK / 2)
+    specs = rollout.specs(t - TICK / 2)
     counts = [_left_and_needed(rollout, spec, victim.last, others, view) for spec in specs]
     if not counts or any(left >= needed for left, needed in counts):
         return None

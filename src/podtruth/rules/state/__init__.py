@@ -9,7 +9,7 @@ from podtruth.kinds.job.record import Job
 from podtruth.rules.case import Case
 from podtruth.rules.state.creates import refusal
 from podtruth.rules.state.pods import PATIENT, Surroundings
-from podtruth.truth.kind import Goal, Hold
+from podtruth.truth.controller import Goal, Hold
 from podtruth.truth.pods import surely_available
 
 Name = Literal["stuck", "unknown", "progressing", "complete"]
@@ -19,7 +19,7 @@ _COLLECTOR = ("foregroundDeletion", "orphan")
 _DEEPEST = 4  # owners may form a circle
 
 
-class Standing(NamedTuple):
+class Assessment(NamedTuple):
     state: Name
     cause: Hold | None = None  # for one that is progressing, what it waits for
 
@@ -31,7 +31,7 @@ class States:
         self._case, self._replay, self._t = case, case.replay, t
         self._around = Surroundings(case, t)
 
-    def of(self, owner: Life[Workload], depth: int = 0) -> Standing:
+    def of(self, owner: Life[Workload], depth: int = 0) -> Assessment:
         kind, spec = self._case.kind(owner), owner.as_of(self._t)
         lives = (life.state.at(self._t) for life in self._case.pods(owner))
         family = {life.uid for life in (owner, *self.children(owner))}
@@ -39,35 +39,37 @@ class States:
         pods = [pod for pod in lives if pod and (custom or pod.controller in family)]
         if spec.deleting:
             return self._going(spec, pods)
-        if kind.goal:
-            return self._toward(owner, kind.goal(owner, pods, self._replay, self._t), pods)
+        if kind.controller.goal:
+            return self._toward(
+                owner, kind.controller.goal(owner, pods, self._replay, self._t), pods
+            )
         below = self.children(owner) if depth < _DEEPEST else []
         jobs = sorted((c for c in below if isinstance(c.first, Job)), key=lambda c: c.first.created)
         # Of Jobs that have ended, only a CronJob's last one still says something.
-        past = [job for job in (jobs if custom else jobs[:-1]) if job.last.finished]  # type: ignore[attr-defined]
-        standings = [self._through(child, depth) for child in below if child not in past]
+        past = [job for job in (jobs if custom else jobs[:-1]) if job.last.finished]
+        parts = [self._through(child, depth) for child in below if child not in past]
         if custom:
-            standings.append(self._custom(owner, pods, bool(standings)))
+            parts.append(self._custom(owner, pods, bool(parts)))
         return min(
-            standings, key=lambda s: GRAVEST_FIRST.index(s.state), default=Standing("complete")
+            parts, key=lambda s: GRAVEST_FIRST.index(s.state), default=Assessment("complete")
         )
 
     def children(self, owner: Life[Workload]) -> list[Life[Workload]]:
         return [life for life in workloads(owner, self._replay) if life.state.at(self._t)]
 
-    def _through(self, child: Life[Workload], depth: int) -> Standing:
+    def _through(self, child: Life[Workload], depth: int) -> Assessment:
         if not self._case.workload(child.uid):
             return _unknown(f"its {child.first.kind} {child.name} cannot be judged")
         state, cause = self.of(child, depth + 1)
         text = f"{child.first.kind} {child.name}: {cause.text}" if cause else ""
-        return Standing(state, cause and cause._replace(text=text))
+        return Assessment(state, cause and cause._replace(text=text))
 
-    def _custom(self, owner: Life[Workload], pods: list[Pod], delegates: bool) -> Standing:
+    def _custom(self, owner: Life[Workload], pods: list[Pod], delegates: bool) -> Assessment:
         spec, running = owner.as_of(self._t), [pod for pod in pods if not pod.terminal]
         if spec.status.get("observedGeneration", spec.generation) < spec.generation:
             waiting = _waiting(f"its operator has yet to see generation {spec.generation}")
         else:
-            waiting = Standing("complete")
+            waiting = Assessment("complete")
         if delegates:  # the workloads below it answer for their pods
             short = sum(pod.active for pod in running) < spec.replicas
             return (
@@ -78,20 +80,20 @@ class States:
         if not (running or spec.replicas):
             return _unknown("it has no pods, and podtruth cannot tell whether it wants any")
         goal = Goal(max(spec.replicas, sum(pod.active for pod in running)), running, running)
-        standing = self._toward(owner, goal, pods)
-        return waiting if standing.state == "complete" else standing
+        own = self._toward(owner, goal, pods)
+        return waiting if own.state == "complete" else own
 
-    def _going(self, spec: Workload, pods: list[Pod]) -> Standing:
+    def _going(self, spec: Workload, pods: list[Pod]) -> Assessment:
         if cause := next(filter(None, (self._around.cause(p) for p in pods if p.deleting)), None):
-            return Standing("stuck", cause)
+            return Assessment("stuck", cause)
         names = [name for name in spec.finalizers if name not in _COLLECTOR]
         if (names or not spec.finalizers) and not any(pod.deleting for pod in pods):
             text = f"it is being deleted, and waits for the finalizer {', '.join(names)}".strip()
             advice = "Check the controller that owns that finalizer before you remove it by hand."
-            return Standing("stuck", Hold("finalizer", text, advice))
+            return Assessment("stuck", Hold("finalizer", text, advice))
         return _waiting("it is being deleted")
 
-    def _toward(self, owner: Life[Workload], goal: Goal, pods: list[Pod]) -> Standing:
+    def _toward(self, owner: Life[Workload], goal: Goal, pods: list[Pod]) -> Assessment:
         spec, replay, t = owner.as_of(self._t), self._replay, self._t
         batch, updated = goal.reached is not None, {pod.uid for pod in goal.updated}
         good = {
@@ -101,9 +103,9 @@ class States:
         }
         done = len(good & updated)
         if goal.reached or (not batch and done == len(goal.pods) == goal.wanted):
-            return Standing("complete")
+            return Assessment("complete")
         if goal.hold and goal.hold.sort == "failed":
-            return Standing("stuck", goal.hold)
+            return Assessment("stuck", goal.hold)
         late = getattr(spec, "reason", "") == "ProgressDeadlineExceeded"
         blocked, moving = [], False
         for pod in goal.pods:
@@ -121,11 +123,11 @@ class States:
             if not (moving and cause.sort in PATIENT):
                 more = sum(other.sort == cause.sort for other in blocked) - 1
                 text = cause.text + f" (and {more} more like it)" * bool(more)
-                return Standing("stuck", cause._replace(text=text))
-        owes = self._case.kind(owner).owes
+                return Assessment("stuck", cause._replace(text=text))
+        owes = self._case.kind(owner).controller.owes
         step = owes(owner, pods, replay, t) if owes else None
         if goal.hold and not (moving or step):
-            return Standing("stuck", goal.hold)
+            return Assessment("stuck", goal.hold)
         if batch:
             return _waiting(f"it has not completed; {len(goal.pods)} of its pods are running")
         first = next((pod for pod in goal.pods if pod.uid not in good), None)
@@ -134,9 +136,9 @@ class States:
         return _waiting(f"{done} of {goal.wanted} pods are up to date and available{detail}")
 
 
-def _waiting(text: str) -> Standing:
-    return Standing("progressing", Hold("waiting", text, ""))
+def _waiting(text: str) -> Assessment:
+    return Assessment("progressing", Hold("waiting", text, ""))
 
 
-def _unknown(text: str) -> Standing:
-    return Standing("unknown", Hold("unknown", text, ""))
+def _unknown(text: str) -> Assessment:
+    return Assessment("unknown", Hold("unknown", text, ""))

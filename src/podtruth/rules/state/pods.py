@@ -3,7 +3,7 @@
 from podtruth.history.objects import JOB_TRACKING, Node, PersistentVolumeClaim, Pod, Trouble
 from podtruth.kinds.pod_trouble import CRASHING
 from podtruth.rules.case import Case
-from podtruth.truth.kind import Hold
+from podtruth.truth.controller import Hold
 
 # These give way by themselves, if other pods finish starting or stopping.
 PATIENT = ("quota", "scheduling")
@@ -18,7 +18,7 @@ class Surroundings:
     def __init__(self, case: Case, t: float) -> None:
         self._replay, self._t = case.replay, t
         self._nodes = {n.name: n for life in case.replay.of_kind(Node) if (n := life.state.at(t))}
-        self._every_node = bool(self._nodes) and "Node" not in case.unreadable
+        self._every_node = bool(self._nodes) and "Node" not in case.replay.unreadable
         claims = (life.state.at(t) for life in case.replay.of_kind(PersistentVolumeClaim))
         self._bound = {(c.namespace, c.name) for c in claims if c and not c.unbound}
 

@@ -1,37 +1,34 @@
 """`retention`: a StatefulSet's claims are not owned, or not deleted, as its policy says."""
 
 from collections.abc import Container, Iterator
-from typing import cast
 
 from podtruth.history.objects import Object, PersistentVolumeClaim, Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import combine
 from podtruth.kinds.statefulset import StatefulSet
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about, outcome
+from podtruth.rules.finding import Finding, about, lasting
+from podtruth.rules.rule import Rule, Sort
 from podtruth.truth.counting import Between
 from podtruth.truth.pods import surely_available
 
 _Claim = Life[PersistentVolumeClaim]
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for life in case.workloads:
-        if isinstance(life.first, StatefulSet) and life.first.claims:
-            owner = cast(Life[StatefulSet], life)
-            for name, claim in claims_of(owner, case.replay):
-                pods = [pod for pod in case.pods(owner) if pod.name == name]
-                yield from _taken(case, owner, claim, pods)
-                if owner.first.deletes_claims is not None:
-                    yield from _misowned(case, owner, claim, name)
-                    yield from _left_behind(case, owner, claim, pods)
+def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
+    for name, claim in claims_of(owner, case.replay):
+        pods = [pod for pod in case.pods(owner) if pod.name == name]
+        yield from _taken(case, owner, claim, pods)
+        if owner.first.deletes_claims is not None:
+            yield from _misowned(case, owner, claim, name)
+            yield from _left_behind(case, owner, claim, pods)
 
 
 def claims_of(owner: Life[StatefulSet], replay: Replay) -> Iterator[tuple[str, _Claim]]:
     """Each with the name of its pod."""
     spec = owner.first
-    for claim in replay.of_kind(PersistentVolumeClaim):
-        for template in spec.claims if claim.first.namespace == spec.namespace else ():
+    for template in spec.claims:
+        for claim in replay.beside(owner, PersistentVolumeClaim):
             pod = claim.name.removeprefix(f"{template}-")
             if pod != claim.name and spec.ordinal(pod) is not None:
                 yield pod, claim
@@ -52,7 +49,15 @@ def _taken(
             continue
         if (other := before.parent) and other.controller and other in version.owners:
             text = f"it became an owner of the claim {claim.name}, which {other.name} controls"
-            yield about(owner, "retention", text, field="controller", pod=claim.name, start=t)
+            yield about(
+                owner,
+                "retention",
+                text,
+                field="controller",
+                involves=(claim.name,),
+                pod=claim.name,
+                start=t,
+            )
 
 
 def _misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) -> Iterator[Finding]:
@@ -70,18 +75,17 @@ def _misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) ->
         # Its controller does not follow claims, so somebody else's change stands until a sync.
         if not holds or a <= replay.start or a in claim.state.times:
             continue
-        if (excess := b - a - case.budget(owner, a, b) - owner.as_of(a).min_ready) > 0:
+        if (excess := case.lag(owner).excess(a + owner.as_of(a).min_ready, b)) > 0:
             state = "owned by it" if claim.as_of(a).owners else "not owned by it"
             text = f"against its policy whenDeleted, the claim {claim.name} was {state}"
             yield about(
                 owner,
                 "retention",
-                f"{text}, {outcome(b - a, b < replay.end)}",
+                text,
                 field="whenDeleted",
-                start=a,
-                seconds=b - a,
-                recovered=b < replay.end,
+                involves=(claim.name,),
                 excess=excess,
+                **lasting(replay, owner, a, b),
             )
 
 
@@ -89,11 +93,16 @@ def _left_behind(
     case: Case, owner: Life[StatefulSet], claim: _Claim, pods: list[Life[Pod]]
 ) -> Iterator[Finding]:
     """A pod that is scaled down owns its claims if and only if they are to go with it."""
-    replay = case.replay
+    replay, lag = case.replay, case.lag(owner)
     for pod in pods:
-        specs = owner.state.during(pod.deleted - replay.budget, pod.gone + replay.budget)
+        specs = owner.state.during(lag.oldest_view(pod.deleted), lag.due(pod.gone))
         before = pod.state.before(pod.deleted)
-        if pod.gone > replay.end or not before or before.terminal or case.deleted_by_us(pod):
+        if (
+            pod.gone > replay.end
+            or not before
+            or before.terminal
+            or not case.deleters.may_be_controller(pod)
+        ):
             continue
         policies = {spec.deletes_claims if spec and not spec.deleting else None for spec in specs}
         it, spec = claim.state.at(pod.gone), owner.as_of(pod.deleted)
@@ -106,7 +115,9 @@ def _left_behind(
             text = f"the claim {claim.name} had to be deleted, but was left behind by {pod.name}"
         else:
             continue
-        yield about(owner, "retention", text, field="whenScaled", start=pod.gone)
+        yield about(
+            owner, "retention", text, field="whenScaled", involves=(claim.name,), start=pod.gone
+        )
 
 
 def _scaled_down(case: Case, owner: Life[StatefulSet], pod: Life[Pod]) -> bool:
@@ -115,7 +126,7 @@ def _scaled_down(case: Case, owner: Life[StatefulSet], pod: Life[Pod]) -> bool:
     later = owner.state.during(pod.deleted, pod.gone)
     if any(version and version.wants(pod.name) for version in later):
         return False
-    recent = owner.state.during(pod.deleted - case.replay.budget, pod.deleted)
+    recent = case.lag(owner).views(owner.state, pod.deleted)
     staying = (life.state.at(pod.deleted) for life in case.pods(owner) if spec.wants(life.name))
     well = sum(
         bool(p and surely_available(p, spec.min_ready, case.replay, pod.deleted)) for p in staying
@@ -123,4 +134,5 @@ def _scaled_down(case: Case, owner: Life[StatefulSet], pod: Life[Pod]) -> bool:
     return well == spec.replicas and len({version and version.template for version in recent}) == 1
 
 
-RULE = Rule(check, "A StatefulSet should keep to its claim retention policy.", exact=True)
+_PROMISE = "A StatefulSet should keep to its claim retention policy."
+RULE = Rule(check, Sort.STEP, _PROMISE, about=StatefulSet)

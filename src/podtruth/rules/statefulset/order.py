@@ -1,33 +1,32 @@
 """`order`: a StatefulSet's controller created, deleted or updated pods out of turn.
 
-A watch names no actor, so deletions that the controller need not have made are left out. The
-controller acts on a cache, so a step is in order if any view within the budget permits it.
+The controller acts on a cache, so a step is in order if any view that it may have permits it.
 """
 
 from collections.abc import Callable, Iterator
-from typing import cast
 
 from podtruth.history.objects import ControllerRevision, Pod
-from podtruth.history.replay import TICK, Life
-from podtruth.history.steps import FOREVER
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER, TICK
+from podtruth.judging.deleters import WHO_DELETED, Deleter
 from podtruth.kinds.statefulset import StatefulSet, ordinal_of, running_and_ready
 from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding, Rule, about
+from podtruth.rules.finding import Finding, Unjudged, about
+from podtruth.rules.rule import Rule, Sort
 from podtruth.truth.pods import deadline, owns
 
 # Given a version of the set, its pods by ordinal and a time: why the step is out of turn, if it is.
 _Objection = Callable[[StatefulSet, dict[int, Pod], float], str | None]
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for owner in case.workloads:
-        if isinstance(owner.first, StatefulSet):
-            yield from _Set(case, cast(Life[StatefulSet], owner)).findings()
+def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding | Unjudged]:
+    return _Set(case, owner).findings()
 
 
 class _Set:
     def __init__(self, case: Case, owner: Life[StatefulSet]) -> None:
         self.case, self.replay, self.owner = case, case.replay, owner
+        self.lag = case.lag(owner)
         self.members = [
             (ordinal, pod)
             for pod in case.pods(owner)
@@ -36,18 +35,22 @@ class _Set:
         revisions = self.replay.dependents(owner, ControllerRevision)
         self.templates = {revision.name: revision.first.template for revision in revisions}
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding | Unjudged]:
         for ordinal, pod in self.members:
             if self.replay.saw_creation(pod) and owns(self.owner.first, pod.first):
                 if self.owner.first.ordered and self._saw_every_view(pod.born):
                     yield from self._judge(pod.born, self.owner.born, self._creation(ordinal, pod))
                 yield from self._crossed_partition(ordinal, pod)
             if self._deleted_by_controller(pod):
-                yield from self._judge(pod.deleted, pod.born, self._deletion(ordinal, pod))
+                for finding in self._judge(pod.deleted, pod.born, self._deletion(ordinal, pod)):
+                    if self.case.deleters.of(pod) is Deleter.UNKNOWN:
+                        yield Unjudged("order", self.owner, pod.deleted, pod.deleted, WHO_DELETED)
+                    else:
+                        yield finding
 
     def _saw_every_view(self, t: float) -> bool:
         """A step just after the history begins may rest on pods as they were before that."""
-        return self.replay.saw_creation(self.owner) or t - self.replay.budget > self.replay.start
+        return self.replay.saw_creation(self.owner) or self.lag.oldest_view(t) > self.replay.start
 
     def _deleted_by_controller(self, pod: Life[Pod]) -> bool:
         before = pod.state.before(pod.deleted)
@@ -56,27 +59,24 @@ class _Set:
             and before is not None
             and owns(self.owner.first, before)
             and not before.terminal
-            and not self.case.deleted_by_others(pod)
+            and self.case.deleters.may_be_controller(pod)
         )
 
     def _judge(self, t: float, earliest: float, objection: _Objection) -> Iterator[Finding]:
-        """Look back from `t` for a view without objection; how far it lies is the excess."""
-        changes = {c for _, pod in self.members for c in pod.state.times if earliest < c < t}
-        first = None
-        for until in (t, *sorted(changes, reverse=True)):
-            pods = {n: p for n, life in self.members if (p := life.state.before(until))}
+        """A view is the state just before a change. None is from before `earliest`."""
+        oldest = self.lag.oldest_view(t)
+        specs = [spec for spec in self.owner.state.during(oldest, t - TICK / 2) if spec]
+        changes = {c for _, pod in self.members for c in pod.state.times}
+        views = (c for c in changes if oldest <= c < t and earliest < c)
+        latest = None
+        for view in (t, *sorted(views, reverse=True)):
+            pods = {n: p for n, life in self.members if (p := life.state.before(view))}
             pods = {n: pod for n, pod in pods.items() if owns(self.owner.first, pod)}
-            recent = self.owner.state.during(min(until, t - self.replay.budget), t - TICK / 2)
-            objections = [objection(spec, pods, t) for spec in recent if spec]
+            objections = [objection(spec, pods, t) for spec in specs]
             if not objections or None in objections:
-                break
-            first = first or objections[-1]
-        else:
-            until = -FOREVER
-        if first and (excess := t - until - self.case.budget(self.owner, t, t)) > 0:
-            yield about(
-                self.owner, "order", first, start=t, excess=None if excess == FOREVER else excess
-            )
+                return
+            latest = latest or objections[-1]
+        yield about(self.owner, "order", latest or "", start=t)
 
     def _creation(self, ordinal: int, pod: Life[Pod]) -> _Objection:
         def objection(spec: StatefulSet, pods: dict[int, Pod], t: float) -> str | None:
@@ -172,4 +172,4 @@ def _unhealthy(pod: Pod | None) -> str | None:
 
 
 _PROMISE = "Pods should be created, removed and updated in the order that the API promises."
-RULE = Rule(check, _PROMISE, exact=True, looks_back=True)
+RULE = Rule(check, Sort.STEP, _PROMISE, about=StatefulSet)
