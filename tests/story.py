@@ -18,13 +18,12 @@ SELECTOR = (o.Requirement("app", "In", ("x",)),)
 
 
 class Story:
-    """Each call is one write, a millisecond after the last. `at` moves the clock."""
+    """Each call is one write, a millisecond after the last. `at` moves the clock.
 
-    def __init__(self, version="1.34.3", ordered=True, every_step=False, **header):
-        """Most stories are about a status, and leave out the pods that a controller would make or
-        delete. They are in format 1, where a workload that stands still is no finding.
-        """
-        header["format"] = r.FORMAT if every_step else 1
+    Every rule applies, so a workload needs the pods that its spec asks for, or a reason why not.
+    """
+
+    def __init__(self, version="1.34.3", ordered=True, **header):
         cluster = r.ClusterInfo(provider="embedded", version=version, nodes="simulated")
         self.header = r.Header(scenario="story", cluster=cluster, namespace="ns", **header)
         self.records = [r.Synced(0.5, ordered), r.Clock(0.5, EPOCH, EPOCH + 0.01)]
@@ -83,6 +82,11 @@ class Story:
 
     def spec(self, name, **fields):
         self.change(name, generation=self.objects[name].generation + 1, **fields)
+
+    def scale(self, name, replicas):
+        """A change of its spec that its controller acknowledges at once."""
+        self.spec(name, replicas=replicas)
+        self.status(name, observedGeneration=self.objects[name].generation)
 
     def ready(self, name):
         self.change(name, phase="Running", ready=True, ready_since=EPOCH + int(self.t))

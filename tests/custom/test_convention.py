@@ -76,7 +76,7 @@ def test_through_another_custom_resource_only_too_many_is_wrong(said, verdict):
 def test_a_helper_job_does_not_loosen_the_count():
     def verdict(said):
         story = with_pods({"readyReplicas": said})
-        story.workload(Job, "backup", owner="w", status={"active": 1, "ready": 1})
+        story.workload(Job, "backup", owner="w", replicas=1, status={"active": 1, "ready": 1})
         story.pod("backup-0", "backup", ready=True)
         return ending(story).verdict
 

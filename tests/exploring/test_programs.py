@@ -20,7 +20,7 @@ from podtruth.history.replay import Replay
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
-from tests.story import Story, healthy_replica_set
+from tests.story import Story, counted, healthy_replica_set
 
 
 def programs(seed, count=600, version="1.34.3", **terms):
@@ -123,8 +123,9 @@ def test_sightings_share_a_cause_if_they_look_alike_and_have_its_ingredients():
 
 def test_one_fault_in_several_fields_is_one_incident_and_a_later_one_another():
     story = healthy_replica_set(Story())
-    story.at(2).terminate("p0")
-    story.at(9).status("rs", **dict.fromkeys(story.objects["rs"].status, 1))
+    story.at(2).scale("rs", 1)
+    story.terminate("p0")
+    story.at(9).status("rs", **counted(1))
     story.at(12).status("rs", replicas=5)
     story.workload(ReplicaSet, "bystander")
     found = incidents(Case(Replay(story.history(14))), story.judge(14).findings, False)

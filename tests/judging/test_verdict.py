@@ -104,7 +104,7 @@ def test_the_ending_waits_for_what_is_still_owed():
 
 def test_the_ending_outlasts_an_availability_timer_that_is_one_round_late():
     story = Story()
-    story.workload(ReplicaSet, "rs", min_ready=10)
+    story.workload(ReplicaSet, "rs", replicas=1, min_ready=10)
     story.pod("p", "rs", ready=True)
     story.status("rs", **counted(1, available=0))
     assert decided_at(story.history(), 2) == pytest.approx(11 + 11 + 3, abs=0.01)

@@ -156,7 +156,7 @@ def deployment_recreate_waits(miss):
 
 
 def deployment_recreate_stuck_on_scaling(miss):
-    story = Story(every_step=True)
+    story = Story()
     for name in ("d", "other"):
         deployment(story, 2, name)
         story.change(f"{name}-old", sized_for=2)
@@ -533,7 +533,7 @@ def statefulset_quota_blocks_scale_down(miss):
 
 
 def statefulset_stuck_on_new_claim(miss):
-    story = Story(every_step=True)
+    story = Story()
     for name in ("web", "other"):
         stateful_set(story, 1, name, claims=("data",))
         story.change(f"{name}-0", claimed=() if name == "web" and not miss.size else ("data",))
@@ -606,12 +606,15 @@ def deployment_rollback_called_complete(miss):
     if not miss.object:
         story.workload(ReplicaSet, "earlier", owner="api", template="t0")
     story.at(5).spec("api", template="t0")
+    if miss.object:  # it is no rollback, since the ReplicaSet is new
+        story.workload(ReplicaSet, "earlier", owner="api", template="t0")
+    story.scale("earlier", 1)
+    story.refuse("earlier")
     derived.counts_of(story, "api")
     if miss.size:
         story.status("api", updatedReplicas=1)
     if miss.duration or miss.time:  # a pod comes, which is progress
-        story.at(10 if miss.duration else 500).spec("earlier", replicas=1)
-        story.pod("earlier-0", "earlier")
+        story.at(10 if miss.duration else 500).pod("earlier-0", "earlier")
         derived.counts_of(story, "earlier", "api")
     return story, story.t + 20
 
@@ -715,7 +718,7 @@ def pod_ready_on_lost_node(miss):
 
 def _broken_pod(miss, **fields):
     """An update's first pod never turns Ready, and the template is put back."""
-    story = Story(every_step=True)
+    story = Story()
     gates = {"MaxUnavailableStatefulSet": "max_unavailable" in fields}
     cluster = replace(story.header.cluster, feature_gates=gates)
     story.header = replace(story.header, cluster=cluster)
@@ -759,7 +762,7 @@ def statefulset_parallel_ignores_unready_pod(miss):
 
 
 def quota_room_goes_unnoticed(miss):
-    story = Story(every_step=True)
+    story = Story()
     full = {"hard": {"pods": "0"}, "enforced": {"pods": "0"}, "used": {"pods": "0"}}
     story.new(ResourceQuota, "cap", status={"used.pods": 0}, **full)
     story.workload(ReplicaSet, "rs", replicas=1)

@@ -161,6 +161,7 @@ def test_only_a_taint_that_evicts_no_pod_is_known_to_be_ignored(node, effect, ve
     story.new(o.Node, "n2")
     story.workload(DaemonSet, "ds")
     story.pod("p", "ds", node="n1")
+    story.refuse("ds")  # the pod for n2
     story.status("ds", desiredNumberScheduled=2, currentNumberScheduled=1, numberUnavailable=2)
     story.at(10).change(node, taints=(o.Taint("full", effect),))
     assert story.judge(20).verdict == verdict
@@ -168,7 +169,7 @@ def test_only_a_taint_that_evicts_no_pod_is_known_to_be_ignored(node, effect, ve
 
 @pytest.mark.parametrize(("app", "bugs"), [("stray", {"availability-timer-skipped"}), ("", {None})])
 def test_a_taken_name_is_a_refusal_though_no_event_tells_of_it(app, bugs):
-    story = stateful_set(Story(), 0, replicas=2, min_ready=7, ordered=False)
+    story = stateful_set(Story(), 0, replicas=2 if app else 1, min_ready=7, ordered=False)
     if app:
         story.pod("web-1", None, labels={"app": app})
     story.at(5).pod("web-0", "web", ready=True, revision="r1")
@@ -201,6 +202,9 @@ def test_a_jobs_backoff_freezes_terminating_only_while_its_status_is_refused(rea
     story.status("job", terminating=1, **counts)
     story.at(5).change("a", phase="Failed")
     story.status("job", terminating=1, failed=1, **counts)
+    if end > 15:  # its back-off is over
+        story.at(15).pod("c", "job")
+        story.status("job", active=2)
     result = story.judge(end)
     assert [(f.rule, f.field) for f in result.findings] == [("stale", "terminating")]
     assert result.verdict == verdict
@@ -242,7 +246,10 @@ def test_a_daemon_set_gets_no_more_than_its_namesake_had(said, after, verdict):
         story.at(max(story.t, 10)).remove(name)
     story.at(story.t + after).workload(DaemonSet, "ds", status={})
     story.status("ds", observedGeneration=1, desiredNumberScheduled=2, currentNumberScheduled=said)
-    assert honest(story.at(story.t + 0.5), "ds").judge(story.t + 10).verdict == verdict
+    story.at(story.t + 0.4)
+    for node in ("n0", "n1"):
+        story.pod(f"new-{node}", "ds", node=node)
+    assert honest(story.at(story.t + 0.1), "ds").judge(story.t + 10).verdict == verdict
 
 
 @pytest.mark.parametrize(("pod_follows", "verdict"), [(False, "known"), (True, "fail")])
@@ -252,6 +259,8 @@ def test_a_budget_misses_only_a_scale_that_no_pod_follows(pod_follows, verdict):
     honest(story, "pdb").at(10).spec("rs", replicas=3)
     if pod_follows:
         story.pod("p2", "rs", ready=True)
+    else:
+        story.refuse("rs")
     assert honest(story, "rs").judge(30).verdict == verdict
 
 
@@ -386,12 +395,15 @@ def test_a_retry_displaces_a_replica_sets_timer_only_while_it_is_pending(
     refused, ready_at, verdict
 ):
     story = Story("1.33.4")
-    story.workload(ReplicaSet, "rs", replicas=2, min_ready=20)
+    story.workload(ReplicaSet, "rs", replicas=2 if refused else 1, min_ready=20)
     story.pod("a", "rs")
     if refused:
         story.refuse("rs")
     story.status("rs", **counted(1, ready=0))
-    story.at(20).pod("b", "rs")
+    story.at(20)
+    if not refused:
+        story.scale("rs", 2)
+    story.pod("b", "rs")
     story.status("rs", **counted(2, ready=0))
     story.at(ready_at).ready("a")
     story.status("rs", readyReplicas=1)

@@ -49,6 +49,16 @@ def signs(bug, result):
     return [f for f in (*result.findings, *result.pitfalls) if bug.id in f.standing.bugs]
 
 
+def assert_fails_by_its_own_rule(bug, history):
+    """A story that leaves out a step fails by `progress`, which shows nothing of other bugs."""
+    result = judge(history)
+    broken = {finding.rule for finding in result.findings if not finding.bug}
+    if all(symptom.rule != "progress" for symptom in bug.symptoms):
+        broken.discard("progress")
+    assert result.verdict == "fail"
+    assert broken
+
+
 @every_bug
 def test_an_entry_is_complete(bug):
     assert {s.rule for s in bug.symptoms} <= RULES.keys()
@@ -76,7 +86,7 @@ def test_a_near_miss_fails(bug, way):
     miss = Miss(way)
     changed = constructed(bug, miss)
     if way in miss.asked:
-        assert judge(changed).verdict == "fail"
+        assert_fails_by_its_own_rule(bug, changed)
         return
     values = [
         (history, f)
@@ -86,7 +96,7 @@ def test_a_near_miss_fails(bug, way):
     ]
     if not values:  # a step has no duration, so that miss is the step taken again and again
         assert way == "duration"
-        assert judge(constructed(bug, Miss("size"))).verdict == "fail"
+        assert_fails_by_its_own_rule(bug, constructed(bug, Miss("size")))
     for history, finding in values:
         if way in ("duration", "time") and Replay(history).lives[finding.uid].gone < FOREVER:
             continue  # nothing can be written to it any more; its other histories cover these

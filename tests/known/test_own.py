@@ -27,7 +27,8 @@ def read(tmp_path, text):
 )
 def test_a_teams_entry_holds_within_its_caps_and_versions(tmp_path, version, end, verdict):
     story = healthy_replica_set(Story(version, known=read(tmp_path, ENTRY)))
-    story.at(5).change("p0", ready=False, deleting=True)
+    story.at(5).scale("rs", 1)
+    story.change("p0", ready=False, deleting=True)
     story.status("rs", replicas=1, readyReplicas=1, availableReplicas=1)
     assert story.judge(end).verdict == verdict
 

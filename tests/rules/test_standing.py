@@ -13,7 +13,7 @@ QUOTA = "exceeded quota: cap, requested: requests.cpu=100m, used: requests.cpu=9
 
 
 def watched():
-    return Story(every_step=True, passive=True)
+    return Story(passive=True)
 
 
 def stalls(story, *names, end=60):
@@ -142,7 +142,7 @@ def test_a_pod_that_keeps_crashing_does_not_make_one_stall_into_several():
     ("ordered", "deleted", "stalled"), [(True, 31.5, False), (True, 90, True), (False, 31.5, True)]
 )
 def test_an_ordered_scale_down_waits_for_the_pods_that_stay(ordered, deleted, stalled):
-    story = stateful_set(Story("1.36.0", every_step=True), 2, min_ready=30, ordered=ordered)
+    story = stateful_set(Story("1.36.0"), 2, min_ready=30, ordered=ordered)
     story.at(5).spec("web", replicas=1)
     story.at(deleted).remove("web-1")
     assert bool(stalls(story, "web", end=100)) == stalled
@@ -150,7 +150,7 @@ def test_an_ordered_scale_down_waits_for_the_pods_that_stay(ordered, deleted, st
 
 @pytest.mark.parametrize(("deleted", "stalled"), [(36, False), (60, True)])
 def test_it_needs_no_timer_for_pods_that_were_available_before(deleted, stalled):
-    story = stateful_set(Story("1.36.0", every_step=True), 2, min_ready=30, ordered=True)
+    story = stateful_set(Story("1.36.0"), 2, min_ready=30, ordered=True)
     story.at(35).spec("web", replicas=1)
     story.at(deleted).remove("web-1")
     assert bool(stalls(story, "web", end=100)) == stalled

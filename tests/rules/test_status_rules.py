@@ -33,7 +33,8 @@ def test_a_long_ramp_is_judged_by_its_lag_and_not_its_length(behind, rules):
     story = healthy_replica_set(Story(), pods=0)
     for second in range(20 + behind):
         if second < 20:
-            story.at(2 + second).pod(f"p{second}", "rs")
+            story.at(2 + second).scale("rs", second + 1)
+            story.pod(f"p{second}", "rs")
         if second >= behind:
             story.at(2.5 + second).status("rs", **counted(second - behind + 1, ready=0))
     assert {finding.rule for finding in story.judge(40).findings} == rules
@@ -42,6 +43,7 @@ def test_a_long_ramp_is_judged_by_its_lag_and_not_its_length(behind, rules):
 @pytest.mark.parametrize(("pods", "verdict"), [(200, "pass"), (30, "fail")])
 def test_a_large_batch_gets_the_time_that_the_client_rate_needs(pods, verdict):
     story = healthy_replica_set(Story(), pods=0)
+    story.at(4.99).scale("rs", pods)
     for index in range(pods):
         story.at(5 + index * 8.5 / pods).pod(f"p{index}", "rs")
     story.at(13.6).status("rs", **counted(pods, ready=0))
@@ -101,14 +103,16 @@ def test_a_new_revision_may_be_paired_with_an_older_view_of_the_pods():
 @pytest.mark.parametrize(("written", "rules"), [(3, []), (4, ["invented"])])
 def test_a_deployment_may_sum_statuses_of_different_ages(written, rules):
     story = Story()
-    story.workload(Deployment, "d", template="t3")
+    story.workload(Deployment, "d", replicas=2, template="t3", paused=True)
     for name, template in (("old", "t1"), ("new", "t2")):
-        story.workload(ReplicaSet, name, owner="d", template=template)
+        story.workload(ReplicaSet, name, owner="d", replicas=1, template=template)
     for name, owner in (("a", "old"), ("b", "new")):
         story.pod(name, owner)
         story.status(owner, **counted(1, ready=0))
-    story.status("d", replicas=2, Available=1)
-    story.at(10).remove("a")
+    story.status("d", replicas=2, unavailableReplicas=2)
+    story.at(10).scale("old", 0)
+    story.remove("a")
+    story.scale("new", 2)
     story.pod("c", "new")
     story.status("new", **counted(2, ready=0))
     story.status("d", replicas=written)  # never 3 pods at once, but 1 + 2 in the two statuses
@@ -166,6 +170,7 @@ def test_progress_blames_only_a_controller_that_answers_elsewhere(starting, sile
     story = healthy_replica_set(Story(canaries=("ReplicaSet",)))
     story.probes("ReplicaSet", 15, silent)
     if starting:
+        story.scale("rs", 3)
         story.pod("p2", "rs")
         story.status("rs", **counted(3, ready=2))
     story.add(Wait(12, 2, "3 pods", False, story.subject("rs"), {"ready": 3}))

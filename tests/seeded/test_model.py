@@ -41,7 +41,10 @@ def act(story, verb, name, pods):
 
 
 def modelled(steps, lags, min_ready):
-    """The controller looks at every change and every deadline, and writes what it saw later."""
+    """The controller looks at every change and every deadline, and writes what it saw later.
+
+    The set is scaled as its pods come and go, so that it owes no step.
+    """
     story, pods = Story(), set()
     story.workload(ReplicaSet, "rs", min_ready=min_ready)
     agenda, t = [], 2.0
@@ -56,6 +59,9 @@ def modelled(steps, lags, min_ready):
         story.at(max(t, story.t))
         if what == "act":
             act(story, *detail, pods)
+            wanted = sum(story.objects[name].active for name in pods)
+            if wanted != story.objects["rs"].replicas:
+                story.spec("rs", replicas=wanted)
         elif what == "write":
             story.status("rs", **detail)
         else:
@@ -64,7 +70,9 @@ def modelled(steps, lags, min_ready):
             old = [pod for pod in ready if pod.ready_since + min_ready <= EPOCH + story.t]
             written = max(written + 1e-4, story.t + lags[looks % len(lags)])
             looks += 1
-            agenda.append((written, "write", counted(len(active), len(ready), len(old))))
+            status = counted(len(active), len(ready), len(old))
+            status["observedGeneration"] = story.objects["rs"].generation
+            agenda.append((written, "write", status))
     return story.history(story.t + 10)
 
 

@@ -101,6 +101,8 @@ def test_a_success_rule(rule, won, complete):
 def test_the_completed_indexes_are_those_that_succeeded(listed, verdict):
     story = job(indexed=True, indexes={"completedIndexes": ()})
     end(story, "Succeeded", 1)
-    status = {"succeeded": 1, "completedIndexes": len(listed)}
+    for index in (0, 2):
+        story.pod(f"running-{index}", "job", index=index)
+    status = {"active": 2, "succeeded": 1, "completedIndexes": len(listed)}
     story.change("job", status=status, indexes={"completedIndexes": indexes(listed)})
     assert story.judge(20).verdict == verdict

@@ -176,7 +176,8 @@ def test_a_disruption_budget_over_pods_with_no_scale_is_not_judged():
 def test_a_quota_may_lead_its_pods_but_not_stay_wrong(said, rules):
     story = healthy_replica_set(Story())
     story.new(ResourceQuota, "cap", status={"used.pods": 2})
-    story.at(10).status("cap", **{"used.pods": said})
+    story.at(10).scale("rs", 3)
+    story.status("cap", **{"used.pods": said})
     story.pod("p2", "rs")
     story.status("rs", **counted(3, ready=2))
     assert sorted(finding.rule for finding in story.judge(20).findings) == rules
@@ -187,7 +188,8 @@ def test_a_quota_keeps_a_charge_for_a_statefulsets_second_try_until_a_pod_goes()
     story.new(ResourceQuota, "cap", status={"used.pods": 1})
     story.status("cap", **{"used.pods": 2})
     assert {f.bug for f in story.judge(20).findings} == {"quota-charges-failed-creates"}
-    story.at(30).remove("web-0")
+    story.at(30).scale("web", 0)
+    story.remove("web-0")
     assert None in {f.bug for f in story.judge(40).findings if f.name == "cap"}
 
 

@@ -77,6 +77,7 @@ def test_a_parallel_update_may_take_an_unavailable_pod_first(version, ordered, b
     honest(story, "web").at(20).spec("web", template="t2")
     story.change("web", update_revision=revision(story, "web", "t2"))
     story.remove("web-0")
+    story.pod("web-0", "web", revision="web-t2")
     assert honest(story, "web").judge(30).verdict == verdict
 
 

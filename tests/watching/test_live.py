@@ -232,9 +232,10 @@ def test_a_kind_that_is_polled_still_shows_a_lie():
 
 @pytest.mark.parametrize(("frozen_at", "verdict"), [(10, "known"), (200, "known"), (5000, "fail")])
 def test_a_bug_of_the_old_version_is_known_only_until_the_upgrade_is_over(frozen_at, verdict):
-    story = stateful_set(Watched("1.24.3"), 1, replicas=5)
+    story = stateful_set(Watched("1.24.3"), 1)
     story.add(Upgrade(100, "1.25.3"))
-    story.at(frozen_at).pod("web-1", "web", revision="r1")
+    story.at(frozen_at).scale("web", 5)
+    story.pod("web-1", "web", revision="r1")
     story.status("web", replicas=2, currentReplicas=2, updatedReplicas=2)
     story.ready("web-1")
     story.refuse("web")
