@@ -100,4 +100,4 @@ def costing(cpu, *scopes, held=None):
 
 def scoped_quota(story, name, scope, cpu):
     scopes = (o.Requirement(scope, "Exists"),)
-    story.new(ResourceQuota, name, scoped=True, scopes=scopes, status={"used.requests.cpu": cpu})
+    story.new(ResourceQuota, name, scopes=scopes, status={"used.requests.cpu": cpu})

@@ -160,6 +160,12 @@ def counted(total, ready=None, available=None):
     }
 
 
+def pod_limit(pods):
+    """The fields of a ResourceQuota that allows so many."""
+    hard = {"pods": str(pods)}
+    return {"hard": hard, "enforced": hard, "limits": {"used.pods": pods}}
+
+
 def healthy_replica_set(story, pods=2, **fields):
     story.workload(ReplicaSet, "rs", replicas=pods, **fields)
     for index in range(pods):

@@ -14,7 +14,17 @@ from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota
 from tests import derived
-from tests.story import EPOCH, Story, daemon_set, honest, members, old_pod, revision, stateful_set
+from tests.story import (
+    EPOCH,
+    Story,
+    daemon_set,
+    honest,
+    members,
+    old_pod,
+    pod_limit,
+    revision,
+    stateful_set,
+)
 
 HOUR = 3600
 TRACKED = (o.JOB_TRACKING,)
@@ -366,8 +376,8 @@ def job_deadline_lost(miss):
 
 
 def quota_charges_failed_creates(miss):
-    story, hard = stateful_set(Story(), 1), {"pods": "3"}
-    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, status={"used.pods": 1})
+    story = stateful_set(Story(), 1)
+    story.new(ResourceQuota, "cap", status={"used.pods": 1}, **pod_limit(3))
     story.at(10).change("web-0", labels={}, owners=())
     honest(story, "web")
     if miss.time:

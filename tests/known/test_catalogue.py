@@ -355,7 +355,7 @@ def test_a_recount_may_miss_only_a_pod_that_was_created_in_its_scope(scope, verd
     terminating = (o.Requirement("Terminating", "Exists"),)
     story.pod("old", None, cost=derived.costing(1, "Terminating"))
     story.at(10).pod("new", None, cost=derived.costing(1, scope))
-    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, scoped=True, scopes=terminating)
+    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, scopes=terminating)
     story.status("cap", **{"used.pods": 1})
     story.at(11).change("new", cost=derived.costing(1, "Terminating"))
     assert story.judge(30).verdict == verdict

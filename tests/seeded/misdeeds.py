@@ -72,7 +72,8 @@ def _idleness(case, history, end, owner):
     obstacles = replay.of_kind(ResourceQuota) or replay.events_about(owner) or owner.last.min_ready
     whole = all(pod.ready and pod.active and pod.controller == owner.uid for pod in pods)
     keeps_pods = owner.first.kind != "Job" and case.kind(owner).owes
-    if pods and whole and keeps_pods and not obstacles and replay.header.format >= 2:
+    judged = (owner.uid, "progress") not in case.unrecorded
+    if pods and whole and keeps_pods and judged and not obstacles:
         *records, write = with_write(history, end + 0.1, pods[-1]).records
         seeded = r.History(history.header, [*records, replace(write, gone=True)])
         yield "pod not replaced", "progress", None, seeded

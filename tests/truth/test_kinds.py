@@ -85,6 +85,7 @@ def test_deployment_sums_its_replica_sets_each_with_its_own_min_ready():
         "availableReplicas": 2,
         "updatedReplicas": 1,
         "unavailableReplicas": 2,
+        "ReplicaFailure": 0,
     }
 
 

@@ -168,7 +168,7 @@ def test_an_eviction_may_take_one_off_a_budget_though_its_pod_was_not_healthy():
 
 def test_a_disruption_budget_over_pods_with_no_scale_is_not_judged():
     story = job()
-    story.workload(PodDisruptionBudget, "guard", max_unavailable=1)
+    story.workload(PodDisruptionBudget, "guard", max_unavailable=1, concluded=True, gave_up=True)
     assert story.judge(20).verdict == "pass"
 
 

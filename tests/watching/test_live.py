@@ -15,7 +15,7 @@ from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.rules.case import Case
 from podtruth.watching.live import Live
-from tests.story import Story, counted, healthy_replica_set, stateful_set
+from tests.story import Story, counted, healthy_replica_set, pod_limit, stateful_set
 
 
 class Watched(Story):
@@ -203,8 +203,8 @@ def test_what_is_wrong_when_the_time_is_up_must_be_followed_to_its_end(wrong, en
     ("used", "end", "verdict"), [(1, 60, "inconclusive"), (1, 310, "fail"), (7, 60, "fail")]
 )
 def test_a_quota_that_is_wrong_from_the_start_is_no_pass(used, end, verdict):
-    story, hard = Watched().at(0.1), {"pods": "5"}
-    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, status={"used.pods": used})
+    story = Watched().at(0.1)
+    story.new(ResourceQuota, "cap", status={"used.pods": used}, **pod_limit(5))
     assert story.judge(end).verdict == verdict
 
 

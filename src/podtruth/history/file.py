@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 import msgspec
 
 from podtruth.errors import UsageError
+from podtruth.history.migration import migrated, migrated_record
 from podtruth.history.objects import Custom
 from podtruth.history.records import FORMAT, Header, History, Record, Seen
 from podtruth.history.sharing import shared
@@ -113,19 +114,20 @@ def read_history(path: Path) -> History:
 
 
 def parse_history(file: IO[bytes], name: str) -> History:
-    header = parse_header(file.readline(MAX_LINE_BYTES), name)
-    return History(header, list(shared(parse_records(file, name, MAX_FILE_BYTES))))
+    """In the present format, whichever it was written in."""
+    header = _parse_header(file.readline(MAX_LINE_BYTES), name)
+    return migrated(History(header, list(shared(_parse_records(file, name, header.format)))))
 
 
-def parse_records(file: IO[bytes], name: str, limit: float) -> Iterator[Record]:
+def _parse_records(file: IO[bytes], name: str, written_in: int) -> Iterator[Record]:
     """What follows the header. Only a last line that a kill cut short may be damaged."""
     size, number = 0, 1
     while line := file.readline(MAX_LINE_BYTES):
         size, number = size + len(line), number + 1
-        if size > limit:
+        if size > MAX_FILE_BYTES:
             raise _too_large(name)
         try:
-            yield _decode_record(line)
+            yield migrated_record(_decode_record(line), line, written_in)
         except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
             too_long = len(line) == MAX_LINE_BYTES
             if not too_long and (not line.endswith(b"\n") or line.isspace()):
@@ -151,7 +153,7 @@ def refuse_newer(data: bytes, name: object, sort: str, newest: int) -> None:
         )
 
 
-def parse_header(line: bytes, name: str) -> Header:
+def _parse_header(line: bytes, name: str) -> Header:
     line = line.removeprefix(b"\xef\xbb\xbf")
     try:
         refuse_newer(line, name, "history format", FORMAT)

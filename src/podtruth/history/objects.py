@@ -19,7 +19,7 @@ class Owner(Value, frozen=True):
     uid: str
     controller: bool = False
     blocks_deletion: bool = False
-    group: str = ""  # empty for the core group, and in format 1
+    group: str = ""  # empty for the core group
 
     @property
     def key(self) -> str:
@@ -158,7 +158,7 @@ class Pod(Object, frozen=True, kw_only=True):
     index: int | None = None  # in an indexed Job
     expires: float | None = None  # when a quota stops counting it, once it is deleted
     disrupted: bool = False  # it is being evicted or preempted
-    cost: Cost | None = None  # None in format 1
+    cost: Cost = Cost()
     trouble: Trouble | None = None
     families: tuple[str, ...] = ()  # of its addresses
     ports: tuple[str, ...] = ()  # the named ones, as in http/TCP
@@ -259,7 +259,7 @@ class PersistentVolumeClaim(Object, frozen=True, kw_only=True):
 
 class Node(Object, frozen=True, kw_only=True):
     taints: tuple[Taint, ...] = ()
-    ready: str = ""  # True, False or Unknown; empty if it has not said, and in format 1
+    ready: str = ""  # True, False or Unknown; empty if it has not said
 
 
 class Namespace(Object, frozen=True, kw_only=True):

@@ -99,6 +99,15 @@ class Unwatched(Record, frozen=True):
     served: bool = True  # or else the server has no such API
 
 
+class Unrecorded(Record, frozen=True):
+    """The history lacks a fact about a workload, so what depends on that fact is not judged."""
+
+    uid: str
+    what: str  # for people, as in "their scopes"
+    # A status field, or "progress" for whether it stood still. Empty if everything depends on it.
+    needed_for: str = ""
+
+
 class Served(Record, frozen=True, kw_only=True):
     """What is known of a custom kind from `t` on. Status fields go by their names."""
 
@@ -247,7 +256,6 @@ class Wait(Record, frozen=True):
     gated: bool = False  # it was itself keeping pods from turning Ready
     promised: bool = False  # it was for a user's own objects, which came to a stop by themselves
     reason: str = ""  # for people: where it gave up, what it found
-    controller: str = ""  # only format 1 named one, and only where no pod was in the way
 
 
 class Expect(Record, frozen=True):

@@ -8,7 +8,7 @@ import msgspec
 
 from podtruth.custom.lookup import omissions
 from podtruth.history.objects import Custom, Object, Pod, Workload
-from podtruth.history.records import Abort, Expect, Predicate, Unwatched
+from podtruth.history.records import Abort, Expect, Predicate, Unrecorded, Unwatched
 from podtruth.judging.reasons import Code, Reason
 from podtruth.kinds import KINDS, RECORDED
 from podtruth.rules.case import Case
@@ -84,6 +84,12 @@ def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
             reason = f"that needs {needed}; {_remedy(case, missing)}"
             blinds = not (isinstance(life.first, Custom) or case.kind(life).resource.optional)
             yield life.uid, Item(plural(life.first.kind), life.born, life.gone, reason, blinds)
+    for lack in replay.records(Unrecorded):
+        if about := replay.lives.get(lack.uid):
+            kinds = plural(about.first.kind)
+            what = f"`{lack.needed_for}` of {kinds}" if lack.needed_for else kinds
+            reason = f"the history does not record {lack.what}"
+            yield f"{lack.uid} {lack.needed_for}", Item(what, about.born, about.gone, reason)
     selecting = (life for life in replay.of_kind(Custom) if life.last.selecting)
     selected = {pod.uid for life in selecting for pod in case.pods(life)}
     reasons: dict[object, tuple[str, str, bool] | None] = {}

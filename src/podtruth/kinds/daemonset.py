@@ -194,8 +194,8 @@ KIND = KindModel(
     ResourceModel(group="apps", record=DaemonSet, keep=_keep),
     StatusModel(
         fields=GENERATION | counts(" ".join(_FACTS), timed="numberAvailable numberUnavailable"),
-        about="The pods of each node, unless they have both finished and been deleted. Of "
-        "several, the oldest that is not being deleted must count, and any other may.",
+        about="The pods of each node, unless they have both finished and been deleted. Of several, "
+        "the oldest that is not being deleted must count, and any other may.",
         truth=truth,
         at_most=(
             ("numberAvailable", "numberReady"),

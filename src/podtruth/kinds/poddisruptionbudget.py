@@ -91,9 +91,8 @@ def truth(owner: _Budget, replay: Replay) -> dict[str, Truth]:
         expected,
         specs,
     )
-    concludes = any(budget.concluded for _, _, budget in owner.versions())  # none does in format 1
-    undefined_while(unknown, (t for t in truths.values() if t is not healthy or not concludes))
-    if concludes:
+    undefined_while(unknown, (t for t in truths.values() if t is not healthy))
+    if any(budget.concluded for _, _, budget in owner.versions()):
         # It restates the count, which is judged for itself.
         truths["DisruptionAllowed"] = Truth(
             owner.state.map(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from podtruth.history.objects import Cost, Pod, Requirement, Selector, Workload, selects
+from podtruth.history.objects import Pod, Requirement, Selector, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import FOREVER, Steps
@@ -24,8 +24,7 @@ _CHARGED = re.compile(
 
 
 class ResourceQuota(Workload, frozen=True, kw_only=True):
-    scoped: bool = False
-    scopes: Selector = ()  # none in format 1, even if it is scoped
+    scopes: Selector = ()
     hard: dict[str, str] = {}
     enforced: dict[str, str] = {}
     used: dict[str, str] = {}
@@ -49,7 +48,6 @@ def _keep(raw: Json, _: Keeper) -> ResourceQuota:
     return ResourceQuota(
         **metadata(raw),
         status=_numbers(used),
-        scoped=bool(scopes),
         scopes=scopes,
         hard=dig(raw, "spec", "hard") or {},
         enforced=enforced,
@@ -75,8 +73,6 @@ def _unit(field: str) -> int:
 
 
 def truth(owner: Life[ResourceQuota], replay: Replay) -> dict[str, Truth]:
-    if owner.first.scoped and not owner.first.scopes:
-        return {}
     fields = dict.fromkeys(field for _, _, quota in owner.versions() for field in quota.status)
     return {field: _used(owner, field, replay) for field in fields if field.startswith("used.")}
 
@@ -110,7 +106,7 @@ def charges(quota: ResourceQuota, field: str, life: Life[Pod], replay: Replay) -
     name = name if name.startswith(("requests.", "limits.")) else f"requests.{name}"
     spans, largest = [], 0
     for a, b, pod in life.versions():
-        cost = pod.cost or Cost()
+        cost = pod.cost
         if not selects(quota.scopes, dict(cost.scopes)) or (pod.terminal and field != OBJECTS):
             continue
         asked = held = 1000 if field in (FIELD, OBJECTS) else dict(cost.asked).get(name, 0)
@@ -141,11 +137,10 @@ KIND = KindModel(
         fields=counts(f"{FIELD} {OBJECTS}") | {CPU: Quantity(milli=True), OTHER: Quantity()},
         stands_for=stands_for,
         about="Unfinished pods in its scopes, for their requests and limits of cpu, memory, "
-        "ephemeral "
-        "storage, huge pages and extended resources. Admission may charge for a pod before it "
-        "exists.",
+        "ephemeral storage, huge pages and extended resources. Admission may charge for a pod "
+        "before it exists.",
         truth=truth,
-        why_not="they limit nothing that pods are charged for, or their scopes were not recorded",
+        why_not="they limit nothing that pods are charged for",
         written_by_admission=True,
     ),
     ControllerModel(

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 from podtruth.custom.lookup import kind_of
 from podtruth.history.objects import Custom, Object, Pod, Workload
+from podtruth.history.records import Unrecorded
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.judging.deleters import Deleters
 from podtruth.judging.graces import ALWAYS, Lags
-from podtruth.truth.counting import Truth
+from podtruth.truth.counting import UNDEFINED, Truth
 from podtruth.truth.fields import Meaning
 from podtruth.truth.kind import KindModel
 from podtruth.truth.lag import Lag
@@ -76,6 +77,7 @@ class Case:
         self.covers_history = True  # and not only some of its objects
         self.workloads: list[Life[Workload]] = []  # among the subjects, and with a truth
         self.unjudged: dict[str, set[str]] = {}  # kind -> the unreadable kinds that it needs
+        self.unrecorded = {(r.uid, r.needed_for) for r in replay.records(Unrecorded)}
         # A custom resource needs only the kinds that are seen to own something.
         owning: set[str] = set()
         if replay.unreadable:
@@ -84,7 +86,7 @@ class Case:
             missing = replay.unreadable.intersection(self.kind(life).status.reads)
             if missing := missing & owning if isinstance(life.first, Custom) else missing:
                 self.unjudged[life.first.kind] = missing
-            else:
+            elif (life.uid, "") not in self.unrecorded:
                 self.workloads.append(life)
         self._by_uid = {life.uid: life for life in self.workloads}
         self._by_name: dict[tuple[str, str, str], list[Life[Workload]]] = defaultdict(list)
@@ -102,8 +104,11 @@ class Case:
     def fields(self, owner: Life[Workload]) -> dict[str, Field]:
         if owner.uid not in self._fields:
             kind = self.kind(owner)
-            truths = self.replay.remembered(kind.status.truth, owner).items()
-            self._fields[owner.uid] = {name: Field(kind, owner, name, t) for name, t in truths}
+            truths = dict(self.replay.remembered(kind.status.truth, owner))
+            for name in truths:
+                if (owner.uid, name) in self.unrecorded:
+                    truths[name] = Truth(Steps.constant(UNDEFINED), "")
+            self._fields[owner.uid] = {n: Field(kind, owner, n, t) for n, t in truths.items()}
         return self._fields[owner.uid]
 
     def meaning(self, uid: str, field: str | None) -> Meaning:

@@ -70,12 +70,13 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
     if tracks(owner, replay, *replicaset.TERMINATING):
         parts = [terminating(owned(life, replay, Pod)) for life in lives]
         truths["terminatingReplicas"] = _total(parts, mine, "{} pod{s} {were} terminating")
-    if any(version.deadline for _, _, version in owner.versions()):  # format 1 has none
-        failing = _sum([reported(life, "ReplicaFailure", gone=0) for life in lives], mine, 0, sum)
-        truths["ReplicaFailure"] = Truth(
-            combine(_copied, owner.state, failing),
-            ("none of its ReplicaSets said so", "one of its ReplicaSets said so"),
-        )
+    failing = _sum([reported(life, "ReplicaFailure", gone=0) for life in lives], mine, 0, sum)
+    truths["ReplicaFailure"] = Truth(
+        combine(_copied, owner.state, failing),
+        ("none of its ReplicaSets said so", "one of its ReplicaSets said so"),
+    )
+    # With no deadline, its controller removes the condition Progressing.
+    if any(version.deadline for _, _, version in owner.versions()):
         truths |= progressing.truth(owner, replay)
     return {"observedGeneration": generation(owner), **truths}
 

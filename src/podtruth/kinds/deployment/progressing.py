@@ -20,7 +20,7 @@ _NO_VERDICT = ("", "DeploymentPaused", "DeploymentResumed", "ReplicaSetCreateErr
 
 class Deployment(Workload, frozen=True, kw_only=True):
     paused: bool = False
-    deadline: int | None = None  # progressDeadlineSeconds; None if it has none, and in format 1
+    deadline: int | None = None  # progressDeadlineSeconds; None if it has none
     reason: str = ""  # of Progressing
 
     @property

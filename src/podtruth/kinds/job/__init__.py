@@ -294,11 +294,11 @@ KIND = KindModel(
         fields=counts(f"active ready terminating succeeded failed {COMPLETED} {FAILED}")
         | dict.fromkeys(("Complete", "Failed"), Condition())
         | {SWAPPED: Flag()},
-        about="Owned pods. The totals outlive them, and one that is deleted and then exits with "
-        "0 may count in either. One that is removed once a success policy is met need not count. "
-        "Restarts of "
-        "containers and init containers fail an OnFailure Job once they exceed its limit. Of a Job "
-        "that had ended before the history began, only the first three fields are judged.",
+        about="Owned pods. The totals outlive them, and one that is deleted and then exits with 0 "
+        "may count in either. One that is removed once a success policy is met need not count. "
+        "Restarts of containers and init containers fail an OnFailure Job once they exceed its "
+        "limit. Of a Job that had ended before the history began, only the first three fields are "
+        "judged.",
         truth=truth,
         why_not="another controller manages them",
         at_most=(("ready", "active"),),

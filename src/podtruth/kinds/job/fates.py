@@ -53,7 +53,7 @@ def _fates(
     if end_unseen and _shrank(owner, pod.deleted, lag):
         return _Fate(succeeded, dropped=succeeded < FOREVER), _Fate(failed)
     if not version.deleting:
-        certain = not job.unknown_rules and not (job.failure_policy and failed > may_have_won)
+        certain = not (job.failure_policy and failed > may_have_won)
         return _Fate(succeeded, succeeded), _Fate(failed, failed if certain else FOREVER)
     # Deleted while it ran. If it then exits with 0, whichever the controller sees first counts.
     counts_from = failed if job.awaits_failure else ended
@@ -136,9 +136,7 @@ def failures(owner: Life[Job], replay: Replay) -> Iterator[Span]:
 
 
 def fatal_failures(owner: Life[Job], replay: Replay) -> Iterator[Span]:
-    """Rules that were not recorded may end the Job at any failure."""
-    actions = _COUNTED if owner.first.unknown_rules else ("FailJob",)
-    return (span for _, span in _spans(owner, replay, *actions))
+    return (span for _, span in _spans(owner, replay, "FailJob"))
 
 
 def failed_indexes(owner: Life[Job], replay: Replay) -> dict[Any, Span]:
@@ -160,9 +158,9 @@ def failed_indexes(owner: Life[Job], replay: Replay) -> dict[Any, Span]:
 
 
 def policy_met(owner: Life[Job], replay: Replay) -> Iterator[Span]:
-    """Any success may meet a rule that was not recorded, or that earlier pods went toward."""
+    """Any success may meet a rule that pods from before the history went toward."""
     job, won = owner.first, successes(owner, replay) if owner.first.success_policy else {}
-    if not (job.success_rules and replay.saw_creation(owner)):
+    if not replay.saw_creation(owner):
         yield from (replace(span, sure=FOREVER) for span in won.values())
     for rule in job.success_rules:
         spans = [span for index, span in won.items() if index is not None and rule.counts(index)]

@@ -24,7 +24,6 @@ class Job(Workload, frozen=True, kw_only=True):
     completed: float | None = None  # its completionTime
     foreign: bool = False  # another controller manages it
     never_restarts: bool = False  # its pods' restartPolicy is Never, so only sidecars restart
-    # Format 1 has none of the rest, and tells only whether there are policies.
     failure_rules: tuple[FailureRule, ...] = ()
     success_rules: tuple[SuccessRule, ...] = ()
     index_limit: int | None = None  # backoffLimitPerIndex
@@ -40,10 +39,6 @@ class Job(Workload, frozen=True, kw_only=True):
         """Newer releases say how it will end, and then wait for its pods to stop."""
         decided = self.reported("FailureTarget") or self.reported("SuccessCriteriaMet")
         return self.finished or bool(decided)
-
-    @property
-    def unknown_rules(self) -> bool:
-        return self.failure_policy and not self.failure_rules and self.index_limit is None
 
 
 def keep(raw: Json, keeper: Keeper) -> Job:

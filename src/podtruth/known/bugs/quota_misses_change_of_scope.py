@@ -14,9 +14,7 @@ from podtruth.rules.case import Case
 def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
     quota, counted = owner.first, recounts(case, owner)
     for life in case.pods(owner) if quota.scopes else ():
-        inside = life.state.map(
-            lambda p: selects(quota.scopes, dict(p.cost.scopes)) if p and p.cost else None
-        )
+        inside = life.state.map(lambda p: selects(quota.scopes, dict(p.cost.scopes)) if p else None)
         for t, _, now in inside.pieces(life.born + TICK):
             if now is not None and inside.before(t) == (not now):
                 end = min(following(counted, t), t + RECOUNT_SECONDS)

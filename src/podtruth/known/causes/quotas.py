@@ -66,11 +66,7 @@ def _writes(case: Case, owner: Life[ResourceQuota], field: Field) -> Iterator[Wr
             since, max(since, min(case.lag(owner).due(t), replaced, recount))
         )
         fewest, most = min(true.high for true in seen), max(true.low for true in seen)
-        quota = owner.as_of(t)
-        pods = quota.enforced.get("pods", "")  # all that format 1 has
-        room = (
-            quota.limits.get(field.name, int(pods) if pods.isdecimal() else said + fewest) - fewest
-        )
+        room = owner.as_of(t).limits.get(field.name, said + fewest) - fewest
         recounted = previous is None or said < previous
         unseen = t <= replay.start
         yield Write(field.name, t, recount, said - fewest, most - said, room, unseen, recounted)

@@ -35,7 +35,7 @@ _EVENTS_DROPPED = Reason(
 def stalls(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
     """Looks at each stretch of time in which none of its pods, and no spec, changed."""
     replay, owes, lag = case.replay, case.kind(owner).controller.owes, case.lags.with_timers(owner)
-    if not owes:
+    if not owes or (owner.uid, "progress") in case.unrecorded:
         return
     family = [owner, *replay.dependents(owner, Workload)]
     uids, lives = {life.uid for life in family}, descendants(owner, replay)

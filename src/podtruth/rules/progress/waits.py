@@ -37,7 +37,7 @@ def unmet(case: Case, uid: str | None = None) -> Iterator[tuple[Wait, Holdup]]:
             continue
         owner = case.workload(subject)
         if owner and (wait.pods or isinstance(owner.first, Custom)):
-            yield wait, holdup(case, owner, wait.t, wait.gated or bool(wait.controller))
+            yield wait, holdup(case, owner, wait.t, wait.gated)
         else:
             yield wait, Holdup(wait.reason)
 
