@@ -218,4 +218,4 @@ def test_the_example_account_may_read_every_kind():
     granted = {
         (g, r) for rule in role["rules"] for g in rule["apiGroups"] for r in rule["resources"]
     }
-    assert {(kind.group, kind.plural) for kind in RECORDED.values()} <= granted
+    assert {(kind.resource.group, kind.resource.plural) for kind in RECORDED.values()} <= granted

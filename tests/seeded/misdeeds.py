@@ -45,7 +45,7 @@ def _twin(case, history, end, owner):
 
 
 def _one_write(case, history, end, owner):
-    for part, whole in case.kind(owner).at_most:
+    for part, whole in case.kind(owner).status.at_most:
         if {part, whole} <= case.fields(owner).keys():
             clash = saying(owner.last, part, owner.last.reported(whole) + 1)
             seeded = with_write(history, end + QUIET, clash)
@@ -71,7 +71,7 @@ def _idleness(case, history, end, owner):
     pods = [pod.last for pod in case.pods(owner) if pod.gone == FOREVER]
     obstacles = replay.of_kind(ResourceQuota) or replay.events_about(owner) or owner.last.min_ready
     whole = all(pod.ready and pod.active and pod.controller == owner.uid for pod in pods)
-    keeps_pods = owner.first.kind != "Job" and case.kind(owner).owes
+    keeps_pods = owner.first.kind != "Job" and case.kind(owner).controller.owes
     judged = (owner.uid, "progress") not in case.unrecorded
     if pods and whole and keeps_pods and judged and not obstacles:
         *records, write = with_write(history, end + 0.1, pods[-1]).records
