@@ -8,6 +8,7 @@ from podtruth.versions import Version
 _DEFAULTS = {
     "DaemonSetUpdateSurge": ("1.22.0",),
     "DeploymentReplicaSetTerminatingReplicas": ("1.35.0",),
+    "DRAExtendedResource": ("1.36.0",),
     "EndpointSliceTerminatingCondition": ("1.22.0",),
     "IndexedJob": ("1.22.0",),
     "JobBackoffLimitPerIndex": ("1.29.0",),

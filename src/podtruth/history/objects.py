@@ -162,6 +162,7 @@ class Pod(Object, frozen=True, kw_only=True):
     trouble: Trouble | None = None
     families: tuple[str, ...] = ()  # of its addresses
     ports: tuple[str, ...] = ()  # the named ones, as in http/TCP
+    port_numbers: tuple[tuple[str, int], ...] = ()  # of those, and then of its sidecars'
     claimed: tuple[str, ...] | None = None  # its volumes that are claims, if a StatefulSet made it
     # What a failure policy reads. Only a Job's pod has these, once it has ended or been deleted.
     exits: tuple[tuple[str, int], ...] = ()  # each container that failed, and its code

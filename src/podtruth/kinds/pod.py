@@ -22,6 +22,8 @@ def _pod(raw: Json, keeper: Keeper) -> Pod:
     true = {c["type"]: c for c in status.get("conditions") or () if c["status"] == "True"}
     index = dig(meta, "annotations", "batch.kubernetes.io/job-completion-index") or ""
     deleted = epoch(meta.get("deletionTimestamp"))
+    ports = _named_ports(spec["containers"])
+    sidecars = [c for c in spec.get("initContainers") or () if c.get("restartPolicy") == "Always"]
     return Pod(
         **metadata(raw),
         phase=status.get("phase", "Pending"),
@@ -39,14 +41,19 @@ def _pod(raw: Json, keeper: Keeper) -> Pod:
         families=tuple(
             "IPv6" if ":" in one["ip"] else "IPv4" for one in status.get("podIPs") or ()
         ),
-        ports=tuple(
-            f"{port['name']}/{port.get('protocol', 'TCP')}"
-            for container in spec["containers"]
-            for port in container.get("ports") or ()
-            if "name" in port
-        ),
+        ports=tuple(name for name, _ in ports),
+        port_numbers=ports + _named_ports(sidecars),
         claimed=_claimed(spec) if _SET_LABEL in (meta.get("labels") or ()) else None,
         **(_ending(meta, status) if deleted or status.get("phase") == "Failed" else {}),
+    )
+
+
+def _named_ports(containers: list[Json]) -> tuple[tuple[str, int], ...]:
+    return tuple(
+        (f"{port['name']}/{port.get('protocol', 'TCP')}", port.get("containerPort", 0))
+        for container in containers
+        for port in container.get("ports") or ()
+        if "name" in port
     )
 
 

@@ -19,6 +19,7 @@ class ReplicaSet(Workload, frozen=True, kw_only=True):
     template_labels: dict[str, str] = {}
     failure: str = ""  # the message of its ReplicaFailure
     sized_for: int | None = None  # its Deployment's replicas, when that last scaled it
+    scaled_by_hand: bool = False  # somebody other than its Deployment's controller set its replicas
 
 
 def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
@@ -30,7 +31,20 @@ def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
         template_labels=labels,
         failure=failure,
         sized_for=int(size) if size.isdecimal() and len(size) < 10 else None,
+        scaled_by_hand=_scaled_by_hand(raw),
     )
+
+
+def _scaled_by_hand(raw: Json) -> bool:
+    """The Deployment's controller is the field manager of its own annotation, whatever its name."""
+
+    def managers(*path: str) -> set[str | None]:
+        entries = raw["metadata"].get("managedFields") or ()
+        return {e.get("manager") for e in entries if dig(e, "fieldsV1", *path) is not None}
+
+    note = "f:deployment.kubernetes.io/desired-replicas"
+    controller = managers("f:metadata", "f:annotations", note)
+    return bool(controller) and controller.isdisjoint(managers("f:spec", "f:replicas"))
 
 
 def truth(owner: Life[ReplicaSet], replay: Replay) -> dict[str, Truth]:

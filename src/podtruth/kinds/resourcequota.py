@@ -7,6 +7,7 @@ from podtruth.history.objects import Pod, Requirement, Selector, Workload, selec
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import FOREVER, Steps
+from podtruth.kinds import resourceclaim
 from podtruth.truth.controller import Canary, ControllerModel
 from podtruth.truth.cost import thousandths
 from podtruth.truth.counting import Between, Truth, undefined_while, weighed
@@ -21,6 +22,10 @@ _CHARGED = re.compile(
     r"((requests|limits)\.)?(cpu|memory|ephemeral-storage)|(requests\.)?hugepages-.+"
     r"|requests\.(?!.*kubernetes\.io/|deviceclass\.).+/.+"
 )
+_CLAIMS_UNSEEN = (
+    "ResourceClaims may add to an extended resource, and were not recorded, so only too low a "
+    "value is found; that needs list and watch on resourceclaims and deviceclasses"
+)
 
 
 class ResourceQuota(Workload, frozen=True, kw_only=True):
@@ -29,13 +34,14 @@ class ResourceQuota(Workload, frozen=True, kw_only=True):
     enforced: dict[str, str] = {}
     used: dict[str, str] = {}
     limits: dict[str, int] = {}  # what is enforced, in the names and units of its status
+    sees_claims: bool = False  # its history has the ResourceClaims and DeviceClasses too
 
     @property
     def said(self) -> Iterable[str]:
         return [*self.status, *(f"used.{name}" for name in self.used)]
 
 
-def _keep(raw: Json, _: Keeper) -> ResourceQuota:
+def _keep(raw: Json, keeper: Keeper) -> ResourceQuota:
     used, enforced = (dig(raw, "status", key) or {} for key in ("used", "hard"))
     clauses = dig(raw, "spec", "scopeSelector", "matchExpressions") or ()
     scopes = (
@@ -53,6 +59,7 @@ def _keep(raw: Json, _: Keeper) -> ResourceQuota:
         enforced=enforced,
         used=used,
         limits=_numbers(enforced),
+        sees_claims=keeper.sees_claims,
     )
 
 
@@ -81,6 +88,13 @@ def _used(owner: Life[ResourceQuota], field: str, replay: Replay) -> Truth:
     every = [
         (life.name, charges(owner.first, field, life, replay)) for life in replay.pods_beside(owner)
     ]
+    # Only an extended resource has a slash in its name. No claim is in any scope.
+    extended = field.startswith("used.requests.") and "/" in field
+    with_claims = extended and not owner.first.scopes and resourceclaim.are_charged(replay)
+    claims_unseen = with_claims and not (owner.first.sees_claims and resourceclaim.readable(replay))
+    if with_claims and not claims_unseen:
+        resource = field.removeprefix("used.requests.")
+        every += resourceclaim.charges(owner.first.namespace, resource, replay)
     spans = []
     for _, steps in every:
         for a, b, amount in steps.pieces():
@@ -89,12 +103,14 @@ def _used(owner: Life[ResourceQuota], field: str, replay: Replay) -> Truth:
                 spans.append((replay.lag(owner).oldest_view(a), a, Between(0, more)))
     unit = _unit(field)
     total = weighed(spans).map(lambda n: Between(n.low // unit, -(-n.high // unit)))
-    counts_pods = field in (FIELD, OBJECTS)
-    used = Truth(
-        total,
-        "{} pod{s} existed" if counts_pods else "its pods were to be charged {}",
-        lambda t: (name for name, steps in every if steps.at(t).high),
-    )
+    fact = "{} pod{s} existed" if field in (FIELD, OBJECTS) else "its pods were to be charged {}"
+    if claims_unseen:  # no value that it reports is too high
+        most = max(quota.reported(field) for _, _, quota in owner.versions())
+        total = total.map(lambda n: Between(n.low, max(n.high, most)))
+    elif with_claims:
+        fact = "its pods and ResourceClaims were to be charged {}"
+    used = Truth(total, fact, lambda t: (name for name, steps in every if steps.at(t).high))
+    used.loose = _CLAIMS_UNSEEN if claims_unseen else ""
     used.show = KIND.status.meaning(field).show
     undefined_while(owner.state.map(lambda q: not q or field not in q.status), [used])
     return used

@@ -6,6 +6,7 @@ A Service has no such status of its own, so its fields are counted from those ot
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -36,6 +37,8 @@ _FACTS = {
 }
 _CONDITIONS = "EndpointSliceTerminatingCondition"
 MAX_ADDRESSES = 1000  # an Endpoints object is cut off there
+_CUTS_OFF = "1.22.0"  # earlier releases list every address
+_CUT_OFF = "an Endpoints object is cut off at 1,000 addresses, and they had or may have had more"
 # The slices' controller waits so long when its cache is behind its own write: defaultSyncBackOff in
 # endpointslice_controller.go.
 RETRY_SECONDS = 1.0
@@ -109,8 +112,6 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
     if all(service.selector == NOTHING for _, _, service in owner.versions()):
         return {}
     due, kept = _due(owner, replay), lists(owner, replay)
-    listed = count((span for spans in due[LISTED].values() for span in spans), "")
-    cut_off = listed.steps.map(lambda n: n.high > MAX_ADDRESSES)
     truths, swaps = {}, list[Span]()
     for field, fact in _FACTS.items():
         parts = [life.state for life in kept if field in life.first.pods]
@@ -122,7 +123,10 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
         )
         found.reported = members.map(lambda uids: None if uids is None else len(uids))
         if field in (ADDRESSES, NOT_READY):
-            undefined_while(cut_off, [found])
+            cut_off = _cut_off(owner, field, due, replay)
+            if any(cut_off.values):
+                undefined_while(cut_off, [found])
+                found.loose = _CUT_OFF
         agrees = combine(
             lambda n, true: n is not None and true.allows(n), found.reported, found.steps
         )
@@ -134,6 +138,76 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
         fact = "the right number of pods was listed, and not the right pods"
         truths[SWAPPED] = Truth(Steps.constant(exactly(0)), (fact, fact), reported=swapped)
     return truths
+
+
+class _Port(NamedTuple):
+    """A target port as one pod resolves it."""
+
+    name: str  # empty for all that the Service gives by number, which every pod has
+    number: int | None  # None if the history did not keep it
+
+
+def _cut_off(
+    owner: Life[Service], field: str, due: dict[str, dict[str, list[Span]]], replay: Replay
+) -> Steps[bool]:
+    """When the controller leaves addresses out of one field of the Endpoints.
+
+    It leaves out those that are not ready first, so the ready ones are complete until they alone
+    are too many.
+    """
+    fields = (ADDRESSES,) if field == ADDRESSES else (ADDRESSES, NOT_READY)
+    pods = len({uid for one in fields for uid in due[one]})
+    targets = max(len(set(service.targets)) for _, _, service in owner.versions())
+    if pods * targets <= MAX_ADDRESSES or not replay.version.has(_CUTS_OFF):
+        return Steps.constant(False)
+    alike: dict[frozenset[_Port], dict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))
+    for one in (ADDRESSES, NOT_READY):
+        for uid, spans in due[one].items():
+            pod = cast(Life[Pod], replay.lives[uid]).first  # a pod's ports never change
+            for span in spans:
+                alike[_ports(owner.as_of(span.start), pod)][one].append(span)
+
+    def sizes(among: Iterable[str]) -> Steps[dict[frozenset[_Port], int]]:
+        counted = (count((s for f in among for s in by[f]), "").steps for by in alike.values())
+        return combine(
+            lambda *ns: {ports: n.high for ports, n in zip(alike, ns, strict=True) if n.high},
+            *counted,
+        )
+
+    return combine(
+        lambda listed, counted: _addresses(listed, counted) > MAX_ADDRESSES,
+        sizes((ADDRESSES, NOT_READY)),
+        sizes(fields),
+    )
+
+
+def _ports(service: Service, pod: Pod) -> frozenset[_Port]:
+    # Of two ports with one name, the first counts.
+    numbers = {"": 0} | dict.fromkeys(pod.ports) | dict(reversed(pod.port_numbers))
+    return frozenset(_Port(name, numbers[name]) for name in service.targets if name in numbers)
+
+
+def _addresses(listed: Iterable[frozenset[_Port]], counted: dict[frozenset[_Port], int]) -> int:
+    """How many addresses some pods take up. Pods that have the same ports form a group.
+
+    `listed` is every group in the Endpoints, and `counted` is how many pods of each to count.
+
+    A pod has one address in each subset that it is in. The controller finds the pods of each port,
+    and ports that have exactly the same pods share a subset. So 600 pods of one template have 600
+    addresses, however many ports they have. Add one pod that lacks a named port, or gives it
+    another number, and that port needs a subset of its own: now there are over 1,200.
+
+    A port whose number is not known may need a subset of its own.
+    """
+    groups: dict[_Port, set[frozenset[_Port]]] = defaultdict(set)
+    for group in listed:
+        for port in group:
+            groups[port].add(group)
+    subsets = {
+        (frozenset(members), port if port.number is None else None)
+        for port, members in groups.items()
+    }
+    return sum(counted.get(group, 0) for members, _ in subsets for group in members)
 
 
 def _members(

@@ -8,12 +8,14 @@ from typing import TypeVar
 from podtruth.api.client import Api, ApiError, Listing
 from podtruth.api.resources import path_of
 from podtruth.api.watch import Watch
+from podtruth.features import enabled
 from podtruth.history.file import HistoryWriter
 from podtruth.history.objects import Object
 from podtruth.history.records import Clock, End, Gap, Sample, Seen, Stall, Synced, Unwatched
 from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import FOREVER
 from podtruth.kinds import RECORDED
+from podtruth.kinds.resourceclaim import CLAIM_KINDS, GATE
 from podtruth.observe.customs import Customs
 from podtruth.observe.extract import Extractor
 from podtruth.observe.punctuality import Punctuality
@@ -34,9 +36,11 @@ DEPARTED_SECONDS = 120.0
 LATE_SECONDS = 0.3
 # The canary may share the namespace, and is no part of the scenario.
 CANARY_LABEL = "podtruth.dev/canary"
-RECORDED_KINDS = tuple(kind for kind in RECORDED if kind != "Namespace")  # which is optional
+# The others are watched only on some clusters.
+RECORDED_KINDS = tuple(kind for kind in RECORDED if kind not in ("Namespace", *CLAIM_KINDS))
 _QUERIES = {kind: {"labelSelector": f"!{CANARY_LABEL}"} for kind in RECORDED_KINDS} | {
-    "Event": {"fieldSelector": "type=Warning"}
+    "Event": {"fieldSelector": "type=Warning"},
+    **{kind: {} for kind in CLAIM_KINDS},
 }
 _OPENSHIFT = "/apis/security.openshift.io/v1"
 _OPENSHIFT_SCHEDULER = "/apis/config.openshift.io/v1/schedulers/cluster"
@@ -85,6 +89,11 @@ class Recorder:
         return round(time.monotonic() - self.origin, 6)
 
     def start(self) -> None:
+        cluster = self._header.cluster
+        if enabled(GATE, cluster.controllers, cluster.feature_gates):
+            for kind in CLAIM_KINDS:  # before the quotas, whose records say whether this worked
+                self._watch(kind, needed=False)
+            self._extract.sees_claims = self._watched.keys() >= set(CLAIM_KINDS)
         for kind in RECORDED_KINDS:
             if self._header.passive or not RECORDED[kind].resource.optional:
                 self._watch(kind)
@@ -125,6 +134,7 @@ class Recorder:
                 *self._watched,
                 *self._polled,
                 *self.unreadable,
+                *CLAIM_KINDS,
             ):
                 self._watch(kind)
 
@@ -189,7 +199,7 @@ class Recorder:
 
     def _query(self, kind: str) -> dict[str, str]:
         own = self._header.namespace
-        return _QUERIES.get(kind) or ({"fieldSelector": f"metadata.name={own}"} if own else {})
+        return _QUERIES.get(kind, {"fieldSelector": f"metadata.name={own}"} if own else {})
 
     def _gap(self, since: float, reason: str) -> None:
         self.writer.append(Gap(self.now(), since, reason))

@@ -39,7 +39,7 @@ _PAST = (
     *("finishedAt", "completionTime", "time"),
 )
 # The truth can do without these, so the workloads that read them are judged anyway.
-_SPARE = ("ControllerRevision", "Namespace")
+_SPARE = ("ControllerRevision", "Namespace", "ResourceClaim", "DeviceClass")
 _TOTALS = ("replicas", "active", "currentNumberScheduled")
 
 

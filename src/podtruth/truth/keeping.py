@@ -21,6 +21,7 @@ class Keeper:
         self.node_selector: str | None = None
         # For a history that is never stored: messages are kept whole, and finalizers by name.
         self.verbatim = False
+        self.sees_claims = False  # ResourceClaims and DeviceClasses are being recorded
 
     def fingerprint(self, template: Json) -> str:
         meta = template.get("metadata") or {}

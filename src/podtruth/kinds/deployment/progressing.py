@@ -6,7 +6,8 @@ It is judged against the Deployment's own counts, which are judged against the p
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json
-from podtruth.history.steps import FOREVER, Steps, without_repeats
+from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
+from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.truth.counting import UNDEFINED, Between, Truth, exactly
 from podtruth.truth.keeping import Keeper, condition
 
@@ -99,9 +100,33 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
             ),
         ),
         REASON: Truth(
-            _steps(reasons), ("its rollout was not complete", "its rollout was complete")
+            combine(_unless_outdated, _steps(reasons), _new_set_is_complete(owner, replay)),
+            ("its rollout was not complete", "its rollout was complete"),
         ),
     }
+
+
+def _unless_outdated(reason: Between, new_set_is_complete: bool) -> Between:
+    """Counts that are complete demand the reason only while a ReplicaSet bears them out.
+
+    If the new ReplicaSet is deleted or relabelled, the controller creates another. It first writes
+    NewReplicaSetCreated beside the counts that it had, and counts again in a second write. The
+    reason is right in between, and it is the counts that lag.
+    """
+    return _EITHER if reason == exactly(1) and not new_set_is_complete else reason
+
+
+def _new_set_is_complete(owner: Life[Deployment], replay: Replay) -> Steps[bool]:
+    """Whether a ReplicaSet of its own, with its template, says that all its pods are available."""
+
+    def available(rs: ReplicaSet | None) -> tuple[str, int] | None:
+        if rs is None or rs.controller != owner.uid:
+            return None
+        return rs.template, rs.reported("availableReplicas")
+
+    wanted = owner.state.map(lambda d: d and (d.template, d.replicas))
+    sets = (life.state.map(available) for life in replay.dependents(owner, ReplicaSet))
+    return combine(lambda goal, *have: goal in have, wanted, *sets)
 
 
 def _steps(values: dict[float, Between]) -> Steps[Between]:

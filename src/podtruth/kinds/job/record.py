@@ -8,6 +8,7 @@ from podtruth.truth.keeping import Keeper, epoch
 
 COMPLETED, FAILED = "completedIndexes", "failedIndexes"
 _CONTROLLER = "kubernetes.io/job-controller"
+_SCHEDULED = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 
 
 class Job(Workload, frozen=True, kw_only=True):
@@ -22,6 +23,7 @@ class Job(Workload, frozen=True, kw_only=True):
     success_policy: bool = False
     awaits_failure: bool = False  # a deleted pod has failed only once its phase says so
     completed: float | None = None  # its completionTime
+    scheduled: int | None = None  # the time for which a CronJob made it, on 1.28 and later
     foreign: bool = False  # another controller manages it
     never_restarts: bool = False  # its pods' restartPolicy is Never, so only sidecars restart
     failure_rules: tuple[FailureRule, ...] = ()
@@ -59,6 +61,7 @@ def keep(raw: Json, keeper: Keeper) -> Job:
         success_policy="successPolicy" in spec,
         awaits_failure=spec.get("podReplacementPolicy") == "Failed",
         completed=epoch(dig(raw, "status", "completionTime")),
+        scheduled=_scheduled(raw),
         foreign=spec.get("managedBy", _CONTROLLER) != _CONTROLLER,
         never_restarts=dig(spec, "template", "spec", "restartPolicy") == "Never",
         failure_rules=policies.failure_rules(spec),
@@ -67,3 +70,11 @@ def keep(raw: Json, keeper: Keeper) -> Job:
         max_failed_indexes=spec.get("maxFailedIndexes"),
         indexes=indexes,
     )
+
+
+def _scheduled(raw: Json) -> int | None:
+    try:
+        moment = epoch(dig(raw, "metadata", "annotations", _SCHEDULED))
+    except ValueError:  # anyone may write an annotation
+        return None
+    return None if moment is None else int(moment)

@@ -32,9 +32,10 @@ def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
 def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
     """A Deployment's surge bounds the specs of its ReplicaSets, and not the pods that linger."""
     replay, owner = rollout.replay, rollout.owner
+    sets = {life.uid: life for life in replay.dependents(owner, ReplicaSet)}
     sizes = {
         life.uid: life.state.map(lambda rs: rs.replicas if rs and rs.controller == owner.uid else 0)
-        for life in replay.dependents(owner, ReplicaSet)
+        for life in sets.values()
     }
     for uid, steps in sizes.items():
         for t, _, size in steps.pieces(replay.start + TICK):
@@ -45,6 +46,7 @@ def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
             if (
                 size <= steps.before(t)
                 or adopted
+                or sets[uid].as_of(t).scaled_by_hand
                 or any(s.strategy != "RollingUpdate" for s in specs)
             ):
                 continue
