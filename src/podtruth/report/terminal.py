@@ -134,7 +134,9 @@ def _print_details(
             case = Case(Replay(read_history(folder / result.history)))
     groups = moments.by_workload(case, (*wording.telling(result), *result.undecided))
     for findings in groups[:MAX_WORKLOADS]:
-        for finding in _folded(findings, attrgetter("uid", "rule", "field", "bug", "doubt")):
+        for finding in _folded(
+            findings, attrgetter("uid", "rule", "field", "bug", "standing.reason")
+        ):
             style = "dim" if finding.standing.reason else "" if finding.standing.link else "red"
             tags = _tags(finding, result)
             console.print(plain(f"  {one_line(finding.message)}", style), plain(tags, "dim"))

@@ -21,9 +21,12 @@ TRIES = 3  # for one pod, before the controller's cache has it
 
 
 def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
-    replay, lag = case.replay, case.lag(owner)
+    replay = case.replay
     sets = replay.beside(owner, StatefulSet)
-    births = sorted(pod.born for life in sets for pod in replay.dependents(life, Pod))
+    # It is a set's own cache that lacks a new pod, so it is that controller's lag which counts.
+    births = [
+        (sorted(pod.born for pod in replay.dependents(life, Pod)), case.lag(life)) for life in sets
+    ]
     taken = [(life, a, b) for life in sets for a, b in names_taken(life, replay)]
     taken += [(life, a, b) for life in sets for a, b, _ in held_names(life, replay)]
     taken += [(life, a, b) for life in sets for a, b in _unheard_of(case, life)]
@@ -32,12 +35,12 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         field: largest_charge(owner.first, field, pods, replay) for field in case.fields(owner)
     }
     for write in quota_writes(case, owner):
-        tries = TRIES * near(births, write.t, lag)
+        tries = TRIES * sum(near(times, write.t, its_lag) for times, its_lag in births)
         # Each retry asks again, and Parallel sets ask for several pods at a time.
         tries += sum(
             int(failures(life, replay, a, write.t)) + 1
             for life, a, b in taken
-            if a <= write.t <= lag.due(b)
+            if a <= write.t <= case.lag(life).due(b)
         )
         most = min(write.surplus, write.room)
         # Nothing tells the size of a pod that could never be made.
