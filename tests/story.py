@@ -12,6 +12,7 @@ from podtruth.kinds.statefulset import StatefulSet
 from podtruth.rules.case import Case
 
 EPOCH = 1_800_000_000
+FIRST_RETRY = 0.005
 LONG_AGO = {"phase": "Running", "ready_since": EPOCH - 1000}
 LABELS = {"app": "x"}
 SELECTOR = (o.Requirement("app", "In", ("x",)),)
@@ -108,8 +109,19 @@ class Story:
         return r.Subject(version.kind, name, version.uid)
 
     def refuse(self, name, **fields):
+        if self.header.audited:
+            self.add(r.Refused(self.t, self.objects[name].uid, "create", fields.get("message", "")))
         about = o.Owner(self.objects[name].kind, name, self.objects[name].uid)
         self.new(o.Event, f"event-{self.version}", about=about, reason="FailedCreate", **fields)
+
+    def keep_refusing(self, name, until, message):
+        """From now on, as often as its controller's work queue retries."""
+        pause = FIRST_RETRY
+        while self.t < until:
+            self.refuse(name, message=message)
+            self.at(self.t + pause)
+            pause *= 2
+        return self.at(until)
 
     def probes(self, controller, until, silent=(0, 0)):
         """A canary that answers at once, except for one probe that is held up while silent."""
@@ -164,6 +176,11 @@ def pod_limit(pods):
     """The fields of a ResourceQuota that allows so many."""
     hard = {"pods": str(pods)}
     return {"hard": hard, "enforced": hard, "limits": {"used.pods": pods}}
+
+
+def pods_used(pods):
+    """The fields of a ResourceQuota that has been charged for so many."""
+    return {"used": {"pods": str(pods)}, "status": {"used.pods": pods}}
 
 
 def healthy_replica_set(story, pods=2, **fields):

@@ -11,7 +11,7 @@ KIND = """
 from podtruth.history.objects import Workload
 from podtruth.truth.counting import Span, count
 from podtruth.truth.fields import counts
-from podtruth.truth.kind import Kind
+from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
 
 
 class PodGroup(Workload, frozen=True, kw_only=True):
@@ -19,24 +19,25 @@ class PodGroup(Workload, frozen=True, kw_only=True):
 
 
 def truth(owner, replay):
-    spans = (Span(pod.born, pod.gone, pod.name) for pod in KIND.pods(owner, replay))
+    spans = (Span(pod.born, pod.gone, pod.name) for pod in KIND.status.pods(owner, replay))
     return {"members": count(spans, "{} pod{s} existed")}
 
 
-KIND = Kind(group="scheduling", record=PodGroup, keep=lambda raw, k: PodGroup(**k.workload(raw)),
-            fields=counts("members"), truth=truth)
+KIND = KindModel(
+    ResourceModel(group="scheduling", record=PodGroup, keep=lambda r, k: PodGroup(**k.workload(r))),
+    StatusModel(fields=counts("members"), truth=truth),
+)
 """
 RULE = """
-from podtruth.rules.rule import Rule
-from podtruth.rules.rule import Sort
 from podtruth.rules.finding import about
+from podtruth.rules.rule import Rule, Sort
 
 
-def check(case):
-    return (about(life, "too-few", "it is small", start=1) for life in case.workloads)
+def check(case, life):
+    yield about(life, "too-few", "it is small", start=1)
 
 
-RULE = Rule(check)
+RULE = Rule(check, Sort.FACT)
 """
 HISTORY = """
 from pathlib import Path

@@ -90,7 +90,7 @@ def test_a_field_that_means_something_else_can_be_ignored():
 def test_a_defined_field_that_cannot_be_there_is_neither_zero_nor_a_pass(served):
     result = ending(roles({"replicas": 4}, "status: {up: ready}", served=served))
     assert (result.verdict, result.findings) == ("inconclusive", ())
-    assert f"{KEY}.up could not be judged" in result.reasons[0]
+    assert f"{KEY}.up could not be judged" in result.reasons[0].text
 
 
 @pytest.mark.parametrize(("said", "verdict"), [(2, "pass"), (4, "fail")])

@@ -103,7 +103,7 @@ def test_shrinking_keeps_only_what_the_finding_needs():
 
 
 def sighting(*steps, field="active", bug=None):
-    lead = Finding(rule="stale", kind="Job", field=field, message="", start=0, at=0)
+    lead = Finding(rule="stale", kind="Job", field=field, what="", start=0, at=0)
     incident = Incident("Job", frozenset({("stale", field, "low")}), lead, bug)
     return Sighting(incident, Outcome(Program(steps), Path(), "fail", incidents=(incident,)))
 

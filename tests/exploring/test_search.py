@@ -9,6 +9,7 @@ from podtruth.exploring import trial
 from podtruth.exploring.incidents import Incident
 from podtruth.exploring.search import Search
 from podtruth.exploring.trial import Outcome
+from podtruth.judging.reasons import Code, Reason
 
 KNOWN = Incident("Job", frozenset(), Mock(field=None), "job-inactive-during-backoff")
 
@@ -23,18 +24,20 @@ def searched(*outcomes):
 
 
 def test_a_known_cause_is_shown_by_a_program_that_could_be_judged(tmp_path):
-    slow = Outcome(None, tmp_path / "1", "inconclusive", ("it was slow",), (KNOWN,))
+    slow = Outcome(
+        None, tmp_path / "1", "inconclusive", (Reason(Code.DELAY, "it was slow"),), (KNOWN,)
+    )
     judged = Outcome(None, tmp_path / "2", "known", (), (KNOWN,))
     assert searched(slow).causes.all == []
     assert [cause.best.outcome for cause in searched(slow, judged).causes.all] == [judged]
 
 
 def test_reasons_that_differ_only_in_a_duration_are_counted_together(tmp_path):
-    search = searched(
-        Outcome(None, tmp_path / "1", "inconclusive", ("it was 158 ms late",)),
-        Outcome(None, tmp_path / "2", "inconclusive", ("it was 3.7 s late",)),
-    )
-    assert search.reasons == {"it was ... late": 2}
+    gap = Reason(Code.GAP, "the watch expired")
+    late, later = (Reason(Code.DELAY, f"it was {time} late") for time in ("158 ms", "3.7 s"))
+    outcomes = (Outcome(None, tmp_path / "1", "inconclusive", (why,)) for why in (gap, late, later))
+    (commonest, count), other = searched(*outcomes).commonest_losses()
+    assert (commonest.code, count, other) == (Code.DELAY, 2, (gap, 1))
 
 
 def test_a_control_plane_that_does_not_start_costs_one_program(tmp_path, monkeypatch):
@@ -42,4 +45,6 @@ def test_a_control_plane_that_does_not_start_costs_one_program(tmp_path, monkeyp
     briefing = Mock(**{"cluster.provider": "embedded", "settings.faults": ["kill"]})
     outcome = trial.run_trial(trial.Order(briefing, None, tmp_path / "1", False, False))
     assert outcome.verdict == "inconclusive"
-    assert outcome.reasons == ("it could not start a control plane of its own: it timed out",)
+    assert outcome.reasons == (
+        Reason(Code.ERROR, "it could not start a control plane of its own: it timed out"),
+    )

@@ -14,7 +14,7 @@ def change(verdict_of):
     def run(release, times):
         for _ in range(times):
             verdict = verdict_of(release.minor)
-            found = (Finding(rule="stale", message="wrong", start=0, at=0),) * (verdict == "fail")
+            found = (Finding(rule="stale", what="wrong", start=0, at=0),) * (verdict == "fail")
             yield ScenarioResult(id="a.py::test_a", verdict=verdict, findings=found)
 
     bisection = Bisection(RELEASES, run)

@@ -25,7 +25,7 @@ def test_a_backlog_is_said_once_with_its_size():
     result = crowd(40)
     assert (result.verdict, result.findings, result.undecided) == ("inconclusive", (), ())
     (reason,) = result.reasons
-    assert "the ReplicaSet controller was behind for 9.7 s, and 35 objects waited" in reason
+    assert "the ReplicaSet controller was behind for 9.7 s, and 35 objects waited" in reason.text
 
 
 @pytest.mark.parametrize("pace", [0.25, 0.01])

@@ -39,7 +39,7 @@ def test_a_blind_run_never_passes(blindness):
 def test_a_run_that_judged_nothing_is_inconclusive_unless_it_made_a_claim():
     story = Story()
     story.pod("bare", None)
-    assert "nothing was judged" in story.judge(10).reasons[0]
+    assert "nothing was judged" in story.judge(10).reasons[0].text
     story.add(r.Predicate(10, "never", "a second pod"))
     assert story.judge(10).verdict == "pass"
 

@@ -536,9 +536,9 @@ def statefulset_quota_blocks_scale_down(miss):
     story.spec("web", replicas=3 if miss.size else 2)  # with no surplus pod, nothing is blocked
     honest(story, "web").refuse("web", message="exceeded quota")
     since = HOUR if miss.time else 5
-    story.at(since + (HOUR if miss.duration else 12)).give_up(
-        "other" if miss.object else "web", since
-    )
+    # Then the only step that it owes is the create, once its refusal is no longer news.
+    waited = HOUR if miss.duration else 45 if miss.size else 12
+    story.at(since + waited).give_up("other" if miss.object else "web", since)
     return story, story.t
 
 

@@ -18,15 +18,14 @@ def bug(name, *excuses):
     )
 
 
-def explained(pods, *bugs, delay=0):
+def explained(pods, *bugs):
     """So many pods stop being ready from 10 s to 60 s, and the status does not follow."""
     story = healthy_replica_set(Story(), 4).at(10)
     for index in range(pods):
         story.unready(f"p{index}")
     case = Case(Replay(story.history(60)))
     (finding,) = (f for f in find(case) if f.field == "readyReplicas")
-    explanation = Accounts(case, bugs).explain(finding, delay)
-    return explanation and {bug.id for bug in explanation.bugs}
+    return set(Accounts(case, bugs).explain(finding).bugs) or None
 
 
 @pytest.mark.parametrize(
@@ -50,8 +49,8 @@ def test_two_bugs_add_up_and_no_further(pods, bugs):
     assert explained(pods, bug("a", Excuse(10, 60, 1)), bug("b", Excuse(10, 60, 2))) == bugs
 
 
-def test_slowness_is_not_put_down_to_a_cause_at_another_time():
-    assert not explained(2, bug("a", Excuse(1, 2, 2)), delay=100)
+def test_a_finding_is_not_put_down_to_a_cause_at_another_time():
+    assert not explained(2, bug("a", Excuse(1, 2, 2)))
 
 
 def test_two_excuses_for_one_pod_do_not_add_up():
@@ -62,4 +61,4 @@ def test_steps_use_their_excuse_up():
     case = Case(Replay(healthy_replica_set(Story()).history(60)))
     accounts = Accounts(case, [bug("a", Excuse(10, 20, 2))])
     steps = [about(case.workloads[0], "budget", "", start=t) for t in (5, 11, 12, 13)]
-    assert [bool(accounts.explain(step, 0)) for step in steps] == [False, True, True, False]
+    assert [accounts.explain(step).name for step in steps] == ["new", "known", "known", "new"]

@@ -19,6 +19,7 @@ from tests.story import (
     healthy_replica_set,
     honest,
     members,
+    pods_used,
     revision,
     stateful_set,
 )
@@ -73,7 +74,7 @@ def test_the_same_symptom_on_another_version_cause_or_size_fails(change):
 def test_a_full_quota_tells_of_a_refusal_whose_event_has_not_come(limit, verdict):
     story = frozen(refused=False)
     hard = {"pods": limit}
-    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, status={"used.pods": 2})
+    story.new(ResourceQuota, "cap", hard=hard, enforced=hard, **pods_used(2))
     assert story.judge(10).verdict == verdict
 
 

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from podtruth.history.file import read_history
-from podtruth.history.records import History, Upgrade
+from podtruth.history.records import CONTROLLER_MANAGER, Action, History, Upgrade, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.judging.verdict import judge
@@ -92,7 +92,7 @@ def test_a_near_miss_fails(bug, way):
         (history, f)
         for history in histories(bug)
         for f in signs(bug, judge(history))
-        if f.about_a_value and not f.field.endswith("Revision")
+        if RULES[f.rule].sort.is_about_a_value and not f.field.endswith("Revision")
     ]
     if not values:  # a step has no duration, so that miss is the step taken again and again
         assert way == "duration"
@@ -146,5 +146,10 @@ def test_a_watch_knows_what_a_scenario_knows(path):
             return f.field != "maxUnavailable"
         return f.rule not in ("claim", "backoff", "crash", "own-creates", "replaced")
 
-    history = read_history(path)
+    def is_about_the_manager(record):
+        return isinstance(record, Action | Wait) and record.subject == CONTROLLER_MANAGER
+
+    # A watch is not told of a pause, so it cannot know that the controller's cache was old.
+    header, records = read_history(path)
+    history = History(header, [record for record in records if not is_about_the_manager(record)])
     assert found(history, needs_no_scenario) <= found(lies.as_watched(history)) <= found(history)

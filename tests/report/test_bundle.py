@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from podtruth.history.file import encode_history
 from podtruth.history.records import Action, Subject, Wait
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.kinds.replicaset import ReplicaSet
 from podtruth.manifest.editing import merged, stock
@@ -136,7 +137,10 @@ def test_hostile_names_stay_text_in_markdown():
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_junit_tells_the_five_verdicts_apart(strict):
-    each = tuple(ScenarioResult(id=f"a.py::{v}", verdict=v, reasons=("\x00<&",)) for v in VERDICTS)
+    each = tuple(
+        ScenarioResult(id=f"a.py::{v}", verdict=v, reasons=(Reason(Code.ERROR, "\x00<&"),))
+        for v in VERDICTS
+    )
     results = Results(cluster=Story().header.cluster, strict=strict, scenarios=each)
     cases = ElementTree.fromstring(render_junit(results)).iter("testcase")
     assert [[(e.tag, e.get("type")) for e in case[1:]] for case in cases] == [

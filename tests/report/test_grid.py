@@ -10,10 +10,11 @@ import pytest
 from podtruth.cli.main import main
 from podtruth.history.file import encode_history
 from podtruth.history.records import ClusterInfo
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.known.catalogue import catalogue
 from podtruth.report.folder import ResultsFolder
-from podtruth.rules.finding import Finding
+from podtruth.rules.finding import Finding, Standing
 from tests.report.browser import chromium, opened
 from tests.story import Story, healthy_replica_set
 
@@ -21,9 +22,11 @@ FIRST, SECOND = [bug for bug in catalogue() if bug.status == "reported"][:2]
 
 
 def result(verdict, *bugs, name="counts", **fields):
-    findings = [Finding(rule="stale", message="late", start=0, at=0)] * (verdict == "fail")
+    findings = [Finding(rule="stale", what="late", start=0, at=0)] * (verdict == "fail")
     findings += [
-        Finding(rule="stale", message="late", start=0, at=0, bug=bug.id, known=bug.url)
+        Finding(
+            rule="stale", what="late", start=0, at=0, standing=Standing("known", (bug.id,), bug.url)
+        )
         for bug in bugs
     ]
     id_ = f"suites/test_x.py::test_{name}"
@@ -101,7 +104,12 @@ def test_an_inconclusive_cell_is_never_an_end_of_a_change(report, tmp_path):
 def test_an_inconclusive_cell_says_why_and_what_to_do(report, tmp_path):
     reason = "the scenario needed web to have 2 ready pods, and after 30 s it found no pods"
     calm = result("pass", name="calm")
-    save(tmp_path / "runs/a", "1.33.4", result("inconclusive", reasons=(reason,)), calm)
+    save(
+        tmp_path / "runs/a",
+        "1.33.4",
+        result("inconclusive", reasons=(Reason(Code.ERROR, reason),)),
+        calm,
+    )
     save(tmp_path / "runs/b", "1.34.3", result("pass"), calm)
     command = "podtruth run --kubernetes=1.33.4 suites/test_x.py::test_counts"
     for text in (report("runs", "--out", "out"), (tmp_path / "out/summary.md").read_text()):
@@ -143,7 +151,7 @@ def test_a_strangers_text_stays_text(report, tmp_path):
     evil = "../<img src=x>|@team [a](b)\x1b[2J"
     bug = type("Bug", (), {"id": evil, "url": "javascript:alert(1)"})
     save(tmp_path / "a", evil, result("known", bug, name=evil), provider=evil)
-    save(tmp_path / "b", "..", result("inconclusive", reasons=(evil,)))
+    save(tmp_path / "b", "..", result("inconclusive", reasons=(Reason(Code.ERROR, evil),)))
     assert "\x1b" not in report("a", "b", "--out", "deep/out")
     assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
     page = (tmp_path / "deep/out/index.html").read_text()

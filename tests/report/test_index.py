@@ -6,21 +6,26 @@ import pytest
 
 from podtruth.history.file import encode_history, read_history
 from podtruth.history.records import ClusterInfo
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.known.catalogue import catalogue, entry
 from podtruth.known.entry import source
 from podtruth.report.folder import write_file
 from podtruth.report.index import render_index
 from podtruth.results.evidence import draw, judged
-from podtruth.rules.finding import Finding
+from podtruth.rules.finding import Finding, Standing
 from tests.report.browser import chromium, opened
 
 CLUSTER = ClusterInfo(provider="embedded", version="1.24.3", nodes="simulated")
 HOSTILE = '"></script><img src=x onerror=alert(1)>\u202e'
 
 
-def finding(message="web said 1", **facts):
-    return Finding(**{"rule": "stale", "message": message, "start": 1, "at": 1} | facts)
+def finding(what="web said 1", **facts):
+    return Finding(**{"rule": "stale", "what": what, "start": 1, "at": 1} | facts)
+
+
+def known_as(link, *bugs):
+    return Standing("known", bugs, link)
 
 
 def index(*scenarios, cluster=CLUSTER):
@@ -41,13 +46,15 @@ def test_the_gravest_verdicts_come_first():
 
 def test_a_new_finding_comes_before_known_and_undecided_ones():
     bug = entry("statefulset-frozen-by-quota")
-    known = [finding(f"old {n}", known=bug.url, bug=bug.id) for n in range(3)]
+    known = [finding(f"old {n}", standing=known_as(bug.url, bug.id)) for n in range(3)]
     result = ScenarioResult(
         id="t",
         verdict="fail",
         findings=(*known, finding("fresh")),
-        undecided=(finding("unsure", doubt="a gap"),),
-        reasons=("the watch expired",),
+        undecided=(
+            finding("unsure", standing=Standing("undecided", reason=Reason(Code.GAP, "a gap"))),
+        ),
+        reasons=(Reason(Code.GAP, "the watch expired"),),
     )
     page = html.unescape(index(result))
     order = ["fresh", "old 0", "old 2", "unsure", "undecided: a gap", bug.title, "watch expired"]
@@ -57,7 +64,7 @@ def test_a_new_finding_comes_before_known_and_undecided_ones():
 
 def test_an_older_results_borrowed_link_is_shown_as_related():
     bug = entry("statefulset-availability-stuck")
-    known = finding(known=bug.related[0], bug=bug.id)
+    known = finding(standing=known_as(bug.related[0], bug.id))
     page = html.unescape(index(ScenarioResult(id="t", verdict="known", findings=(known,))))
     assert page.index('id="unreported"') < page.index(bug.title) and 'id="reported"' not in page
     assert page.index("Related:") < page.index("#123918")
@@ -65,7 +72,7 @@ def test_an_older_results_borrowed_link_is_shown_as_related():
 
 def test_a_catalogued_title_is_not_lent_to_another_address():
     bug = catalogue()[0]
-    known = finding(known="https://example.test/", bug=bug.id)
+    known = finding(standing=known_as("https://example.test/", bug.id))
     page = html.unescape(index(ScenarioResult(id="t", verdict="known", findings=(known,))))
     assert bug.title not in page
     assert ">https://example.test/</a>" in page
@@ -95,7 +102,9 @@ def test_a_scenario_links_to_its_files():
 )
 def test_an_unsafe_link_is_no_link(link):
     paths = dict.fromkeys(("timeline", "bundle", "history"), link)
-    result = ScenarioResult(id="t", verdict="known", findings=(finding(known=link),), **paths)
+    result = ScenarioResult(
+        id="t", verdict="known", findings=(finding(standing=known_as(link)),), **paths
+    )
     assert links(index(result)) == set()
 
 
@@ -121,14 +130,18 @@ def test_it_opens_with_whether_the_run_is_good(verdicts, strict, headline):
 
 
 def test_a_link_to_source_is_no_report():
-    known = finding(known=source("job/job_controller.go"), bug="ours")
+    known = finding(standing=known_as(source("job/job_controller.go"), "ours"))
     page = index(ScenarioResult(id="t", verdict="known", findings=(known,)))
     assert 'id="unreported"' in page and 'id="reported"' not in page
     assert ">source: pkg/controller/job/job_controller.go</a>" in page
 
 
 def test_an_inconclusive_scenario_says_what_to_try():
-    page = index(ScenarioResult(id="t.py::test_a", verdict="inconclusive", reasons=("it broke",)))
+    page = index(
+        ScenarioResult(
+            id="t.py::test_a", verdict="inconclusive", reasons=(Reason(Code.ERROR, "it broke"),)
+        )
+    )
     assert "it broke" in page and "podtruth run --kubernetes=1.24.3 t.py::test_a</code>" in page
 
 
@@ -197,8 +210,9 @@ def test_a_run_without_scenarios_says_so():
 
 
 def test_in_a_browser_hostile_text_stays_text_and_links_work(tmp_path):
-    texts = dict.fromkeys(("reasons", "warnings", "notes"), (HOSTILE,))
-    found = finding(HOSTILE, rule=HOSTILE, known=HOSTILE, bug=HOSTILE, doubt=HOSTILE)
+    reason = Reason(Code.ERROR, HOSTILE)
+    texts = {"reasons": (reason,), "warnings": (HOSTILE,), "notes": (HOSTILE,)}
+    found = finding(HOSTILE, rule=HOSTILE, standing=Standing("known", (HOSTILE,), HOSTILE, reason))
     result = ScenarioResult(
         id=HOSTILE, verdict="fail", findings=(found,), timeline="a/t.html", bundle=HOSTILE, **texts
     )

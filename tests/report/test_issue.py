@@ -14,6 +14,7 @@ from podtruth.manifest.editing import merged, stock
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.repro import recipe_for
 from podtruth.results.evidence import judged
+from podtruth.rules.finding import Standing
 from tests.report.test_bundle import lying
 
 BUGS = Path(__file__).parents[1] / "seeded" / "bugs"
@@ -47,7 +48,7 @@ def test_an_unreported_bug_gets_a_new_issue_and_is_not_called_known():
 
 def test_a_pitfall_says_that_it_is_meant():
     bug = entry("daemonset-frozen-while-deleted")
-    text = issue(lying(), bug=bug.id, known=bug.link)
+    text = issue(lying(), standing=Standing("pitfall", (bug.id,), bug.link))
     assert text.startswith("Kubernetes does this on purpose")
     assert f"[the source, daemon_controller.go]({bug.url})" in text
 

@@ -7,11 +7,12 @@ from rich.console import Console
 
 from podtruth.cli.main import parser
 from podtruth.history.records import ClusterInfo, Gap, Stall, Wait
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Results, ScenarioResult
 from podtruth.known.catalogue import catalogue, entry
 from podtruth.report.advice import advise
 from podtruth.report.terminal import print_summary
-from podtruth.rules.finding import Finding
+from podtruth.rules.finding import Finding, Standing
 from tests.story import Story, healthy_replica_set, stateful_set
 
 CLUSTER = ClusterInfo(provider="embedded", version="1.24.3", nodes="simulated")
@@ -19,9 +20,8 @@ FROZEN = entry("statefulset-frozen-by-quota")
 
 
 def showing(bug):
-    found = Finding(
-        rule="stale", message=f"sign of {bug.id}", start=0, at=0, bug=bug.id, known=bug.link
-    )
+    standing = Standing("pitfall" if bug.pitfall else "known", (bug.id,), bug.link)
+    found = Finding(rule="stale", what=f"sign of {bug.id}", start=0, at=0, standing=standing)
     return ScenarioResult(
         id=f"suites/test_x.py::test_{bug.id}",
         verdict="pass" if bug.pitfall else "known",
@@ -104,7 +104,8 @@ def test_an_inconclusive_says_what_was_needed_and_what_to_try(summary, record, w
 )
 def test_the_advised_command_is_one_that_podtruth_takes(name, provider, expected):
     cluster = replace(CLUSTER, provider=provider, context="$(id) x")
-    result = ScenarioResult(id=name, verdict="inconclusive", reasons=("never reached: a zone",))
+    reason = Reason(Code.NEVER_REACHED, "never reached: a zone")
+    result = ScenarioResult(id=name, verdict="inconclusive", reasons=(reason,))
     options = parser().parse_args(shlex.split(advise(result, cluster).command)[1:])
     assert {key: getattr(options, key) for key in expected} == expected
 
@@ -126,8 +127,8 @@ def test_a_failure_says_in_words_which_of_its_findings_are_known(tmp_path):
 def test_the_longest_of_many_like_findings_stands_for_them_and_hides_no_other(summary):
     result = showing(FROZEN)
     [found] = result.findings
-    many = [replace(found, message=f"wrong for {n} s", seconds=n) for n in (4, 9, 5, 6)]
-    new = replace(found, message="unexplained", bug=None, known=None)
+    many = [replace(found, what=f"wrong for {n} s", seconds=n) for n in (4, 9, 5, 6)]
+    new = replace(found, what="unexplained", standing=Standing())
     text = summary(replace(result, verdict="fail", findings=(*many, new)))
     assert [line.strip() for line in text.splitlines() if "[stale" in line] == [
         "unexplained [stale, not known]",

@@ -4,37 +4,64 @@ import pytest
 
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.rules import progress
+from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.rules.case import Case
+from podtruth.rules.progress.waits import holdup
 from tests.custom.widgets import widget
-from tests.story import Story, stateful_set
+from tests.story import FIRST_RETRY, Story, pod_limit, pods_used, stateful_set
+
+OVER_QUOTA = "exceeded quota: cap, requested: pods=1, used: pods=0, limited: pods=0"
 
 
-def after(refusals, within):
-    story = stateful_set(Story(), 0, replicas=2)
-    for number in range(refusals):
-        story.at(10 + within * number / refusals).refuse("web", message="exceeded quota: cap")
-    story.add(r.Action(10 + within, "quota", r.Subject("ResourceQuota", "cap", ""), {}))
-    replay = Replay(story.history(), end=11 + within)
-    return progress.obstacle(
-        replay, replay.lives[story.subject("web").uid], replay.end, gated=False
-    )
+def holding_up(story, name, t):
+    case = Case(Replay(story.history(), end=t))
+    return holdup(case, case.workload(story.subject(name).uid), t, gated=False)
+
+
+def after(refusals, *, woken=False, audited=True):
+    """The times are those of its refusals, in seconds after it was scaled up."""
+    story = stateful_set(Story(audited=audited), 0)
+    story.new(ResourceQuota, "cap", **pod_limit(0), **pods_used(0))
+    story.at(10).scale("web", 2)
+    began = story.t
+    for t in refusals:
+        story.at(max(began + t, story.t))
+        if woken:
+            story.change("web", labels={"touched": str(t)})
+        story.refuse("web", message=OVER_QUOTA)
+    story.change("cap", **pod_limit(2))
+    return holding_up(story, "web", story.t + 0.001)
+
+
+def retries(count):
+    return [FIRST_RETRY * (2**n - 1) for n in range(count)]
+
+
+def evenly(count, within):
+    return [within * n / count for n in range(count)]
 
 
 @pytest.mark.parametrize(
-    ("refusals", "within", "pause"),
-    [(3, 0.1, 0.1), (11, 5.1, 5.12), (13, 1, 20.48), (2, 40, 40)],
-    ids=["a few", "retries alone", "woken by its pods", "events dropped"],
+    ("refusals", "how", "pause"),
+    [
+        (retries(3), {}, 0.02),
+        (retries(11), {}, 5.12),
+        (evenly(11, within=1), {"woken": True}, 5.12),
+        ([0, 40.955], {"audited": False}, 40.96),
+    ],
+    ids=["a few", "retries alone", "woken meanwhile", "events dropped"],
 )
-def test_the_next_retry_is_waited_for(refusals, within, pause):
-    obstacle = after(refusals, within)
-    assert obstacle.controller == "StatefulSet"
-    assert obstacle.backoff == pytest.approx(pause + 1, abs=0.01)
+def test_the_next_retry_is_waited_for(refusals, how, pause):
+    """`pause` is the work queue's. Two more failures may have gone unheard, and no more."""
+    found = after(refusals, **how)
+    assert found.controller == "StatefulSet"
+    assert pause - 0.01 <= found.backoff <= 4 * pause + 0.01
 
 
 def test_a_controller_that_may_back_off_for_minutes_is_not_blamed():
-    obstacle = after(17, within=1.3)
-    assert not obstacle.controller
-    assert obstacle.reason == "after 17 refusals its controller may back off for minutes"
+    found = after(evenly(17, within=1.3), woken=True)
+    assert not found.controller
+    assert found.reason == "it was refused so often that its controller may back off for minutes"
 
 
 @pytest.mark.parametrize(("pinned", "blamed"), [(True, ""), (False, "Widget.example.com")])
@@ -46,6 +73,4 @@ def test_an_operator_may_wait_for_a_finished_pod_that_the_scenario_holds(pinned,
     story.terminate("p0")
     story.change("p0", phase="Succeeded", ready=False)
     story.add(r.Action(story.t, "rest", story.subject("w")))
-    replay = Replay(story.history(), end=30)
-    owner = replay.lives[story.subject("w").uid]
-    assert progress.obstacle(replay, owner, replay.end, gated=False).controller == blamed
+    assert holding_up(story, "w", 30).controller == blamed

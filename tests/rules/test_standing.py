@@ -113,8 +113,8 @@ def test_waiting_for_a_refusal_to_end_is_no_finding(tell, message):
     story, name = tell()
     amounts = {"enforced": {"requests.cpu": "1"}, "used": {"requests.cpu": "950m"}}
     story.new(ResourceQuota, "cap", **amounts)
-    story.at(7).refuse(name, message=message)
-    assert not stalls(story, name)
+    honest(story, name).at(7).keep_refusing(name, 60, message)
+    assert not story.findings(60, "progress")
 
 
 def test_a_job_may_back_off_and_no_more():

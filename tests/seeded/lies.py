@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
+from podtruth.judging.deleters import Deleter
 from podtruth.judging.verdict import judge
 from podtruth.kinds.service import lists
 from podtruth.kinds.statefulset import StatefulSet
@@ -77,7 +78,7 @@ def saying(version, field, value):
 def status_lies(history) -> Iterator[Lie]:
     history, end = prolonged(history)
     case = Case(Replay(history))
-    for field in case.all_fields():
+    for field in (f for owner in case.workloads for f in case.fields(owner).values()):
         owner, name = field.owner, field.name
         truth = field.truth.steps.at(end + QUIET)
         if owner.gone < end + TAIL or truth == UNDEFINED:
@@ -179,7 +180,7 @@ def action_lies(history) -> Iterator[Lie]:
     case = Case(Replay(history))
     replay = case.replay
     for owner in case.workloads:
-        pods = [pod for pod in case.pods(owner) if not case.deleted_by_others(pod)]
+        pods = [pod for pod in case.pods(owner) if case.deleters.of(pod) is Deleter.CONTROLLER]
         deleted = sorted((p for p in pods if p.deleted < end), key=lambda pod: pod.deleted)
 
         def lie(fault, rule, seeded, owner=owner):
@@ -193,7 +194,7 @@ def action_lies(history) -> Iterator[Lie]:
             healthy = all(p and p.ready for p in (other, first.state.before(first.deleted)))
             # A controller may not yet know that a young pod is available.
             since = second.state.first(lambda pod: pod and pod.ready)
-            settled = first.deleted - since > replay.budget
+            settled = first.deleted - since > history.header.budget
             then = owner.state.at(first.deleted)
             updating = then.template != owner.first.template and then.strategy == "RollingUpdate"
             if healthy and isinstance(spec, StatefulSet) and spec.ordered:
@@ -203,7 +204,7 @@ def action_lies(history) -> Iterator[Lie]:
 
         children = replay.dependents(owner, o.Object)
         child = next((c for c in children if c.state.before(owner.deleted)), None)
-        if owner.gone < end and child and owner.deleted - child.born > replay.budget + 0.1:
+        if owner.gone < end and child and owner.deleted - child.born > history.header.budget + 0.1:
             last = child.state.before(owner.deleted).version
             untouched = [
                 s

@@ -249,13 +249,16 @@ def test_a_pod_that_fails_just_as_its_job_lets_go_of_it_need_not_count(change, d
     assert story.truth("job", 11)["failed"] == failed
 
 
-@pytest.mark.parametrize(("sort", "failed"), [("stale", (0, 1)), ("pause", (0, 1)), ("kill", 1)])
-def test_a_job_lets_go_of_a_failed_pod_for_as_long_as_a_fault_ages_its_cache(sort, failed):
+@pytest.mark.parametrize(
+    ("sort", "held", "failed"),
+    [("stale", "Pod", (0, 1)), ("stale", "Service", 1), ("pause", "", (0, 1)), ("kill", "", 1)],
+)
+def test_a_job_lets_go_of_a_failed_pod_for_as_long_as_a_fault_ages_its_cache(sort, held, failed):
     story = job()
     end(story.at(5), "p0", "Failed")
     story.at(9.8).spec("job", suspended=True)
     story.at(10).terminate("p0", finalizers=())
-    story.add(Fault(10.5, 4.5, sort, CONTROLLER_MANAGER))
+    story.add(Fault(10.5, 4.5, sort, CONTROLLER_MANAGER, held))
     assert story.truth("job", 11)["failed"] == failed
 
 

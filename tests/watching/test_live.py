@@ -8,6 +8,7 @@ from podtruth.history.file import encode_history
 from podtruth.history.records import Closing, Gap, History, Sample, Unwatched, Upgrade
 from podtruth.history.replay import Replay
 from podtruth.judging.excerpt import excerpt
+from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.verdict import judge
 from podtruth.kinds.daemonset import DaemonSet
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
@@ -16,6 +17,12 @@ from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.rules.case import Case
 from podtruth.watching.live import Live
 from tests.story import Story, counted, healthy_replica_set, pod_limit, stateful_set
+
+
+@pytest.fixture(autouse=True)
+def small_window(monkeypatch):
+    """So that a short story is cut as often as a busy namespace is."""
+    monkeypatch.setattr("podtruth.watching.live.WINDOW_RECORDS", 0)
 
 
 class Watched(Story):
@@ -134,7 +141,7 @@ def test_a_quotas_charge_is_not_told_before_its_pod_has_had_time_to_come():
 def test_blindness_is_remembered_after_it_has_left_the_window():
     story = healthy_replica_set(Watched())
     story.add(Gap(20, 10, "the watch expired"))
-    assert Played(story, 2000, 10).result.reasons == ("the watch expired",)
+    assert Played(story, 2000, 10).result.reasons == (Reason(Code.GAP, "the watch expired"),)
 
 
 def test_an_excerpt_gives_the_findings_of_the_whole():
@@ -175,7 +182,7 @@ def test_a_workload_that_could_not_be_judged_is_no_pass(kind, grant):
     )
     result = story.judge(20)
     assert (result.verdict, result.findings) == ("inconclusive", ())
-    assert f"grant list and watch on {grant}" in result.reasons[0]
+    assert f"grant list and watch on {grant}" in result.reasons[0].text
 
 
 def test_pods_of_a_custom_kind_are_named_even_if_it_shares_a_built_in_name():
@@ -219,7 +226,7 @@ def test_a_withdrawn_permission_is_blindness_to_that_kind(lost, verdict):
     )
     result = story.judge(100)
     assert result.verdict == verdict
-    assert f"{lost}s could no longer be read (forbidden)" in result.reasons
+    assert f"{lost}s could no longer be read (forbidden)" in map(str, result.reasons)
 
 
 def test_a_kind_that_is_polled_still_shows_a_lie():
