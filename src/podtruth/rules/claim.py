@@ -59,7 +59,12 @@ def _expectation(case: Case, claim: Expect) -> Iterator[Finding | Unjudged]:
     if lag.is_late(claim.t, end):
         at, show = lag.due(claim.t), case.meaning(owner.uid, claim.field).show
         value = reported.at(at)
-        said = "was gone with its object" if value is None else f"said {show(value)}"
+        if value is None:
+            said, facts = "was gone with its object", {"start": claim.t, "seconds": end - claim.t}
+        else:
+            said, end = f"said {show(value)}", min(end, owner.gone)
+            still_wrong = bool(field and field.error.at(end))
+            facts = lasting(replay, owner, claim.t, end, still_wrong=still_wrong)
         yield about(
             owner,
             "claim",
@@ -70,7 +75,7 @@ def _expectation(case: Case, claim: Expect) -> Iterator[Finding | Unjudged]:
             at=at,
             excess=lag.excess(claim.t, end),
             varied=len(reported.during(at, end - TICK / 2)) > 1,
-            **lasting(replay, owner, claim.t, end, still_wrong=bool(field and field.error.at(end))),
+            **facts,
         )
 
 

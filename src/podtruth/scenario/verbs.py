@@ -313,7 +313,8 @@ class Scenario:
         met = stage.watch_until(stage.now() + seconds, lambda: until and until(stage.state()))
         if stage.given_fault and not until:  # the scenario counts on controllers having caught up
             stage.watch(lambda: not stage.disturbed, lambda: False)
-            stage.watch_until(stage.calm_since() + min(seconds, self.budget))
+            calm = stage.calm_since()
+            stage.watch_until(min(calm + seconds, stage.lag.due(calm)))
         return met
 
     def wait_until(
