@@ -16,5 +16,5 @@ def test_check_gives_the_right_verdict(path, tmp_path):
     verdict = path.parent.name
     assert (entry["verdict"], done.returncode) == (
         verdict,
-        {"fail": 1, "inconclusive": 3, "pass": 0}[verdict],
+        {"fail": 1, "inconclusive": 3, "known": 0, "pass": 0}[verdict],
     )

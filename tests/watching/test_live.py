@@ -92,6 +92,15 @@ def test_memory_does_not_follow_the_length_of_the_watch():
     ]
 
 
+def test_a_window_is_cut_by_its_size_and_not_by_its_age(monkeypatch):
+    monkeypatch.setattr("podtruth.watching.live.WINDOW_RECORDS", 400)
+    story = healthy_replica_set(Watched())
+    churn(story, 5, 300)
+    assert len(Played(story, 3000, 100).recent.records) == len(story.records)
+    churn(story, 300, 3000)
+    assert Played(story, 3000, 100).most <= 400 < len(story.records) / 5
+
+
 def test_a_finding_that_keeps_coming_back_is_counted():
     story = healthy_replica_set(Watched())
     for t in range(10, 1510, 50):

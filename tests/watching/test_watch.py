@@ -25,7 +25,7 @@ from podtruth.manifest.editing import merged, stock
 from podtruth.report.folder import ResultsFolder
 from podtruth.shipped import ROOT
 from podtruth.waiting import wait_until
-from podtruth.watching import engine, window
+from podtruth.watching import engine, live, window
 from tests.accounts import account, rule
 from tests.commands import PODTRUTH, podtruth, scenarios
 
@@ -95,6 +95,7 @@ def test_a_short_watch_outlasts_a_standing_lie_and_tells_it_as_json(embedded, tm
 def test_a_history_that_is_cut_loses_no_finding(embedded, tmp_path, monkeypatch):
     monkeypatch.setattr(engine, "HISTORY_BYTES", 1)
     monkeypatch.setattr(window, "SPAN_SECONDS", 0)
+    monkeypatch.setattr(live, "WINDOW_RECORDS", 0)
     cluster = ClusterInfo(provider="existing", version=embedded.version, nodes="simulated")
     header = Header(scenario="watch", cluster=cluster, namespace="cut", budget=1, passive=True)
     with Api(embedded.kubeconfig) as api, ResultsFolder(str(tmp_path)) as folder:
