@@ -207,9 +207,8 @@ def test_a_package_offers_a_kind(source, code, said, tmp_path):
     story = roles({}, "", served={"package": "widgets"})
     story.status("w", readyReplicas=2)
     (tmp_path / "history.jsonl").write_bytes(encode_history(story.history(20)))
-    done = podtruth(
-        "check", "history.jsonl", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}
-    )
+    path = os.pathsep.join(filter(None, (str(tmp_path), os.environ.get("PYTHONPATH"))))
+    done = podtruth("check", "history.jsonl", cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
     assert (done.returncode, said in done.stdout + done.stderr) == (code, True), done.stdout
 
 
