@@ -90,7 +90,7 @@ def test_a_field_that_means_something_else_can_be_ignored():
 def test_a_defined_field_that_cannot_be_there_is_neither_zero_nor_a_pass(served):
     result = ending(roles({"replicas": 4}, "status: {up: ready}", served=served))
     assert (result.verdict, result.findings) == ("inconclusive", ())
-    assert f"{KEY}.up could not be judged" in result.reasons[0]
+    assert f"{KEY}.up could not be judged" in result.reasons[0].text
 
 
 @pytest.mark.parametrize(("said", "verdict"), [(2, "pass"), (4, "fail")])
@@ -207,9 +207,8 @@ def test_a_package_offers_a_kind(source, code, said, tmp_path):
     story = roles({}, "", served={"package": "widgets"})
     story.status("w", readyReplicas=2)
     (tmp_path / "history.jsonl").write_bytes(encode_history(story.history(20)))
-    done = podtruth(
-        "check", "history.jsonl", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}
-    )
+    path = os.pathsep.join(filter(None, (str(tmp_path), os.environ.get("PYTHONPATH"))))
+    done = podtruth("check", "history.jsonl", cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
     assert (done.returncode, said in done.stdout + done.stderr) == (code, True), done.stdout
 
 
