@@ -48,7 +48,7 @@ class Selected(Owned, frozen=True):
 
     def held(self, owner: Life[Custom], replay: Replay) -> Iterator[Held]:
         selectors = owner.state.map(lambda c: self.of(c or owner.last))
-        for life in replay.pods_beside(owner):
+        for life in replay.pods_that_may_match(owner, filter(None, selectors.values)):
             for a, b, pod in life.versions():
                 parent: Any = replay.lives.get(pod.controller or "")
                 parent = parent if parent and isinstance(parent.first, Workload) else None

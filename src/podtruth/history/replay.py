@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from podtruth.errors import UsageError
 from podtruth.features import enabled
-from podtruth.history.objects import Event, Object, Pod, Workload
+from podtruth.history.label_index import ByLabels
+from podtruth.history.objects import Event, Object, Pod, Selector, Workload
 from podtruth.history.records import Clock, End, History, Record, Seen, Served, Synced, Upgrade
 from podtruth.history.steps import FOREVER, Steps
 from podtruth.versions import Version
@@ -104,9 +105,11 @@ class Replay:
         self.events = [(s.t, s.object) for s in seen if isinstance(s.object, Event) and not s.gone]
         self.changes = [change for change in _in_order(seen, self.ordered) if change.t <= end]
         self._derived: dict[object, Any] = {}
+        self._indexes: dict[object, Any] = {}  # one for all the views that are copied from this
         self.lives: dict[str, Life[Object]] = {}
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self._dependents: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._real = self._by_kind, self._dependents
         for change in self.changes:
             version = change.object
             life = self.lives.get(version.uid)
@@ -158,14 +161,27 @@ class Replay:
 
     def pods_beside(self, other: Life[Object]) -> list[Life[Pod]]:
         """Every pod in an object's namespace."""
-        return self._pods_by_namespace.get(other.first.namespace, [])
+        return self.indexed(_pods_by_namespace).get(other.first.namespace, [])
 
-    @cached_property
-    def _pods_by_namespace(self) -> dict[str, list[Life[Pod]]]:
-        found = defaultdict(list)
-        for life in self.of_kind(Pod):
-            found[life.first.namespace].append(life)
-        return found
+    def pods_that_may_match(
+        self, other: Life[Object], selectors: Iterable[Selector]
+    ) -> list[Life[Pod]]:
+        """The pods in an object's namespace, less most that none of the selectors ever matched."""
+        index = self.indexed(_pods_by_labels).get(other.first.namespace)
+        return index.candidates(selectors) if index else []
+
+    def indexed(self, build: Callable[["Replay"], T]) -> T:
+        """What a function makes of the whole history, worked out once.
+
+        Views share it, so it must not depend on the allowed lag or the version. For a view from
+        `with_cache_of` it is that of the real history.
+        """
+        if build not in self._indexes:
+            whole = copy.copy(self)
+            whole._by_kind, whole._dependents = self._real
+            self._indexes[build] = build(whole)
+        index: T = self._indexes[build]
+        return index
 
     def remembered(self, derive: Callable[[Life[Any], "Replay"], T], life: Life[Any]) -> T:
         """What a function makes of one life, worked out once."""
@@ -234,6 +250,24 @@ class Replay:
             else:
                 series.append((record.low, record.high))
         return (min(s[0] for s in series), max(s[1] for s in series)) if series else None
+
+
+def _pods_by_namespace(replay: Replay) -> dict[str, list[Life[Pod]]]:
+    found = defaultdict(list)
+    for life in replay.of_kind(Pod):
+        found[life.first.namespace].append(life)
+    return found
+
+
+def _pods_by_labels(replay: Replay) -> dict[str, ByLabels[Life[Pod]]]:
+    found: dict[str, ByLabels[Life[Pod]]] = defaultdict(ByLabels)
+    for life in replay.of_kind(Pod):
+        labels = None
+        for pod in life.state.values:
+            if pod and pod.labels != labels:
+                labels = pod.labels
+                found[pod.namespace].add(pod.uid, labels, life)
+    return found
 
 
 def _in_order(seen: list[Seen], ordered: bool) -> list[Seen]:

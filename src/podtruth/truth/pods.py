@@ -42,7 +42,7 @@ def selected_pods(owner: Life[Workload], replay: Replay) -> list[Life[Pod]]:
     selectors = {version.selector for _, _, version in owner.versions()}
     return [
         life
-        for life in replay.pods_beside(owner)
+        for life in replay.pods_that_may_match(owner, selectors)
         if any(selects(s, pod.labels) for _, _, pod in life.versions() for s in selectors)
     ]
 
