@@ -97,8 +97,18 @@ def _slice(raw: Json, _: Keeper) -> EndpointSlice:
 
 
 def lists(owner: Life[Service], replay: Replay) -> list[Life[Endpoints]]:
-    place = owner.first.namespace, owner.name
-    return [e for e in replay.of_kind(Endpoints) if (e.first.namespace, e.first.service) == place]
+    return replay.indexed(_lists_by_service).get((owner.first.namespace, owner.name), [])
+
+
+def _lists_by_service(replay: Replay) -> dict[tuple[str, str], list[Life[Endpoints]]]:
+    found = defaultdict(list)
+    for life in replay.of_kind(Endpoints):
+        found[life.first.namespace, life.first.service].append(life)
+    return found
+
+
+def _nodes_gone(replay: Replay) -> dict[str, float]:
+    return {node.name: node.gone for node in replay.of_kind(Node)}
 
 
 def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
@@ -143,7 +153,7 @@ def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]
     """When each pod belongs in each field."""
     due: dict[str, dict[str, list[Span]]] = {field: defaultdict(list) for field in _FACTS}
     specs = owner.state.map(lambda s: replace(s or owner.first, version=0))
-    gone = {node.name: node.gone for node in replay.of_kind(Node)}
+    gone = replay.indexed(_nodes_gone)
     for life in selected_pods(owner, replay):
         lost = gone.get(life.last.node, -FOREVER)  # slices leave out a pod whose node has gone
         for since, until, pod in life.versions():

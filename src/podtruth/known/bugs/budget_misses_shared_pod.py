@@ -1,25 +1,32 @@
 """A pod's change wakes only the first of the budgets that select it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from podtruth.history.objects import selects
-from podtruth.history.replay import Life
+from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
 from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.known.causes.standstill import standstill
 from podtruth.known.causes.wakes import following, wakes
 from podtruth.known.entry import Bug, Excuse, pull, wrong
 from podtruth.rules.case import Case
+from podtruth.truth.pods import selected_pods
+
+
+def _budgets_by_pod(replay: Replay) -> dict[str, list[Life[PodDisruptionBudget]]]:
+    found = defaultdict(list)
+    for budget in replay.of_kind(PodDisruptionBudget):
+        for pod in selected_pods(budget, replay):
+            found[pod.uid].append(budget)
+    return found
 
 
 def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
-    others = [
-        life
-        for life in case.replay.of_kind(PodDisruptionBudget)
-        if life is not owner and life.first.namespace == owner.first.namespace
-    ]
+    by_pod = case.replay.indexed(_budgets_by_pod)
     shared: set[float] = set()
-    for life in case.pods(owner) if others else ():
+    for life in case.pods(owner):
+        others = [budget for budget in by_pod.get(life.uid, ()) if budget is not owner]
         for t in life.state.times[1:]:
             labels = life.as_of(t).labels
             budgets = (budget.state.at(t) for budget in others)
