@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 
 from podtruth.history.objects import Event
-from podtruth.history.records import Clock, Record, Seen, Served, Synced, Unwatched, Upgrade
+from podtruth.history.records import (
+    Clock,
+    Confined,
+    Record,
+    Seen,
+    Served,
+    Synced,
+    Unwatched,
+    Upgrade,
+)
 
 
 def collapsed(records: Iterable[Record], before: float) -> list[Record]:
@@ -15,7 +24,7 @@ def collapsed(records: Iterable[Record], before: float) -> list[Record]:
     for record in records:
         if isinstance(record, Synced):
             kept.append(Synced(max(record.t, before), record.ordered))
-        elif record.t >= before or isinstance(record, Unwatched | Upgrade):
+        elif record.t >= before or isinstance(record, Confined | Unwatched | Upgrade):
             kept.append(record)
         elif isinstance(record, Clock):
             clocks = [record]
