@@ -23,6 +23,14 @@ _DEFAULTS = {
     "StatefulSetStartOrdinal": ("1.27.0",),
     "SuspendJob": ("1.22.0",),
 }
+GATES = tuple(_DEFAULTS)
+# The gates that a cluster's objects give away, and the release from which each is locked on.
+_LOCKED = {"EndpointSliceTerminatingCondition": Version(1, 26)}
+
+
+def shown_by_objects(feature: str, version: Version) -> bool:
+    """Whether the objects decide, on a user's cluster that does not tell how this gate is set."""
+    return feature in _LOCKED and version < _LOCKED[feature]
 
 
 def enabled(feature: str, version: Version, gates: Mapping[str, bool]) -> bool:

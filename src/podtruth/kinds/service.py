@@ -9,6 +9,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from podtruth.features import shown_by_objects
 from podtruth.history.objects import Node, Object, Pod, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import NOTHING, Json, dig, equalities
@@ -120,7 +121,7 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
     truths, swaps = {}, list[Span]()
     for field, fact in _FACTS.items():
         parts = [life.state for life in kept if field in life.first.pods]
-        if not parts or (field in (SERVING, TERMINATING) and not replay.has(_CONDITIONS)):
+        if not parts or (field in (SERVING, TERMINATING) and not _has_conditions(replay)):
             continue
         members = combine(partial(_members, field), owner.state, *parts)
         found = truths[field] = count(
@@ -140,6 +141,25 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
     return truths
 
 
+def _has_conditions(replay: Replay) -> bool:
+    """Whether slices say which endpoints are serving and terminating, and keep those that are.
+
+    A user's cluster may have that gate off without telling. Then no endpoint ever has either
+    condition. With the gate on, that happens only while no pod is ready or terminating, and then
+    the gate makes no difference.
+    """
+    cluster = replay.header.cluster
+    untold = cluster.provider == "existing" and _CONDITIONS not in cluster.feature_gates
+    if untold and shown_by_objects(_CONDITIONS, replay.version):
+        return replay.indexed(_shows_conditions)
+    return replay.has(_CONDITIONS)
+
+
+def _shows_conditions(replay: Replay) -> bool:
+    slices = (one for life in replay.of_kind(EndpointSlice) for _, _, one in life.versions())
+    return any(s.service and (s.pods.get(SERVING) or s.pods.get(TERMINATING)) for s in slices)
+
+
 def _members(
     field: str, service: Service | None, *parts: Endpoints | None
 ) -> frozenset[str] | None:
@@ -154,11 +174,12 @@ def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]
     due: dict[str, dict[str, list[Span]]] = {field: defaultdict(list) for field in _FACTS}
     specs = owner.state.map(lambda s: replace(s or owner.first, version=0))
     gone = replay.indexed(_nodes_gone)
+    keeps_terminating = _has_conditions(replay)
     for life in selected_pods(owner, replay):
         lost = gone.get(life.last.node, -FOREVER)  # slices leave out a pod whose node has gone
         for since, until, pod in life.versions():
             for a, b, service in specs.pieces(since, until):
-                for field, sure in _fields(service, pod, replay.has(_CONDITIONS)):
+                for field, sure in _fields(service, pod, keeps_terminating):
                     end = b if field in (ADDRESSES, NOT_READY) else min(b, max(a, lost))
                     due[field][pod.uid] += [
                         Span(a, end, pod.name, a if sure else FOREVER),
