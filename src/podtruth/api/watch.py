@@ -37,13 +37,18 @@ class Watch:
         self._api, self._path, self._query = api, path, query
         self._on_list, self._on_change, self._on_error = on_list, on_change, on_error
         self._on_open = on_open
+        self._changes_only = False
         self._version = ""
         self._stopped = threading.Event()
         self._response: urllib3.BaseHTTPResponse | None = None
         self._thread = threading.Thread(target=self._follow, name=f"watch {path}", daemon=True)
 
-    def start(self) -> "Watch":
-        """List in the caller's thread, so that a refusal raises here, then watch."""
+    def start(self, *, changes_only: bool = False) -> "Watch":
+        """List in the caller's thread, so that a refusal raises here, then watch.
+
+        With `changes_only`, nothing is ever listed: it delivers the changes from now on.
+        """
+        self._changes_only = changes_only
         self._list()
         self._thread.start()
         return self
@@ -57,6 +62,10 @@ class Watch:
             self._thread.join(timeout=2)
 
     def _list(self) -> None:
+        if self._changes_only:
+            page = self._api.get(self._path, limit="1", **self._query)
+            self._version = page["metadata"]["resourceVersion"]
+            return
         listing = self._api.list(self._path, **self._query)
         self._on_list(listing)
         self._version = listing.version

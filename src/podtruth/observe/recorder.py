@@ -84,6 +84,10 @@ class Recorder:
     def now(self) -> float:
         return round(time.monotonic() - self.origin, 6)
 
+    def local_time(self, timestamp: str) -> float | None:
+        """The last moment, on our clock, at which the cluster's gave this whole second."""
+        return self._clock.latest(timestamp)
+
     def start(self) -> None:
         for kind in RECORDED_KINDS:
             if self._header.passive or not RECORDED[kind].optional:
@@ -202,7 +206,7 @@ class Recorder:
             self.writer.append(self._stalled)
 
     def _stamped(self, timestamp: str) -> None:
-        if (written := self._clock.latest(timestamp)) is not None:
+        if (written := self.local_time(timestamp)) is not None:
             self._stall(max(written, 0))
 
     def _resumed(self, kind: str) -> None:

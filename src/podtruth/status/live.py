@@ -14,6 +14,7 @@ from podtruth.history.records import Header, History
 from podtruth.observe.reading import start_reading
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
+from podtruth.observe.survey import Survey
 from podtruth.rules.progress.standing import LAGS
 from podtruth.status.answer import TOO_SOON, Look, Report
 from podtruth.status.choice import SHOWN, Choice
@@ -22,6 +23,8 @@ from podtruth.watching.window import Windows
 ROUND_SECONDS = 0.3
 # Beyond the allowed lag, for what a controller is known to need, such as a Job's batching.
 GRACE_SECONDS = 2.0
+# A backlog shows once a few objects have been seen to wait in it, for a second or two each.
+SURVEY_SECONDS = 4.0
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
@@ -30,6 +33,7 @@ class Inquiry:
         self._api, self._header, self._choice = api, header, choice
         writer = HistoryWriter(Path(os.devnull), header)
         self._recorder = Recorder(api, writer, Secrets(), verbatim=True)
+        self._survey = Survey(api, self._recorder)
         self._windows = Windows(header)
         self._cost = 0.0
 
@@ -47,6 +51,7 @@ class Inquiry:
                 look, timed_out = self._await(look, wait)  # it came undone while we looked
                 look = self._decide(look)
         finally:
+            self._survey.stop()
             recorder.stop()
         answers = look.answers(TOO_SOON)
         if trouble := recorder.trouble:
@@ -85,6 +90,7 @@ class Inquiry:
 
     def _look(self) -> Look:
         began, windows = time.monotonic(), self._windows
+        self._survey.record()
         now = self._recorder.now()
         windows.add(self._recorder.writer.take())
         for namespace, since in list(windows.since.items()):
@@ -114,6 +120,7 @@ class Inquiry:
                     return look, False
             if self._recorder.now() >= until:
                 return look, True
+            self._survey.start()
             look = self._again()
 
     def _decide(self, look: Look) -> Look:
@@ -124,7 +131,14 @@ class Inquiry:
             return {(f.uid, f.rule, f.field) for f in open_}
 
         asked = questions(look)
+        if asked or look.found:
+            self._survey.start()  # only now, so that a quiet namespace costs the cluster nothing
         limit = look.now + LAGS * longest_lag(self._header) + GRACE_SECONDS
         while asked and look.now < limit:
             asked &= questions(look := self._again())
+        surveying = self._survey.ready
+        while surveying is not None and look.now < surveying + SURVEY_SECONDS:
+            if all(finding.doubt or finding.bug for finding in look.found):
+                break
+            look = self._again()
         return look

@@ -20,6 +20,7 @@ from podtruth.observe.pulse import Pulse
 from podtruth.observe.reading import start_reading
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
+from podtruth.observe.survey import Survey
 from podtruth.report.folder import ResultsFolder, history_path
 from podtruth.report.wording import cluster_name, gravest_first
 from podtruth.results.evidence import UNFINISHED, draw, judged, publish
@@ -50,6 +51,7 @@ class Watcher:
         folder.clear()
         self._publish(ScenarioResult(id=header.scenario, verdict="inconclusive"))
         self._recorder = Recorder(api, HistoryWriter(folder.path / self._path, header), Secrets())
+        self._survey = Survey(api, self._recorder)
         self._began = datetime.now().astimezone()
         self._live, self._archive = Live(header, self), Archive(folder, header.scenario)
         self._stops, self._closing = 0, False
@@ -67,13 +69,16 @@ class Watcher:
         pulse = Pulse(recorder, None)
         self._heartbeat = Heartbeat(self._api, recorder, self._header.cluster.version)
         try:
+            self._survey.start()
             self._say("watching", recorder.now(), cluster_name(self._results.cluster))
             until = recorder.now() + seconds
             while not self._stops and recorder.now() < until:
                 self._rest(min(self._round(), until - recorder.now()), stops=0)
             self._overtime()
             end = recorder.drain()
+            self._survey.record()
         finally:
+            self._survey.stop()
             self._heartbeat.stop()
             pulse.stop()
         recorder.stop(end)
@@ -138,6 +143,7 @@ class Watcher:
                 trouble or "The API server answers again.",
             )
         self._trouble, now = trouble, recorder.now()
+        self._survey.record()
         live.windows.add(recorder.writer.take())
         if not trouble:
             live.round(now - IN_FLIGHT_SECONDS * everywhere, everywhere=everywhere)
