@@ -35,6 +35,9 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [list, watch]
+  # From 1.26, the API server's metrics tell which feature gates it has.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
   # Only on OpenShift, where it holds the default for a DaemonSet's nodes.
   - apiGroups: [config.openshift.io]
     resources: [schedulers]

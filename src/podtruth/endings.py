@@ -1,6 +1,7 @@
 """The ways in which a user, a terminal or a pipe ends a command."""
 
 import io
+import select
 import signal
 import threading
 from collections.abc import Callable
@@ -22,6 +23,15 @@ def on_ending(handler: Callable[[int, FrameType | None], object]) -> Callable[[]
             signal.signal(number, earlier)
 
     return undo
+
+
+def wait_until_unread() -> None:
+    """Return once nobody reads standard output, even if there is nothing to write to it."""
+    output = select.poll()
+    output.register(1, 0)  # an error or a hang-up is reported without being asked for
+    while not reader_gone.wait(0.2):
+        if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll(0)):
+            return
 
 
 class _Outlet(io.FileIO):

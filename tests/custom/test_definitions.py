@@ -216,6 +216,9 @@ def test_a_package_offers_a_kind(source, code, said, tmp_path):
 def test_the_example_account_may_read_every_kind():
     role = list(yaml.safe_load_all((ROOT / "examples/watch/read-only.yaml").read_text()))[1]
     granted = {
-        (g, r) for rule in role["rules"] for g in rule["apiGroups"] for r in rule["resources"]
+        (g, r)
+        for rule in role["rules"]
+        for g in rule.get("apiGroups", ())
+        for r in rule["resources"]
     }
     assert {(kind.group, kind.plural) for kind in RECORDED.values()} <= granted

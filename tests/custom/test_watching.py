@@ -153,7 +153,11 @@ def test_a_kind_that_the_account_may_not_read_is_listed(embedded, api, tmp_path)
     site.say("one", readyReplicas=9)
     # As an account from before Services were judged, which may happen to list them.
     later = {"services", "endpoints", "endpointslices", "cronjobs"}
-    rules = [r | {"resources": sorted(set(r["resources"]) - later) or ["none"]} for r in READ_ONLY]
+    rules = [
+        r | {"resources": sorted(set(r["resources"]) - later) or ["none"]}
+        for r in READ_ONLY
+        if "resources" in r
+    ]
     rules.append(rule("services", "list"))
     kubeconfig = account(api, embedded, site.name, rules, tmp_path, everywhere=True)
     arguments = ("watch", "--kubeconfig", kubeconfig, "-n", site.name, "--for=1s")

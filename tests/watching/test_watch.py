@@ -148,6 +148,20 @@ def test_kinds_that_it_may_not_read_are_named(embedded, tmp_path):
     assert (done.returncode, "Cannot list pods" in done.stderr) == (3, True), done.stderr
 
 
+def test_it_ends_when_its_reader_has_gone_though_it_has_nothing_to_say(embedded, tmp_path):
+    command = [*PODTRUTH, "watch", "-n", "kube-public", "--kubeconfig", embedded.kubeconfig]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "--out=out"], cwd=tmp_path, **pipes) as watch:
+        try:
+            assert watch.stderr.readline() == "watching\n"
+            watch.stdout.close()
+            watch.wait(timeout=60)
+        finally:
+            watch.kill()
+    (entry,) = scenarios(tmp_path / "out").values()
+    assert (watch.returncode, "nothing was judged" in entry["reasons"][0]) == (3, True), entry
+
+
 @pytest.mark.parametrize("arguments", [[], ["-A", "--for=soon"], ["-A", "--kubeconfig=absent"]])
 def test_bad_usage(tmp_path, arguments):
     assert podtruth("watch", *arguments, cwd=tmp_path).returncode == 2

@@ -19,6 +19,7 @@ from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo, Header
 from podtruth.known.own import read_known
 from podtruth.manifest.reading import SUFFIXES
+from podtruth.observe.gates import learn_gates
 from podtruth.options import merged_gates
 from podtruth.status import dump
 from podtruth.status.answer import ONE_MOMENT, Look, Report
@@ -77,7 +78,9 @@ def _from_cluster(options: argparse.Namespace, header: Header) -> Report:
     Choice.read(options.workload, "")
     with Api(target_to_read(options.kubeconfig, options.context)) as api:
         connection.warn_if_insecure(api)
-        cluster = replace(header.cluster, version=connection.server_version(api))
+        running = connection.server_version(api)
+        gates = learn_gates(api, running, header.cluster.feature_gates)
+        cluster = replace(header.cluster, version=running, feature_gates=gates)
         namespace = "" if options.all_namespaces else options.namespace or api.target.namespace
         if namespace:
             connection.check_namespace(api, namespace)

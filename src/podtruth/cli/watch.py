@@ -17,10 +17,11 @@ from podtruth.api.kubeconfig import target_to_read
 from podtruth.clusters.existing import connection
 from podtruth.custom.definitions import read_kinds
 from podtruth.custom.sources import offers
-from podtruth.endings import on_ending, reader_gone
+from podtruth.endings import on_ending, wait_until_unread
 from podtruth.history.records import ClusterInfo, Header
 from podtruth.judging.result import Results, exit_code
 from podtruth.known.own import read_known
+from podtruth.observe.gates import learn_gates
 from podtruth.options import merged_gates
 from podtruth.report.folder import ResultsFolder
 from podtruth.report.terminal import plain, print_summary
@@ -73,7 +74,7 @@ def _print(console: Console, event: Event) -> None:
 
 
 def _stop_unread(watcher: Watcher) -> None:
-    reader_gone.wait()
+    wait_until_unread()
     watcher.stop(at_once=False)
 
 
@@ -81,7 +82,7 @@ def _header(api: Api, options: argparse.Namespace) -> Header:
     running = connection.server_version(api)
     if options.namespace is not None:
         connection.check_namespace(api, options.namespace)
-    gates = merged_gates(options.feature_gates)
+    gates = learn_gates(api, running, merged_gates(options.feature_gates))
     return Header(
         podtruth=version("podtruth"),
         scenario=f"watch {options.namespace or 'all namespaces'}",
