@@ -1,6 +1,7 @@
 """`podtruth watch`: is status lying in this cluster right now? It only gets, lists and watches."""
 
 import argparse
+import gc
 import math
 import signal
 import sys
@@ -33,6 +34,7 @@ _STYLES = {"wrong": "bold red", "pitfall": "cyan", "recovered": "green", "closin
 
 
 def main(options: argparse.Namespace) -> int:
+    gc.set_threshold(50_000)  # each round makes many objects, and next to no cycles
     as_json = options.output == "json"
     console = Console(highlight=False, soft_wrap=True, stderr=as_json)
     known, kinds = read_known(options.known or ()), read_kinds(options.kinds or ())
