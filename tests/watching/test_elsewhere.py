@@ -41,6 +41,8 @@ def test_a_backlog_in_another_namespace_accuses_nobody(kubernetes_version, tmp_p
                 other.api.patch(path_of("Deployment", other.name, name), {"spec": {"replicas": 10}})
             other.until(lambda: all(s["spec"]["replicas"] for s in sets()))
             mine.api.patch(path_of("Deployment", "mine", "web"), {"spec": {"replicas": 2}})
+            own_sets = path_of("ReplicaSet", "mine")
+            mine.until(lambda: mine.api.list(own_sets).items[0]["spec"]["replicas"] == 2)
             status = podtruth("status", *where, "-o", "json")
             said = watch.communicate(timeout=120)[0]
     finally:
