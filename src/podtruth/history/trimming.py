@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from podtruth.history.objects import Event
 from podtruth.history.records import (
     Clock,
+    Confined,
     Record,
     Seen,
     Served,
@@ -24,7 +25,7 @@ def collapsed(records: Iterable[Record], before: float) -> list[Record]:
     for record in records:
         if isinstance(record, Synced):
             kept.append(Synced(max(record.t, before), record.ordered))
-        elif record.t >= before or isinstance(record, Unrecorded | Unwatched | Upgrade):
+        elif record.t >= before or isinstance(record, Confined | Unrecorded | Unwatched | Upgrade):
             kept.append(record)
         elif isinstance(record, Clock):
             clocks = [record]

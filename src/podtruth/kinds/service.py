@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
+from podtruth.features import shown_by_objects
 from podtruth.history.objects import Node, Object, Pod, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import NOTHING, Json, dig, equalities
@@ -104,8 +105,18 @@ def _slice(raw: Json, _: Keeper) -> EndpointSlice:
 
 
 def lists(owner: Life[Service], replay: Replay) -> list[Life[Endpoints]]:
-    place = owner.first.namespace, owner.name
-    return [e for e in replay.of_kind(Endpoints) if (e.first.namespace, e.first.service) == place]
+    return replay.indexed(_lists_by_service).get((owner.first.namespace, owner.name), [])
+
+
+def _lists_by_service(replay: Replay) -> dict[tuple[str, str], list[Life[Endpoints]]]:
+    found = defaultdict(list)
+    for life in replay.of_kind(Endpoints):
+        found[life.first.namespace, life.first.service].append(life)
+    return found
+
+
+def _nodes_gone(replay: Replay) -> dict[str, float]:
+    return {node.name: node.gone for node in replay.of_kind(Node)}
 
 
 def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
@@ -115,7 +126,7 @@ def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
     truths, swaps = {}, list[Span]()
     for field, fact in _FACTS.items():
         parts = [life.state for life in kept if field in life.first.pods]
-        if not parts or (field in (SERVING, TERMINATING) and not replay.has(_CONDITIONS)):
+        if not parts or (field in (SERVING, TERMINATING) and not _has_conditions(replay)):
             continue
         members = combine(partial(_members, field), owner.state, *parts)
         found = truths[field] = count(
@@ -210,6 +221,25 @@ def _addresses(listed: Iterable[frozenset[_Port]], counted: dict[frozenset[_Port
     return sum(counted.get(group, 0) for members, _ in subsets for group in members)
 
 
+def _has_conditions(replay: Replay) -> bool:
+    """Whether slices say which endpoints are serving and terminating, and keep those that are.
+
+    A user's cluster may have that gate off without telling. Then no endpoint ever has either
+    condition. With the gate on, that happens only while no pod is ready or terminating, and then
+    the gate makes no difference.
+    """
+    cluster = replay.header.cluster
+    untold = cluster.provider == "existing" and _CONDITIONS not in cluster.feature_gates
+    if untold and shown_by_objects(_CONDITIONS, replay.version):
+        return replay.indexed(_shows_conditions)
+    return replay.has(_CONDITIONS)
+
+
+def _shows_conditions(replay: Replay) -> bool:
+    slices = (one for life in replay.of_kind(EndpointSlice) for _, _, one in life.versions())
+    return any(s.service and (s.pods.get(SERVING) or s.pods.get(TERMINATING)) for s in slices)
+
+
 def _members(
     field: str, service: Service | None, *parts: Endpoints | None
 ) -> frozenset[str] | None:
@@ -223,12 +253,13 @@ def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]
     """When each pod belongs in each field."""
     due: dict[str, dict[str, list[Span]]] = {field: defaultdict(list) for field in _FACTS}
     specs = owner.state.map(lambda s: replace(s or owner.first, version=0))
-    gone = {node.name: node.gone for node in replay.of_kind(Node)}
+    gone = replay.indexed(_nodes_gone)
+    keeps_terminating = _has_conditions(replay)
     for life in selected_pods(owner, replay):
         lost = gone.get(life.last.node, -FOREVER)  # slices leave out a pod whose node has gone
         for since, until, pod in life.versions():
             for a, b, service in specs.pieces(since, until):
-                for field, sure in _fields(service, pod, replay.has(_CONDITIONS)):
+                for field, sure in _fields(service, pod, keeps_terminating):
                     end = b if field in (ADDRESSES, NOT_READY) else min(b, max(a, lost))
                     due[field][pod.uid] += [
                         Span(a, end, pod.name, a if sure else FOREVER),

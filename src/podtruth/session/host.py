@@ -20,6 +20,7 @@ from podtruth.endings import on_ending
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.history.records import ClusterInfo
 from podtruth.observe.canary import Canaries
+from podtruth.observe.gates import learn_gates
 from podtruth.observe.pulse import canary_file
 from podtruth.observe.secrets import Secrets
 from podtruth.report.folder import ResultsFolder
@@ -46,13 +47,16 @@ class Host:
             stack.callback(self._release_cluster)
             cluster = self.cluster = self._start()
             api = stack.enter_context(Api(cluster.kubeconfig, cluster.context))
+            gates = settings.cluster.feature_gates
+            if cluster.provider == "existing":
+                gates = learn_gates(api, cluster.version, gates)
             self.info = ClusterInfo(
                 upgrade_to=self._fetch_upgrade(),
                 provider=cluster.provider,
                 version=cluster.version,
                 nodes=cluster.nodes,
                 flags=controller_manager.flags(cluster, api) if settings.terms.ours else (),
-                feature_gates=settings.cluster.feature_gates,
+                feature_gates=gates,
                 controller_version=cluster.controller_version,
                 binaries=cluster.binaries,
                 name=api.target.cluster,
