@@ -26,6 +26,10 @@ _FACTS = {
     "numberAvailable": "{} node{s} had an available pod",
     "updatedNumberScheduled": "{} node{s} had an up-to-date pod",
 }
+# Before it replaces a failed pod, the controller waits for a time that doubles with each failure on
+# that node (failedPodsBackoff, set in cmd/kube-controller-manager/app/apps.go). There it goes up to
+# 15 minutes. The lower cap is podtruth's own: it is the longest that a scenario sits out.
+FIRST_BACKOFF, MAX_BACKOFF = 1.0, 60.0
 
 
 class DaemonSet(Workload, frozen=True, kw_only=True):
@@ -190,6 +194,10 @@ def _creating(owner: Life[DaemonSet], replay: Replay) -> Steps[bool]:
     return combine(lacks_one, nodes, owner.state, wanted.steps, updated.steps)
 
 
+def _backoff(failures: int) -> float:
+    return min(FIRST_BACKOFF * 2.0 ** min(failures - 1, 10), MAX_BACKOFF) if failures else 0
+
+
 KIND = KindModel(
     ResourceModel(group="apps", record=DaemonSet, keep=_keep),
     StatusModel(
@@ -212,7 +220,7 @@ KIND = KindModel(
         other_cache=OtherCache(Node, refuted_by="numberMisscheduled"),
         owes=_owes,
         goal=_goal,
-        backoff=lambda failures: min(2.0 ** min(failures - 1, 10), 60) if failures else 0,
+        backoff=_backoff,
         canary=Canary(),
     ),
 )

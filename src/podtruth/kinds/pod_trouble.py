@@ -9,6 +9,9 @@ from podtruth.truth.keeping import Keeper, condition, epoch
 
 CRASHING = "CrashLoopBackOff"
 _ON_ITS_WAY = ("ContainerCreating", "PodInitializing")
+# A container may crash this often as it starts, such as while its database is not up yet, and not
+# be in a crash loop. This is podtruth's own choice. The kubelet's own word counts at once.
+HARMLESS_RESTARTS = 2
 
 
 def trouble(raw: Json, keeper: Keeper) -> Trouble | None:
@@ -28,7 +31,8 @@ def trouble(raw: Json, keeper: Keeper) -> Trouble | None:
         reason, message = _word(waiting.get("reason")), waiting.get("message", "")
         exit_ = dig(one, "state", "terminated") or dig(one, "lastState", "terminated") or {}
         # Between two back-offs it runs for a moment, and nothing says that it waits.
-        down = not one.get("ready") and one.get("restartCount", 0) > 2 and exit_.get("exitCode")
+        restarts = one.get("restartCount", 0)
+        down = not one.get("ready") and restarts > HARMLESS_RESTARTS and exit_.get("exitCode")
         if reason == CRASHING or down:
             how = f"{_word(exit_.get('reason')) or 'Error'}, exit code {exit_.get('exitCode')}"
             return Trouble(CRASHING, how if exit_ else "", one["name"])

@@ -33,6 +33,10 @@ BATCH_SECONDS = 1.0  # SyncJobBatchPeriod in job_controller.go
 FIRST_BACKOFF, MAX_BACKOFF = 10.0, 600.0
 # It times a back-off from a timestamp with whole seconds, and then batches its work.
 BACKOFF_ROUNDING = 2.0
+# After a sync that failed: DefaultJobApiBackOff and MaxJobApiBackOff, in job_controller.go.
+FIRST_API_BACKOFF, MAX_API_BACKOFF = 1.0, 60.0
+# Older releases had one back-off for failed pods and failed syncs, up to MaxJobBackOff.
+OLD_MAX_BACKOFF = 360.0
 
 
 SWAPPED = "wrongIndexes"
@@ -126,8 +130,9 @@ def _graces(replay: Replay) -> list[Grace]:
 
 
 def _retries(replay: Replay) -> Retries:
-    """DefaultJobApiBackOff and MaxJobApiBackOff, which were those of failed pods until 1.28."""
-    return Retries(1, 60) if replay.version >= (1, 28) else Retries(FIRST_BACKOFF, 360)
+    if replay.version >= (1, 28):
+        return Retries(FIRST_API_BACKOFF, MAX_API_BACKOFF)
+    return Retries(FIRST_BACKOFF, OLD_MAX_BACKOFF)
 
 
 def restart_count(owner: Life[Job], replay: Replay) -> Steps[Between]:

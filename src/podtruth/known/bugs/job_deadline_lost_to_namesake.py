@@ -8,14 +8,19 @@ from podtruth.known.causes.jobs import deadline_displaced
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 
+# The controller sets its timer for the whole of activeDeadlineSeconds (syncJob in
+# job_controller.go), but stores startTime in whole seconds. So the timer may still be pending this
+# long after the deadline that the Job shows.
+START_ROUNDING = 1.0
+
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     def pending(started: float, due: float) -> bool:
         deadlines = (
             getattr(old.last, "deadline", None) for old in case.same_name_predecessors(owner)
         )
-        # A timer is set for the whole of the seconds, up to one after the stored start time.
-        return any(started - 1 < case.replay.local(t)[1] <= due for t in deadlines if t)
+        moments = (case.replay.local(t)[1] for t in deadlines if t)
+        return any(started - START_ROUNDING < moment <= due for moment in moments)
 
     return deadline_displaced(case, owner, pending)
 

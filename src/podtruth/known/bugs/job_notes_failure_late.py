@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.history.replay import Life
-from podtruth.kinds.job import BACKOFF_ROUNDING, backoff
+from podtruth.kinds.job import BACKOFF_ROUNDING, OLD_MAX_BACKOFF, backoff
 from podtruth.kinds.job.record import Job
 from podtruth.known.causes.jobs import failures
 from podtruth.known.causes.standstill import standstill
@@ -15,7 +15,7 @@ from podtruth.rules.case import Case
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     for t, in_a_row, success in case.replay.remembered(failures, owner):
         end = min(
-            t + min(backoff(in_a_row - 1), 360),
+            t + min(backoff(in_a_row - 1), OLD_MAX_BACKOFF),
             success,
             next_status(case, owner, t + BACKOFF_ROUNDING),
         )

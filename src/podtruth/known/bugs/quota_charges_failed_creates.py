@@ -17,7 +17,11 @@ from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.obstacles.retries import failures
 from podtruth.rules.case import Case
 
-TRIES = 3  # for one pod, before the controller's cache has it
+# How often a StatefulSet may create one pod before its cache has it. It keeps no expectations, so
+# Kubernetes sets no limit. This is podtruth's own choice: a cache usually catches up within a sync.
+TRIES = 3
+# Admission charges before the create fails, so a charge may be for a sync that has not failed yet.
+SYNCS_UNDER_WAY = 1
 
 
 def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
@@ -35,7 +39,7 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         tries = TRIES * near(births, write.t, lag)
         # Each retry asks again, and Parallel sets ask for several pods at a time.
         tries += sum(
-            int(failures(life, replay, a, write.t)) + 1
+            int(failures(life, replay, a, write.t)) + SYNCS_UNDER_WAY
             for life, a, b in taken
             if a <= write.t <= lag.due(b)
         )

@@ -9,12 +9,16 @@ from podtruth.known.entry import Bug, Excuse, Symptom, issue, pull
 from podtruth.rules.case import Case
 from podtruth.rules.statefulset.retention import claims_of
 
+# It may add an owner to a claim twice: the set itself, and then a pod that is scaled down
+# (updateClaimOwnerRefForSetAndPod in stateful_set_utils.go).
+OWNERS_ADDED = 2
+
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
     for _, claim in claims_of(owner, case.replay):
         deleting = owner.state.map(lambda spec: spec and spec.deletes_claims)
-        for a, b in stretches(deleting):  # once for the set, and once for a pod that is scaled down
-            yield Excuse(a, case.lag(owner).due(b), 2, claim.name)
+        for a, b in stretches(deleting):
+            yield Excuse(a, case.lag(owner).due(b), OWNERS_ADDED, claim.name)
 
 
 BUG = Bug(

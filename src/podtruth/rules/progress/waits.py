@@ -7,14 +7,19 @@ from podtruth.history.objects import Custom, Pod, Workload
 from podtruth.history.records import COLLECTOR, Action, Fault, Wait
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
-from podtruth.judging.graces.disruptions import STARTUP_SECONDS
 from podtruth.judging.reasons import Code, Reason
 from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.obstacles import obstacles, unheard_until
 from podtruth.rules.case import Case
 from podtruth.truth.pods import deadline
 
-LONGEST_BACKOFF = 60.0  # that a scenario sits out
+# A scenario sits out a retry that is at most this far off, and else leaves the wait unjudged. This
+# is podtruth's own choice: a retry may take 17 minutes, which is too long for a test.
+LONGEST_BACKOFF = 60.0
+# An operator that must finish its work may be quiet for this long after a fault or a step, as it
+# waits to retry. Each has its own rate limiter, so this is podtruth's own choice. It is enough for
+# 12 failures in a row with client-go's default.
+OPERATOR_RETRY_SECONDS = 15.0
 _NO_WAIT_SECONDS = 0.5  # a shorter one was a condition that the scenario required
 
 
@@ -64,7 +69,7 @@ def holdup(case: Case, owner: Life[Workload], t: float, gated: bool) -> Holdup:
         return Holdup(reason, moved=moved)
     if custom and owner.deleted > t and _must_finish(replay, t):
         ended = max([moved, *(fault.t for fault in replay.records(Fault))])
-        return Holdup(found, spec.kind, STARTUP_SECONDS / 2, ended)
+        return Holdup(found, spec.kind, OPERATOR_RETRY_SECONDS, ended)
     if custom:  # nobody knows what an operator, or its finalizer, may rightly wait for
         return Holdup(f"{found}, and its operator took no further step", moved=moved)
     if owner.deleted <= t:
