@@ -18,6 +18,8 @@ from podtruth.truth.fields import STATES, Condition, Count, Flag, Generation, Me
 
 MAX_KINDS = 100
 MAX_FIELDS = 50
+# The most seconds of lag that a definition may allow. This is podtruth's own choice: it is the
+# longest period of a built-in controller that podtruth judges, a quota's recount.
 MAX_LAG = 300
 
 _KEYS = "group kind pods terminating finished lag replicas minReadySeconds status conditions"

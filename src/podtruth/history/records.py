@@ -9,8 +9,12 @@ from podtruth.history.objects import Object, Value
 from podtruth.versions import Version
 
 FORMAT = 3
+# The allowed lag. Kubernetes promises none, so this is podtruth's own choice: an idle controller
+# reacts in well under a second, and the rest leaves room for a conflict and its retry.
 DEFAULT_BUDGET = 3.0
-PROBE_SECONDS = 1.0  # a healthy canary is probed this often
+# A healthy canary is probed this often, so only a longer silence counts as delay. This is
+# podtruth's own choice: several probes fit into the allowed lag, and they add little load.
+PROBE_SECONDS = 1.0
 MAX_SECONDS = 1e8
 
 K = TypeVar("K", bound=Object, default=Object)

@@ -17,7 +17,7 @@ from podtruth.history.steps import FOREVER, Steps
 from podtruth.versions import Version
 
 # Control plane nodes are upgraded one after another, and the controller manager that leads may be
-# on the last of them. Managed services give up to half an hour for that.
+# on the last of them. Kubernetes sets no limit on that, so half an hour is podtruth's own choice.
 OVERLAP_SECONDS = 1800.0
 
 

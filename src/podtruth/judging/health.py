@@ -16,7 +16,8 @@ from podtruth.rules.rule import Sort
 from podtruth.text import duration, plural
 from podtruth.truth.lag import Lag
 
-# A Date header gives the cluster's clock to a second; wider bounds mean that a clock jumped.
+# A Date header gives the cluster's clock to a second; wider bounds mean that a clock jumped. The
+# other half second is podtruth's own choice, for the time that a request takes.
 CLOCK_TOLERANCE = 1.5
 
 

@@ -8,8 +8,10 @@ from podtruth.rules.case import Case
 
 _HORIZON = 86_400.0
 # A deadline further off than this, such as a quota's next recount, is not what a scenario is about.
+# This is podtruth's own choice, which keeps a scenario to a few minutes.
 MAX_WAIT_SECONDS = 120.0
-# A slow machine is given up to this much longer, so that its delay leaves no question open.
+# A slow machine is given up to this much longer, so that its delay leaves no question open. This is
+# podtruth's own choice, so that a canary that never answers cannot hold a scenario for good.
 MAX_DELAY_SECONDS = 15.0
 
 

@@ -28,7 +28,7 @@ _FACTS = {
 }
 # Before it replaces a failed pod, the controller waits for a time that doubles with each failure on
 # that node (failedPodsBackoff, set in cmd/kube-controller-manager/app/apps.go). There it goes up to
-# 15 minutes. The lower cap is podtruth's own: it is the longest that a scenario sits out.
+# 15 minutes. podtruth's own cap is lower, and is right only for up to six failures in a row.
 FIRST_BACKOFF, MAX_BACKOFF = 1.0, 60.0
 
 

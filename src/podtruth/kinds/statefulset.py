@@ -32,7 +32,8 @@ from podtruth.truth.pods import (
     surely_available,
 )
 
-# Its pods carry its name and a hash in a label, which holds 63 characters.
+# Its pods carry its name and a hash in a label, which holds 63 characters: the name,
+# a dash and up to 10 more (ControllerRevisionName in history/controller_history.go).
 LONGEST_NAME = 52
 
 

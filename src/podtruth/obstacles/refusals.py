@@ -15,12 +15,14 @@ from podtruth.truth.controller import RefusalSort
 from podtruth.truth.cost import thousandths
 
 # Events wait in a queue of their own, behind the client's rate limit. So one may be stored this
-# long after its refusal.
+# long after its refusal. Kubernetes sets no limit, so this is podtruth's own choice: it is the time
+# for 600 Events at the default --kube-api-qps.
 EVENT_DELAY = 30.0
 # client-go's spam filter (tools/record/events_cache.go) lets a controller send so many Events about
-# one object, and then one in each five minutes.
+# one object, and then one in each five minutes: defaultSpamBurst and defaultSpamQPS.
 EVENT_BURST, EVENT_REFILL = 25, 300.0
-# It also sends a few that leave no trace in a history, such as for an adoption.
+# It also sends a few that leave no trace in a history, such as for an adoption. The number is
+# podtruth's own choice, as a margin of a fifth of the burst.
 UNCOUNTED_EVENTS = 5
 # From this release on, warnings have a filter of their own, which normal Events do not use up.
 _WARNINGS_APART = (1, 32)

@@ -9,7 +9,8 @@ from podtruth.history.objects import Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.obstacles.refusals import events_rate_limited, news_delay, refusals
 
-# A sync may also fail for a reason that we never hear of, such as a conflict on its status.
+# A sync may also fail for a reason that we never hear of, such as a conflict on its status. The
+# number is podtruth's own choice. It is small because each one doubles the time for a retry.
 UNHEARD_FAILURES = 2
 _MANY = 100  # failures, by which any work queue has reached its longest delay
 

@@ -18,7 +18,8 @@ from podtruth.truth.counting import Between, Span, count
 from podtruth.truth.lag import TIMER_ROUNDING
 from podtruth.truth.pods import descendants, owns
 
-# A kubelet may tell this late that a pod is Ready. Beyond that, its clock is off.
+# A kubelet may tell this late that a pod is Ready. Beyond that, its clock is off. This is
+# podtruth's own choice: one round of the kubelet's syncPeriod in pkg/kubelet/status.
 SKEW_SECONDS = 10.0
 _AVAILABLE = ("availableReplicas", "numberAvailable")
 

@@ -64,7 +64,7 @@ class Goal(NamedTuple):
 class Retries(NamedTuple):
     """After each failed sync, a work queue doubles its delay for that object."""
 
-    # client-go's DefaultTypedControllerRateLimiter
+    # DefaultTypedControllerRateLimiter, in client-go's util/workqueue/default_rate_limiters.go
     first: float = 0.005
     longest: float = 1000.0
 

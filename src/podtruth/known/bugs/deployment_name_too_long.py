@@ -10,7 +10,8 @@ from podtruth.known.causes.standstill import standstill
 from podtruth.known.entry import Bug, Excuse, issue, wrong
 from podtruth.rules.case import Case
 
-# A name has at most 253 characters, and a ReplicaSet's adds a dash and a hash of up to 10.
+# A name has at most 253 characters, and a ReplicaSet's adds a dash and a hash of up to 10
+# (getNewReplicaSet in deployment/sync.go).
 LONGEST_NAME = 242
 
 

@@ -10,6 +10,8 @@ from podtruth.known.causes.wakes import asleep_until
 from podtruth.known.entry import Bug, Excuse, Symptom, issue, pull
 from podtruth.rules.case import Case
 
+# The timer for the progress deadline wakes it at last (requeueStuckDeployment in progress.go). This
+# is the default of progressDeadlineSeconds.
 PROGRESS_DEADLINE = 600.0
 
 

@@ -17,6 +17,7 @@ from podtruth.kinds.resourcequota import ResourceQuota
 from podtruth.rules.case import Case, Field
 from podtruth.truth.lag import Lag
 
+# The controller counts every quota afresh this often: the default of --resource-quota-sync-period.
 RECOUNT_SECONDS = 300.0
 UNSEEN = Reason(
     Code.RECOUNT_UNSEEN,

@@ -9,6 +9,7 @@ from podtruth.obstacles.retries import wakes
 from podtruth.rules.case import Case
 
 # A controller's caches of two kinds hear of changes this far apart, at most, on a healthy machine.
+# Kubernetes orders nothing between two watches, so this is podtruth's own choice.
 CACHE_SKEW = 1.0
 
 

@@ -17,7 +17,8 @@ from podtruth.rules.rule import Rule, Sort
 from podtruth.text import duration
 from podtruth.truth.lag import Cause
 
-# The controller counts from a whole-second timestamp.
+# The controller counts from a whole-second timestamp (getFinishedTime in backoff_utils.go), so its
+# wait may end this much early.
 ROUNDING = 1.0
 
 

@@ -8,9 +8,14 @@ from podtruth.truth.controller import Hold
 # These give way by themselves, if other pods finish starting or stopping.
 PATIENT = ("quota", "scheduling")
 # A pod is given this long to be looked at by a scheduler, or to turn Ready if it has no probe.
+# Kubernetes sets no limit. This is podtruth's own choice, far more than either usually takes.
 USUAL_SECONDS = 30.0
-# To be given a volume, and to pull its images.
-CLAIM_SECONDS, START_SECONDS = 5.0, 600.0
+# A pod that waits for a claim to be bound is given this long. This is podtruth's own choice: a new
+# claim is unbound for a moment even if a volume is at hand.
+CLAIM_SECONDS = 5.0
+# To pull its images and start. This is podtruth's own choice, after the default of a Deployment's
+# progressDeadlineSeconds.
+START_SECONDS = 600.0
 _IMAGE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 
 
