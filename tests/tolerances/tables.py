@@ -35,4 +35,4 @@ def counted_after(story, seconds):
     """A pod stops being Ready at 30 s, and its ReplicaSet says so this much later."""
     healthy_replica_set(story.at(1)).at(30).unready("p0")
     story.at(30 + seconds).status("rs", **counted(2, ready=1))
-    return story.in_order_of_time().judge(60)
+    return story.in_order_of_time().judge(max(60, 40 + seconds))

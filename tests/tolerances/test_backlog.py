@@ -12,9 +12,9 @@ def turns_of_2_s(seconds):
     return counted_after(story, seconds)
 
 
-def _beside(turns, seconds=3.5):
+def _beside(turns, seconds=3.5, story=None):
     """Other ReplicaSets, each with when its spec changes and when it is served."""
-    story = Story()
+    story = story or Story()
     for index, (changed, served) in enumerate(turns):
         story.at(1).workload(ReplicaSet, f"other-{index}", namespace="elsewhere", status={})
         story.status(f"other-{index}", observedGeneration=1)
@@ -39,6 +39,27 @@ def slow_ones_in_a_row(slow):
     return _beside([*prompt, *((30 + n / 10, 32 + n / 10) for n in range(slow))], seconds=4.5)
 
 
+def queue_pauses_for(seconds):
+    """It is behind until 28 s. Three more objects have waited since then, through the pause."""
+    before = [(22 + n / 2, 24 + n / 2) for n in range(9)]
+    return _beside([*before, *((27.9, 28 + seconds + n / 10) for n in range(3))])
+
+
+def _confined():
+    story = Story()
+    story.add(r.Confined(0.6, "forbidden"))
+    return story
+
+
+def confined(seconds):
+    return counted_after(_confined(), seconds)
+
+
+def confined_with_prompt_answers_every(seconds):
+    changes = (30 + n * seconds for n in range(3))
+    return _beside(((t, t + 0.01) for t in changes), story=_confined())
+
+
 @table(
     (turns_of_2_s, 8.9, "inconclusive backlog"),
     (turns_of_2_s, 9.1, "fail stale"),
@@ -48,6 +69,12 @@ def slow_ones_in_a_row(slow):
     (others_are_served_every, 1.6, "fail stale"),
     (slow_ones_in_a_row, 3, "inconclusive backlog"),
     (slow_ones_in_a_row, 2, "fail stale"),
+    (queue_pauses_for, 4.9, "inconclusive backlog"),
+    (queue_pauses_for, 5.1, "fail stale"),
+    (confined, 302.9, "inconclusive unseen_backlog"),
+    (confined, 303.1, "fail stale"),
+    (confined_with_prompt_answers_every, 3, "inconclusive unseen_backlog"),
+    (confined_with_prompt_answers_every, 2, "fail stale"),
 )
 def test_backlog(story, arguments, expected):
     assert outcome(story(*arguments)) == expected
