@@ -134,3 +134,10 @@ def test_a_definition_allows_five_minutes_at_most():
     assert "Widget.example.com" in defined("300s")
     with pytest.raises(PodtruthError, match="lag"):
         defined("301s")
+
+
+def test_a_field_that_an_upgrade_brings_was_not_owed_before_it():
+    story = _running_job(Story("1.23.6"))
+    story.add(r.Upgrade(10, "1.24.3"))
+    story.at(12.9).status("job", ready=1)
+    assert story.judge(30).verdict == "pass"

@@ -27,9 +27,8 @@ _FACTS = {
     "updatedNumberScheduled": "{} node{s} had an up-to-date pod",
 }
 # Before it replaces a failed pod, the controller waits for a time that doubles with each failure on
-# that node (failedPodsBackoff, set in cmd/kube-controller-manager/app/apps.go). There it goes up to
-# 15 minutes. podtruth's own cap is lower, and is right only for up to six failures in a row.
-FIRST_BACKOFF, MAX_BACKOFF = 1.0, 60.0
+# that node (failedPodsBackoff, set in cmd/kube-controller-manager/app/apps.go).
+FIRST_BACKOFF, MAX_BACKOFF = 1.0, 900.0
 
 
 class DaemonSet(Workload, frozen=True, kw_only=True):

@@ -5,9 +5,11 @@ from itertools import pairwise
 from typing import TypeVar
 
 from podtruth.history.objects import Object, Pod, Workload, selects
+from podtruth.history.records import Upgrade
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
 from podtruth.truth.counting import Span, Truth, at_most, count, exactly
+from podtruth.versions import Version
 
 K = TypeVar("K", bound=Object)
 W = TypeVar("W", bound=Workload)
@@ -118,7 +120,10 @@ def generation(owner: Life[Workload]) -> Truth:
 
 def tracks(owner: Life[Workload], replay: Replay, field: str, feature: str) -> bool:
     """Whether a field that is behind a feature gate is kept. Another's cluster may set any gate."""
-    if any(field in version.status for _, _, version in owner.versions()):
+    # What a later release wrote says nothing of the one that this history is being read as.
+    later = (u.t for u in replay.records(Upgrade) if Version.parse(u.version) > replay.version)
+    until = min(later, default=FOREVER)
+    if any(field in version.status for _, _, version in owner.versions(end=until)):
         return True
     cluster = replay.header.cluster
     return replay.has(feature) and (
