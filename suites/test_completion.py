@@ -57,6 +57,7 @@ def test_suspending_a_job_removes_its_pods_without_failing_them(scenario):
 @pytest.mark.reproduces(
     "job-drops-success", "job-forgets-deleted-pods", "job-counts-deleted-pods-as-ready"
 )
+@pytest.mark.own_cluster
 def test_a_pod_that_succeeded_just_before_a_suspension_is_counted(scenario):
     """The Job's controller hears of the suspension before it hears of the success."""
     batch = scenario.apply("job.yaml", parallelism=1)

@@ -36,6 +36,7 @@ def test_a_workload_whose_pods_are_all_refused_is_acknowledged(scenario, kind):
 
 @pytest.mark.long
 @pytest.mark.reproduces("failed-write-waits-for-back-off")
+@pytest.mark.own_cluster
 def test_a_failed_write_is_soon_tried_again_under_a_quota(scenario):
     """A DaemonSet that a quota holds back acknowledges a new template after one server error."""
     scenario.nodes(at_least=2)

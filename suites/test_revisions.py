@@ -59,6 +59,7 @@ def test_a_partition_survives_scaling_to_zero(scenario):
 
 @pytest.mark.long
 @pytest.mark.reproduces("statefulset-forgets-first-revision")
+@pytest.mark.own_cluster
 def test_an_update_before_the_first_status_is_not_yet_complete(scenario):
     """The controller creates a pod, and restarts. By then a partition holds back a new template."""
     scenario.fault("kill", kind="Pod", write=1)

@@ -5,6 +5,7 @@ The rules judge what matters here: `replaced`, `revision`, `budget`, `order` and
 
 import pytest
 
+pytestmark = pytest.mark.own_cluster(faults=False)
 REVISED = {
     "statefulset": pytest.mark.reproduces("statefulset-upgrade-makes-revision"),
     "daemonset": pytest.mark.reproduces("daemonset-upgrade-makes-revision"),

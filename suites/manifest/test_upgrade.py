@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.upgrade
+pytestmark = [pytest.mark.upgrade, pytest.mark.own_cluster(faults=False)]
 ROLLED = ("Deployment", "StatefulSet", "DaemonSet")
 
 

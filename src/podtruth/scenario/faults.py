@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from podtruth.errors import PodtruthError, UsageError
+from podtruth.errors import PodtruthError
 from podtruth.faults.calls import Call, is_plural
 from podtruth.faults.spec import ON_A_WRITE, FaultSpec
 from podtruth.history.records import Abort, Fault, Subject, Wait
 from podtruth.scenario.operator import Operator
 from podtruth.scenario.outages import Manager, restart_api
-from podtruth.scenario.stage import Stage
+from podtruth.scenario.stage import OwnCluster, Stage
 from podtruth.text import one_line
 
 if TYPE_CHECKING:
@@ -68,9 +68,8 @@ class Faults:
         return self._operators.kubeconfig(stage.namespace)
 
     def add(self, spec: FaultSpec, operator: Operator | None, *, needed: bool) -> None:
-        self._stage.must_be_own("fault")
         if not self._managers:
-            raise UsageError("To use fault() from another file, mark the scenario own_cluster.")
+            self._stage.ask_for(OwnCluster(proxied=True), "fault")
         self._stage.check_health()
         self._arm(_Armed(spec, operator, needed))
 

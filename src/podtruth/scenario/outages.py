@@ -13,7 +13,7 @@ from podtruth.clusters.terms import LackingError
 from podtruth.errors import PodtruthError
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Fault, Upgrade
 from podtruth.observe.pulse import answered_since
-from podtruth.scenario.stage import Stage
+from podtruth.scenario.stage import OwnCluster, Stage
 from podtruth.waiting import wait_until
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def upgrade(stage: Stage, wish: str | None) -> None:
     """In the order that Kubernetes supports. The simulated kubelets stay as they are."""
     if not (wish := wish or stage.header.cluster.upgrade_to):
         raise LackingError("it upgrades the control plane; name the release with --upgrade-to")
-    stage.must_be_own("upgrade")
+    if not stage.own_cluster:
+        stage.ask_for(OwnCluster(proxied=False), "upgrade")
     from podtruth.clusters.embedded.programs import upgrade_programs  # with the downloads
 
     programs = upgrade_programs(str(stage.replay().version), wish, Console(quiet=True))

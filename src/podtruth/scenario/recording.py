@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from podtruth.api.client import Api, ApiError
-from podtruth.clusters import controller_manager
+from podtruth.clusters import audit, controller_manager
 from podtruth.clusters.interface import Cluster, secrets_file
 from podtruth.clusters.namespaces import Namespace
 from podtruth.clusters.terms import Terms
@@ -15,6 +17,7 @@ from podtruth.errors import PodtruthError
 from podtruth.history.file import HistoryWriter
 from podtruth.history.records import Abort, Header, History
 from podtruth.history.replay import Replay
+from podtruth.observe.audit import Auditor
 from podtruth.observe.pulse import Pulse
 from podtruth.observe.recorder import Recorder
 from podtruth.observe.secrets import Secrets
@@ -23,7 +26,7 @@ from podtruth.scenario.claims import Claim
 from podtruth.scenario.cleanup import delete_claims, delete_created, wait_until_empty
 from podtruth.scenario.controllers import settled
 from podtruth.scenario.faults import Faults
-from podtruth.scenario.stage import Halt, Stage
+from podtruth.scenario.stage import Halt, OwnCluster, Stage
 from podtruth.scenario.verbs import Scenario
 from podtruth.text import one_line
 from podtruth.waiting import wait_until
@@ -38,11 +41,13 @@ class Recording:
     ) -> None:
         self._api = Api(cluster.kubeconfig, cluster.context)
         self.secrets = Secrets(secrets_file(Path(cluster.state_dir)))
+        header = replace(header, audited=audit.is_kept(Path(cluster.state_dir)))
         self._recorder = Recorder(self._api, HistoryWriter(history, header), self.secrets)
         self._stage = Stage(cluster, terms, self._api, self._recorder)
         self._namespace = Namespace(self._api, self._stage.ledger, header.namespace)
         self._claims: list[Claim] = []
         self._pulse: Pulse | None = None
+        self._auditor: Auditor | None = None
         self._recording = False
         self.faults = Faults(self._stage)
         self.scenario = Scenario(self._stage, folder, self._claims, self.faults)
@@ -51,12 +56,19 @@ class Recording:
         self._stage.alone = alone
         self._stage.check_health()
         self._pulse = Pulse(self._recorder, self._stage.cluster)
+        if self._stage.header.audited:
+            self._auditor = Auditor(self._recorder, self._api, Path(self._stage.cluster.state_dir))
         if self._stage.terms.namespace:
             wait_until_empty(self._api, self._namespace.name, self._stage.steering.patience)
         else:
             self._namespace.create()
         self._recorder.start()
         self._recording = True
+
+    @property
+    def wanted(self) -> OwnCluster | None:
+        """The control plane that a verb asked for, if the scenario does not have it."""
+        return self._stage.wanted
 
     def abort(self, cause: Literal["assertion", "skip", "error"], reason: str) -> None:
         self._stage.record(Abort(self._stage.now(), cause, one_line(self.secrets.redact(reason))))
@@ -84,6 +96,8 @@ class Recording:
                         self.faults.finish(completed=completed)
                         self._stage.settle()
                 end = self._recorder.drain()
+                if self._auditor:
+                    self._auditor.drain(end)
                 if self._stage.crashed_at is not None:
                     end = self._stage.crashed_at  # after that there was no controller to judge
                 self._evaluate_claims(end, completed)
@@ -138,4 +152,6 @@ class Recording:
     def _stop(self, end: float | None) -> None:
         if self._pulse:
             self._pulse.stop()
+        if self._auditor:
+            self._auditor.stop()
         self._recorder.stop(end)

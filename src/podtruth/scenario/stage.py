@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from msgspec.structs import replace
 from tenacity import Retrying, retry_if_not_result, wait_fixed
@@ -13,7 +13,7 @@ from podtruth.clusters.interface import Cluster
 from podtruth.clusters.ledger import Ledger
 from podtruth.clusters.restarts import restarts
 from podtruth.clusters.terms import LackingError, Terms
-from podtruth.errors import PodtruthError, UsageError
+from podtruth.errors import PodtruthError
 from podtruth.history.objects import Object
 from podtruth.history.records import Action, Crash, Fault, Record, Subject, Wait
 from podtruth.history.replay import Replay
@@ -41,6 +41,12 @@ class Halt(BaseException):
     """Ends a scenario's body. The reason is in the history, and no `except Exception` hides it."""
 
 
+class OwnCluster(NamedTuple):
+    """A control plane for one scenario alone."""
+
+    proxied: bool  # for faults
+
+
 class Stage:
     def __init__(self, cluster: Cluster, terms: Terms, api: Api, recorder: Recorder) -> None:
         self.cluster, self.terms, self.api, self.recorder = cluster, terms, api, recorder
@@ -58,6 +64,7 @@ class Stage:
         self.created: dict[Subject, str] = {}  # and where
         self.operators: list[Operator] = []
         self.own_cluster = self.given_fault = False
+        self.wanted: OwnCluster | None = None
         self.before_step: Callable[[str, Subject], None] = lambda *_: None
         self.disturbed: list[Fault] = []  # the faults that are under way
         self._calmed = 0.0
@@ -83,11 +90,15 @@ class Stage:
         """No wait runs out on a controller while a fault holds it up."""
         return self.now() if self.disturbed else self._calmed
 
-    def must_be_own(self, verb: str) -> None:
+    def ask_for(self, wanted: OwnCluster, verb: str) -> NoReturn:
+        """End the scenario's body, so that its runner starts it again on such a control plane.
+
+        The runner goes by `wanted`, so it makes no difference if the body catches the error.
+        """
         if self.cluster.provider != "embedded":
             raise LackingError(f"{verb}() needs the embedded provider")
-        if not self.own_cluster:
-            raise UsageError(f"To use {verb}() from another file, mark the scenario own_cluster.")
+        self.wanted = wanted
+        raise PodtruthError(f"{verb}() needs a control plane of its own")
 
     def must_read(self, *kinds: str) -> None:
         for kind in kinds:

@@ -28,11 +28,10 @@ from podtruth.report.wording import verdict_text
 from podtruth.results.evidence import draw, judged
 from podtruth.rules import RULES
 from podtruth.scenario.recording import Recording
-from podtruth.scenario.stage import Halt
+from podtruth.scenario.stage import Halt, OwnCluster
 from podtruth.scenario.verbs import Scenario
 from podtruth.session.allure import ScenarioLogger
 from podtruth.session.fixtures import uses
-from podtruth.session.footprint import footprint
 from podtruth.session.settings import Briefing, Site
 from podtruth.session.turns import last_turn, turn
 from podtruth.text import one_line
@@ -40,6 +39,7 @@ from podtruth.versions import Version
 
 _ATTEMPTS = pytest.StashKey[list[Attempt]]()
 _RECORDING = pytest.StashKey[Recording]()
+_WANTED = pytest.StashKey[OwnCluster]()  # what a verb asked for, when the scenario last started
 _RESULT = pytest.StashKey[ScenarioResult]()
 
 
@@ -58,12 +58,21 @@ class Runner:
         self.allure = ScenarioLogger(briefing)
 
     def run(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
-        """pytest's own protocol, but an inconclusive scenario runs again, and nothing else does."""
+        """pytest's own protocol, but a scenario may run again.
+
+        It does if it was inconclusive, which is a retry. It also does if a verb found that it needs
+        a control plane of its own, and then nothing is kept of the first start.
+        """
         hooks, retries = item.ihook, self.briefing.settings.retries
         hooks.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         attempts = item.stash[_ATTEMPTS] = []
         while True:
             reports = runtestprotocol(item, log=False, nextitem=nextitem)
+            if wanted := _wanted(item):
+                item.stash[_WANTED] = wanted
+                del item.stash[_RECORDING]
+                Path(self.briefing.out, history_path(item.nodeid)).unlink(missing_ok=True)
+                continue
             result = item.stash.get(_RESULT, None)
             if not result or len(attempts) == retries or not self._worth_another_run(result):
                 break
@@ -88,27 +97,31 @@ class Runner:
             return Attempt(None, result.reasons)
         return Attempt(kept, result.reasons)
 
+    def _own_cluster(self, item: pytest.Item, fault: FaultSpec | None) -> OwnCluster | None:
+        if self.briefing.cluster.provider != "embedded":
+            if fault:
+                raise LackingError("faults need the embedded provider")
+            return None
+        if fault:
+            return OwnCluster(proxied=True)
+        if _WANTED in item.stash:
+            return item.stash[_WANTED]
+        if mark := item.get_closest_marker("own_cluster"):
+            return OwnCluster(proxied=mark.kwargs.get("faults", True))
+        return OwnCluster(proxied=False) if self.briefing.settings.own_clusters else None
+
     @contextmanager
     def _site(self, item: pytest.Item, fault: FaultSpec | None) -> Iterator[tuple[Site, bool]]:
         """Its turn on the run's cluster, or a control plane of its own; and whether it is alone."""
         briefing, folder = self.briefing, Path(self.briefing.cluster.state_dir)
         again = bool(item.stash.get(_ATTEMPTS, ()))
-        verbs = set() if briefing.cluster.provider != "embedded" else footprint(item).verbs
-        mark = (
-            item.get_closest_marker("own_cluster")
-            if briefing.cluster.provider == "embedded"
-            else None
-        )
-        faulty = bool(fault or "fault" in verbs or (mark and mark.kwargs.get("faults", True)))
-        if fault and briefing.cluster.provider != "embedded":
-            raise LackingError("faults need the embedded provider")
-        if faulty or mark or "upgrade" in verbs or briefing.settings.own_clusters:
+        if own := self._own_cluster(item, fault):
             from podtruth.session.own_cluster import own_cluster, seat  # with the providers
 
             with (
                 turn(folder, alone=again),
                 seat(folder),
-                own_cluster(briefing, proxied=faulty) as site,
+                own_cluster(briefing, proxied=own.proxied) as site,
             ):
                 yield site, True
             return
@@ -160,6 +173,8 @@ class Runner:
             yield
         except (Exception, Halt, pytest.fail.Exception, pytest.skip.Exception) as raised:
             error = raised
+        if _wanted(item):
+            return None  # it starts again, and this report is dropped
         result = self._conclude(item, error)
         text = verdict_text(result, self.briefing.info)
         if result.verdict == "inconclusive":
@@ -177,6 +192,8 @@ class Runner:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if _wanted(item):
+            return report
         error = call.excinfo.value if call.excinfo else None
         if call.when == "setup" and error and uses(item, "scenario"):
             self._conclude(item, error)
@@ -268,6 +285,12 @@ def end_with_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, name="parent watch", daemon=True).start()
+
+
+def _wanted(item: pytest.Item) -> OwnCluster | None:
+    """A verb in a fixture's teardown comes too late: by then the scenario has its verdict."""
+    recording = item.stash.get(_RECORDING, None)
+    return recording.wanted if recording and _RESULT not in item.stash else None
 
 
 def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ...]:

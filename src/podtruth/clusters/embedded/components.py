@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from podtruth.clusters import audit
 from podtruth.clusters.embedded.pki import CLUSTER_AUTHORITY, Authority, Credential, signing_key
 from podtruth.clusters.embedded.ports import LOOPBACK
 from podtruth.clusters.embedded.protocol import Launch, Program
@@ -31,6 +32,8 @@ class Components:
         # With one authority for both, any client of the API server could write to etcd.
         self._etcd_authority = Authority(self._pki, "etcd-ca")
         self._token_key = signing_key(self._pki / "service-accounts.key")
+        policy = write_private(state.path / "audit-policy.json", audit.POLICY.encode())
+        self._audit_flags = audit.server_flags(str(policy), str(audit.create_log(state.path)))
         administrator = self._authority.issue("podtruth", group=ADMINISTRATORS)
         self._write_kubeconfig(state.kubeconfig, administrator)
 
@@ -95,6 +98,7 @@ class Components:
             f"--service-account-signing-key-file={self._token_key}",
             "--service-cluster-ip-range=10.96.0.0/16",
             "--allow-privileged",
+            *(f"--{name}={value}" for name, value in self._audit_flags.items()),
             *self._before("kube-apiserver", Version(1, 20), "--insecure-port=0"),
         ]
 
