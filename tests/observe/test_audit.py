@@ -25,11 +25,12 @@ def test_rollouts(scenario):
         workload.wait_for_pods(total=1, ready=1, old=0)
 
 def test_others(scenario):
+    scenario.never(lambda state: len(state.pods) > 4, "a fifth pod")
     for name in ("deleted", "evicted", "collected", "spared"):
         scenario.pod(name, labels={"name": name}).wait_until_running()
     pods, dry = path_of("Pod", scenario.namespace), {"dryRun": ["All"]}
     def evict(name, **more):
-        body = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}}
+        body = {"apiVersion": "policy/v1beta1", "kind": "Eviction", "metadata": {"name": name}}
         api.create(f"{pods}/{name}/eviction", body | more)
     with Api(scenario.kubeconfig) as api:
         api.request("DELETE", f"{pods}/spared", query={"dryRun": "All"})

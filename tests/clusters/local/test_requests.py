@@ -9,7 +9,7 @@ from rich.console import Console
 from podtruth.clusters.interface import ClusterRequest
 from podtruth.clusters.kind.images import kind_needed_by, node_image
 from podtruth.clusters.kind.provider import kind_config
-from podtruth.clusters.minikube.flags import VARIABLE, start_flags
+from podtruth.clusters.minikube.flags import VARIABLE, allow_auditing, start_flags
 from podtruth.clusters.providers import provider_for
 from podtruth.errors import PodtruthError, UsageError
 
@@ -31,6 +31,19 @@ def test_a_kind_cluster_is_one_control_plane_on_loopback_and_workers(nodes):
     roles = [node["role"] for node in config["nodes"]]
     assert roles == ["control-plane"] + ["worker"] * (nodes - 1)
     assert config["networking"]["apiServerAddress"] == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    ("flags", "allowed"),
+    [
+        ("--driver=docker --cni=none", True),
+        ("--driver=none", False),
+        ("--driver none", False),
+        ("--extra-config=apiserver.audit-log-path=-", False),
+    ],
+)
+def test_minikube_is_audited_unless_the_user_s_flags_are_in_the_way(flags, allowed):
+    assert allow_auditing(flags.split()) == allowed
 
 
 def test_without_an_engine_the_error_says_what_to_install(clusters):

@@ -9,6 +9,7 @@ import yaml
 
 from podtruth.clusters.binaries.packages import install
 from podtruth.clusters.kind.images import kind_needed_by, node_image
+from podtruth.clusters.local.audit import server_flags
 from podtruth.clusters.local.commands import run
 from podtruth.clusters.local.engine import CHOICE, TRANSFER_SECONDS, find_engine
 from podtruth.clusters.local.programs import PACKAGES, program
@@ -17,6 +18,8 @@ from podtruth.clusters.state import Command, StateDir, write_private
 from podtruth.errors import PodtruthError
 from podtruth.shipped import shipped
 from podtruth.versions import Version
+
+AUDIT_POLICY = "/etc/kubernetes/pki/podtruth-audit-policy.json"  # a folder that the server mounts
 
 
 class KindProvider(LocalProvider):
@@ -38,13 +41,17 @@ class KindProvider(LocalProvider):
                 )
             self._kind = str(installed.bin_dir / "kind")
         self._config = kind_config(self._request.nodes, self._request.feature_gates)
+        self._audit_policy = AUDIT_POLICY
         return self._engine.name, self._image, self._config
 
     def _creation(self, state: StateDir) -> Command:
-        config = write_private(state.path / "kind.yaml", self._config.encode())
+        config = write_private(state.path / "kind.yaml", (self._config + _auditing()).encode())
         helper = (sys.executable, "-P", "-m", "podtruth.clusters.kind.create")
         cluster = (state.name, str(state.kubeconfig), self._image, str(config))
         return self._command(state, *helper, *cluster, self._kind, self._kubectl)
+
+    def _control_plane(self, state: StateDir) -> str:
+        return f"{state.name}-control-plane"
 
     def _working_directory(self, state: StateDir) -> Path:
         return state.path  # for the folder that KindCluster makes
@@ -70,7 +77,7 @@ class KindProvider(LocalProvider):
                 run(command, seconds=TRANSFER_SECONDS, stdin=file)
 
     def _shell(self, state: StateDir, node: str, script: str) -> Command:
-        return self._engine.command("exec", node, "sh", "-c", script)
+        return self._engine.command("exec", "--interactive", node, "sh", "-c", script)
 
     def _command(self, state: StateDir, *arguments: str) -> Command:
         return Command(arguments, {CHOICE: self._engine.name, "KUBECONFIG": str(state.kubeconfig)})
@@ -88,6 +95,19 @@ def kind_config(nodes: int, gates: dict[str, bool] | None = None) -> str:
     if gates:
         config["featureGates"] = gates
     return yaml.safe_dump(config)
+
+
+def _auditing() -> str:
+    """kind applies the patch whose version it writes for kubeadm, and ignores the other."""
+    patches = [
+        {
+            "apiVersion": f"kubeadm.k8s.io/{version}",
+            "kind": "ClusterConfiguration",
+            "apiServer": {"extraArgs": server_flags(AUDIT_POLICY)},
+        }
+        for version in ("v1beta2", "v1beta3")
+    ]
+    return yaml.safe_dump({"kubeadmConfigPatches": [yaml.safe_dump(patch) for patch in patches]})
 
 
 def require_pytest_kind() -> None:

@@ -3,6 +3,8 @@
 import shlex
 import shutil
 from abc import ABC, abstractmethod
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -10,6 +12,7 @@ from rich.console import Console
 from podtruth.api.client import Api
 from podtruth.clusters.binaries.cache import cache_errors
 from podtruth.clusters.interface import Cluster, ClusterRequest, failure_file
+from podtruth.clusters.local.audit import Relay, Shell, delivering_policy
 from podtruth.clusters.local.commands import CommandError, run
 from podtruth.clusters.local.logs import save_node_logs
 from podtruth.clusters.local.monitor import Monitor
@@ -31,6 +34,9 @@ class LocalProvider(ABC):
         self._request, self._console = request, console
         self._state: StateDir | None = None
         self._monitor: Monitor | None = None
+        self._relay: Relay | None = None
+        # Where the API server is told to find its audit policy, on its node. None: it keeps no log.
+        self._audit_policy: str | None = None
         self._nodes: list[str] = []
         self._borrowed = False
         self._kubectl = "kubectl"
@@ -55,6 +61,10 @@ class LocalProvider(ABC):
     def _shell(self, state: StateDir, node: str, script: str) -> Command:
         """The command that runs a script as root on a node."""
 
+    @abstractmethod
+    def _control_plane(self, state: StateDir) -> str:
+        """The name of the node that runs the API server."""
+
     def _working_directory(self, state: StateDir) -> Path | None:
         """Where the creation runs. By default the user's own, since flags may name files."""
         return None
@@ -72,6 +82,7 @@ class LocalProvider(ABC):
                 with Api(state.kubeconfig) as api:
                     version = self._checked_version(api)
                     self._nodes = await_nodes(api, self._request.nodes)
+                    self._relay_audit_log(state, api)
                 self._load_images(state)
             self._monitor = Monitor(state, self._nodes)
         except BaseException:
@@ -98,6 +109,7 @@ class LocalProvider(ABC):
     def stop(self) -> None:
         if self._monitor:
             self._monitor.stop()
+        self._stop_relay()
         if state := self._state:
             if self._borrowed and not failure_file(state.path).exists():
                 state.update(borrower=None)
@@ -110,6 +122,7 @@ class LocalProvider(ABC):
         if not (self._monitor and (state := self._state)):
             raise PodtruthError("The cluster cannot be kept, because it is not running.")
         self._monitor.stop()
+        self._stop_relay()
         with cache_errors():
             state.update(kept=True, borrower=None)
         self._state = None  # another run may take it from here on
@@ -144,20 +157,40 @@ class LocalProvider(ABC):
         state = self._state = StateDir.create(self.name)
         state.update(shape=shape, teardown=self._teardown(state))
         self._say(f"Starting the {self.name} cluster {state.name}, which takes a minute or more")
+        policy, shell = self._audit_policy, self._control_plane_shell(state)
         try:
-            run(
-                self._creation(state),
-                seconds=CREATE_SECONDS,
-                log=state.log(self.name),
-                cwd=self._working_directory(state),
-                on_start=lambda pid: state.update(creator=ProcessId.of(pid)),
-            )
+            with delivering_policy(shell, policy) if policy else nullcontext():
+                run(
+                    self._creation(state),
+                    seconds=CREATE_SECONDS,
+                    log=state.log(self.name),
+                    cwd=self._working_directory(state),
+                    on_start=lambda pid: state.update(creator=ProcessId.of(pid)),
+                )
         except CommandError as error:
             raise PodtruthError(
                 f"{self.name} could not start the cluster. Check the options, `podtruth doctor`, "
                 f"and that there are 2 GB of memory to spare. It said:\n{error}"
             ) from error
         return state
+
+    def _control_plane_shell(self, state: StateDir) -> Shell:
+        return partial(self._shell, state, self._control_plane(state))
+
+    def _relay_audit_log(self, state: StateDir, api: Api) -> None:
+        if not self._audit_policy:
+            return
+        self._relay = Relay(self._control_plane_shell(state), state.path)
+        if not self._relay.works(api):
+            self._stop_relay()
+            self._say(
+                "The audit log cannot be followed, so histories will not say who deleted a pod."
+            )
+
+    def _stop_relay(self) -> None:
+        if self._relay:
+            self._relay.stop()
+            self._relay = None
 
     def _checked_version(self, api: Api) -> str:
         version = str(api.get("/version")["gitVersion"]).removeprefix("v")

@@ -17,6 +17,13 @@ _RESERVED = {
 }
 
 
+def allow_auditing(flags: list[str]) -> bool:
+    """Not if the user has an audit log of their own, or the node is this machine, with no ssh."""
+    return not any(
+        "apiserver.audit-" in flag or re.fullmatch("(.*driver=|-d=?)?none", flag) for flag in flags
+    )
+
+
 def start_flags(request: ClusterRequest) -> list[str]:
     """Of two flags with one name minikube takes the later, so the most deliberate come last."""
     try:

@@ -4,12 +4,15 @@ import os
 import shlex
 from pathlib import Path
 
+from podtruth.clusters.local.audit import server_flags
 from podtruth.clusters.local.commands import CommandError, run
 from podtruth.clusters.local.engine import ENGINES, TRANSFER_SECONDS, NoEngineError, find_engine
 from podtruth.clusters.local.programs import program
 from podtruth.clusters.local.provider import LocalProvider
-from podtruth.clusters.minikube.flags import start_flags
+from podtruth.clusters.minikube.flags import allow_auditing, start_flags
 from podtruth.clusters.state import Command, StateDir
+
+AUDIT_POLICY = "/var/lib/minikube/certs/podtruth-audit-policy.json"  # which the server mounts
 
 
 class MinikubeProvider(LocalProvider):
@@ -21,12 +24,18 @@ class MinikubeProvider(LocalProvider):
         self._engine = find_engine(driver) if driver in ENGINES else None
         self._minikube = str(program("minikube", self._console))
         self._home = str(Path(os.environ.get("MINIKUBE_HOME") or Path.home()).absolute())
+        self._audit_policy = AUDIT_POLICY if allow_auditing(self._flags) else None
         return self._home, *self._flags
 
     def _creation(self, state: StateDir) -> Command:
         # With its certificates inside, the kubeconfig can be copied like any other provider's.
         ours = (f"--nodes={self._request.nodes}", "--embed-certs", "--interactive=false")
-        return self._command(state, "start", *ours, *self._flags)
+        audit = server_flags(self._audit_policy) if self._audit_policy else {}
+        auditing = (f"--extra-config=apiserver.{name}={value}" for name, value in audit.items())
+        return self._command(state, "start", *ours, *auditing, *self._flags)
+
+    def _control_plane(self, state: StateDir) -> str:
+        return state.name
 
     def _teardown(self, state: StateDir) -> tuple[Command, ...]:
         return (self._command(state, "delete"),)
