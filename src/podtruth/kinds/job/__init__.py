@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from podtruth.history.objects import Pod
+from podtruth.history.objects import JOB_TRACKING, Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
 from podtruth.kinds.job import fates
@@ -74,7 +74,7 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
     }
     if not replay.saw_creation(owner):
         for field, total in totals.items():  # pods that went before we looked are in it too
-            unseen = Steps.constant(owner.first.reported(field))
+            unseen = Steps.constant(_counted_and_gone(owner, replay, field, total))
             total.steps = combine(
                 lambda n, more: Between(n.low, n.high + more), total.steps, unseen
             )
@@ -118,6 +118,20 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
     unknown = owner.state.map(lambda job: owner.first.finished or bool(job and job.deleting))
     undefined_while(unknown, totals.values())
     return truths | totals
+
+
+def _counted_and_gone(owner: Life[Job], replay: Replay, field: str, total: Truth) -> int:
+    """The most pods that a total can hold from before we looked, besides those that are in sight.
+
+    A pod that has ended and lost its finalizer is in the total, or will be with the next write.
+    Counting it twice would put the Job past its limit, or at its end, and then it owes nothing.
+    """
+    said = owner.first.reported(field)
+    pods = (life.state.at(replay.start) for life in replay.dependents(owner, Pod))
+    if any(pod and not pod.active and JOB_TRACKING in pod.finalizers for pod in pods):
+        return said
+    settled = owner.as_of(replay.lag(owner).due(replay.start)).reported(field)
+    return min(said, max(settled - total.steps.at(replay.start).low, 0))
 
 
 def _graces(replay: Replay) -> list[Grace]:
@@ -238,7 +252,7 @@ def _owes(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> OwedSt
     if have >= (wanted := min(allowed, left)):
         return None
     failed = [moment for moment in fates.failure_times(owner, replay) if moment <= t]
-    pause = backoff(len(failed) + owner.first.reported("failed"))
+    pause = backoff(max(len(failed), now["failed"].high))
     if job.failure_policy and not replay.saw_creation(owner):
         pause = MAX_BACKOFF  # nothing tells of the failures that it ignored
     changed = max([replay.start, *(m for pod in pods if (m := _ended(pod, replay)) <= t), *failed])
