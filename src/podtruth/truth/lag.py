@@ -45,6 +45,7 @@ LAGS_FOR_A_STEP = 3
 # A timer for minReadySeconds is set one second late, since timestamps have whole seconds
 # (updatePod in replica_set.go, and the same in the other controllers).
 TIMER_ROUNDING = 1.0
+_ROUNDING = 1e-9  # what floats may leave of a bound that is used up
 
 
 class Cause(StrEnum):
@@ -83,6 +84,11 @@ class Grace(NamedTuple):
     bound: float = FOREVER
     ages: bool = False  # afterwards, the controller may still act on the cache that it had before
     controller: str = ""  # where several are involved, each has its own bound
+
+    @property
+    def account(self) -> tuple[Cause, str]:
+        """The graces that have the same one share their bound."""
+        return self.cause, self.controller
 
 
 def always(cause: Cause, seconds: float) -> Grace:
@@ -169,6 +175,48 @@ class Lag:
         return _Stopwatch([g._replace(start=-g.end, end=-g.start) for g in self.graces if g.ages])
 
 
+class _Spending:
+    """What one run of a stopwatch has used of each cause's bound.
+
+    Where two causes overlap, either can pay for that time. If the one that paid runs out later, the
+    other takes its payment over. Or else one more grace could bring a deadline forward, by using up
+    a bound on time that was covered anyway.
+    """
+
+    def __init__(self) -> None:
+        self._used: dict[tuple[Cause, str], float] = defaultdict(float)
+        # The payments of each that another could have made: their seconds, and who else could.
+        self._shared: dict[tuple[Cause, str], list[tuple[float, list[Grace]]]] = defaultdict(list)
+
+    def take(self, grace: Grace, wanted: float, in_force: list[Grace]) -> tuple[float, Grace]:
+        """As many of the wanted seconds as this grace has left."""
+        if grace.bound == FOREVER:
+            return wanted, grace
+        seconds = min(wanted, grace.bound - self._used[grace.account])
+        if seconds < _ROUNDING and seconds < wanted:
+            return 0, grace
+        self._used[grace.account] += seconds
+        self._note(grace, seconds, in_force)
+        return seconds, grace
+
+    def take_back(self, grace: Grace, wanted: float, in_force: list[Grace]) -> tuple[float, Grace]:
+        """The same for one that has run out, and the grace that pays in its place."""
+        payments = self._shared[grace.account]
+        while payments and self._used[grace.account] <= grace.bound + _ROUNDING:
+            paid, others = payments.pop()
+            for other in others:
+                if seconds := self.take(other, min(wanted, paid), [])[0]:
+                    if paid - seconds > _ROUNDING:
+                        payments.append((paid - seconds, others))
+                    self._note(grace, seconds, in_force)
+                    return seconds, other
+        return 0, grace
+
+    def _note(self, grace: Grace, seconds: float, in_force: list[Grace]) -> None:
+        if others := [other for other in in_force if other.account != grace.account]:
+            self._shared[grace.account].append((seconds, others))
+
+
 class _Stopwatch:
     def __init__(self, graces: list[Grace]) -> None:
         """Time is cut at every start and end of a grace, and each piece lists those in force."""
@@ -182,19 +230,21 @@ class _Stopwatch:
 
     def stops(self, start: float, end: float) -> Iterator[tuple[float, float, Grace]]:
         """Each (from, until, grace) in which a stopwatch that was started at `start` stands."""
-        used: dict[tuple[Cause, str], float] = defaultdict(float)
+        spending = _Spending()
         for index in range(max(bisect_right(self._edges, start) - 1, 0), len(self._in_force)):
             t, until = max(self._edges[index], start), min(self._edges[index + 1], end)
             if t >= end:
                 return
-            for grace in self._in_force[index]:
-                account = grace.cause, grace.controller
-                left = FOREVER if grace.bound == FOREVER else grace.bound - used[account]
-                if left > 0 and t < until:
-                    stop = min(until, t + left)
-                    yield t, stop, grace
-                    used[account] += stop - t
-                    t = stop
+            in_force = self._in_force[index]
+            for take in (spending.take, spending.take_back):
+                for grace in in_force:
+                    while t < until:
+                        seconds, paid_by = take(grace, until - t, in_force)
+                        if not seconds:
+                            break
+                        stop = until if seconds >= until - t else t + seconds
+                        yield t, stop, paid_by
+                        t = stop
 
     def moment_at(self, start: float, reading: float) -> float:
         """When a stopwatch that was started at `start` shows so many seconds."""
