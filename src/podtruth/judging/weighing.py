@@ -30,7 +30,8 @@ from podtruth.judging.health import Health
 from podtruth.judging.questions import open_questions
 from podtruth.judging.reasons import Code, Reason
 from podtruth.judging.result import Granted
-from podtruth.known.accounts import Accounts, Book, applicable
+from podtruth.known.accounts import Accounts, applicable
+from podtruth.known.carrying import FORGOTTEN, Book
 from podtruth.rules import RULES, apply_rules, in_order
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding, Standing
@@ -53,12 +54,11 @@ class Weighed(NamedTuple):
     backlogs: list[Backlog]  # those that left findings undecided
     questions: list[str]  # wrong values that a watch did not follow for long enough
     graces: list[Granted]  # the long ones
-    excuses: Book  # all that were looked for
 
 
 def weigh(case: Case, health: Health, carried: Book | None = None) -> Weighed:
     """`carried` are the excuses whose causes lie before this history, in a watch's earlier part."""
-    weighed = Weighed([], dict(unjudged_items(case)), [], [], [], {})
+    weighed = Weighed([], dict(unjudged_items(case)), [], [], [])
     findings: list[Finding] = []
     for era in (all_eras := eras(case.replay)):
         readings = []
@@ -97,7 +97,6 @@ class _Scales:
     def _weigh(self, part: Case, found: list[Finding]) -> list[Finding]:
         accounts, lives = Accounts(part, self._bugs, self._carried), part.replay.lives
         strict = [replace(finding, standing=accounts.explain(finding)) for finding in found]
-        self._weighed.excuses.update(accounts.book)
 
         suspects = [lives[uid] for uid in dict.fromkeys(f.uid for f in found) if uid in lives]
         slower = part.only(suspects, covers_history=part.covers_history)
@@ -164,12 +163,15 @@ def _confirmed(findings: list[Finding]) -> list[Finding]:
     """If a bug is confirmed on an object, treat its undecided findings there as that bug.
 
     These are the ones that it explains in full with no help from any delay. They are that bug or
-    they are nothing, and the verdict is the same either way.
+    they are nothing, and the verdict is the same either way. That does not hold where a watch has
+    forgotten the cause: such a finding may be a new one.
     """
     confirmed = {(f.uid, f.bug) for f in findings if f.standing.name == "known"}
     return [
         replace(f, standing=replace(f.standing, name="known", reason=None))
-        if f.standing.name == "undecided" and (f.uid, f.bug) in confirmed
+        if f.standing.name == "undecided"
+        and (f.uid, f.bug) in confirmed
+        and f.standing.reason != FORGOTTEN
         else f
         for f in findings
     ]

@@ -15,15 +15,14 @@ No delay is passed in. A slower controller is a case with other graces, and has 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import Any
 
-from podtruth.history.objects import Object, Workload
+from podtruth.history.objects import Object
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, TICK, Steps, combine, without_repeats
-from podtruth.judging.reasons import Code, Reason
+from podtruth.judging.reasons import Reason
 from podtruth.kinds import KINDS
+from podtruth.known.carrying import Book, excuses_of
 from podtruth.known.catalogue import catalogue
-from podtruth.known.causes.wakes import next_wake
 from podtruth.known.entry import Bug, Excuse, Symptom
 from podtruth.known.own import own_entries
 from podtruth.rules import RULES, stale
@@ -35,16 +34,7 @@ from podtruth.truth.counting import Between, Truth
 
 # A write that mixes caches is tried against this many of the values that it may have meant.
 _MEANT = 5
-_FORGOTTEN = Reason(
-    Code.CAUSE_FORGOTTEN,
-    "a known bug explained a wrong value at first, and the watch no longer holds its cause, so it "
-    "cannot tell whether that still does",
-)
 _PREFERENCE = {"by-design": 0, "reported": 1, "unreported": 2}
-
-
-# The excuses that were found, by the bug's id and the object's UID.
-Book = dict[tuple[str, str], list[Excuse]]
 
 
 def applicable(replay: Replay) -> list[Bug]:
@@ -62,7 +52,6 @@ class Accounts:
         self._found: dict[tuple[Bug, str], list[Excuse]] = {}
         self._left_over: dict[object, list[Finding]] = {}
         self._spent: Counter[object] = Counter()
-        self.book: Book = {}
 
     def explain(self, finding: Finding) -> Standing:
         if (owner := self._case.replay.lives.get(finding.uid)) is None:
@@ -199,11 +188,7 @@ class Accounts:
 
     def _excuses(self, bug: Bug, owner: Life[Object]) -> list[Excuse]:
         if (bug, owner.uid) not in self._found:
-            found = bug.excuses(self._case, owner) if bug.excuses else ()
-            found = [e for e in found if e.amount > 0 and e.start <= e.end]
-            if carried := self._carried.get((bug.id, owner.uid)):
-                found += _carried_over(carried, found, self._case, owner)
-            self._found[bug, owner.uid] = self.book[bug.id, owner.uid] = found
+            self._found[bug, owner.uid] = excuses_of(bug, self._case, owner, self._carried)
         return self._found[bug, owner.uid]
 
 
@@ -212,30 +197,6 @@ def _standing(bugs: Sequence[Bug], doubt: Reason | None) -> Standing:
     if doubt:
         return Standing("undecided", ids, link, doubt)
     return Standing("pitfall" if all(bug.pitfall for bug in bugs) else "known", ids, link)
-
-
-def _carried_over(
-    carried: list[Excuse], found: list[Excuse], case: Case, owner: Life[Any]
-) -> list[Excuse]:
-    """What is left of the excuses that a watch found before it let go of their causes.
-
-    An excuse was worked out from the history up to then, so it does not know what would end it
-    later. Nothing can, until the controller syncs the object again: until then it holds. After that
-    it may or may not, and can only leave a finding undecided. If the cause is still in sight, the
-    excuses that were found afresh take over.
-    """
-    woken = FOREVER
-    if isinstance(owner.first, Workload):
-        woken = next_wake(case, owner, case.replay.start)
-    afresh = min((e.start for e in found if not e.doubt), default=FOREVER) - TICK
-    left = []
-    for excuse in carried:
-        end = min(excuse.end, afresh)
-        left.append(excuse._replace(end=min(end, woken)))
-        left.append(
-            excuse._replace(start=max(excuse.start, woken + TICK), end=end, doubt=_FORGOTTEN)
-        )
-    return [excuse for excuse in left if excuse.start <= excuse.end]
 
 
 def _slack(excuses: Sequence[Excuse]) -> Steps[int]:

@@ -1,12 +1,13 @@
 """All that a watch has found, over windows that forget.
 
 Each look at a namespace replaces the last. Before its window is cut, the findings that are over are
-archived. Those that are open are carried over the cut, with the excuses that explained them. Their
-standing is not carried: each later look has to earn it again from those excuses.
+archived. Those that are open are carried over the cut. Their standing is not: each later look has
+to earn it again, from the excuses that were carried over too (known/carrying.py).
 """
 
 import copy
 from collections import defaultdict
+from collections.abc import Callable
 from heapq import nlargest
 from operator import attrgetter
 from typing import NamedTuple
@@ -16,15 +17,17 @@ from msgspec.structs import replace
 from podtruth.history.records import Backlog
 from podtruth.history.steps import FOREVER
 from podtruth.judging.coverage import Coverage
+from podtruth.judging.reasons import Code
 from podtruth.judging.result import Granted
 from podtruth.judging.verdict import MAX_GRACES
 from podtruth.judging.weighing import Weighed, gravity
-from podtruth.known.accounts import Book
 from podtruth.rules import in_order
 from podtruth.rules.finding import Finding
 
 # A finding that comes back more often than this, in the same field of the same object, is counted.
 MAX_REPEATS = 10
+# So is one that has been archived this often in all the objects of its kind, which come and go.
+MAX_ALIKE = 200
 
 Key = tuple[str, str, str | None]
 
@@ -46,7 +49,6 @@ class Ledger:
         self.looks: dict[str, Look] = {}
         self._cuts: dict[str, float] = {}  # up to when each namespace's findings were archived
         self._carried: dict[str, dict[Key, Finding]] = {}  # those that were open then
-        self.excuses: dict[str, Book] = {}
         self._graces: list[Granted] = []
         self._closed: dict[tuple[object, ...], list[Finding]] = defaultdict(list)
         self._coverage = Coverage()
@@ -64,23 +66,17 @@ class Ledger:
         look = self.looks[namespace] = Look(end, weighed._replace(findings=in_order(findings)))
         return look
 
-    def archive(self, namespace: str, before: float) -> None:
+    def archive(
+        self, namespace: str, before: float, evidence_of: Callable[[Finding], str | None]
+    ) -> None:
         """The namespace's window is about to lose what came before that moment."""
         look = self.looks[namespace]
         self._cuts[namespace], self._carried[namespace] = look.end, {}
         for finding in look.weighed.findings:
-            alike = (*key_of(finding), finding.bug, finding.standing.name)
             if look.is_open(finding):
                 self._carried[namespace][key_of(finding)] = finding
-            elif len(closed := self._closed[alike]) < MAX_REPEATS:
-                closed.append(finding)
             else:
-                closed[-1] = replace(closed[-1], repeats=closed[-1].repeats + 1)
-        self.excuses[namespace] = {
-            key: open_
-            for key, excuses in look.weighed.excuses.items()
-            if (open_ := [excuse for excuse in excuses if excuse.end >= before])
-        }
+                self._close(replace(finding, evidence=evidence_of(finding)))
         over = [grace for grace in look.weighed.graces if grace.start + grace.seconds < before]
         self._graces = nlargest(MAX_GRACES, self._graces + over, key=attrgetter("seconds"))
         for backlog in look.weighed.backlogs:
@@ -92,10 +88,20 @@ class Ledger:
         still = list(self._carried[namespace].values())
         self.looks[namespace] = Look(look.end, look.weighed._replace(findings=still, items=items))
 
+    def _close(self, finding: Finding) -> None:
+        alike = self._closed[
+            finding.key, finding.rule, finding.field, finding.bug, finding.standing.name
+        ]
+        own = [index for index, other in enumerate(alike) if other.uid == finding.uid]
+        if len(own) < MAX_REPEATS and len(alike) < MAX_ALIKE:
+            alike.append(finding)
+        else:
+            last = own[-1] if own else -1
+            alike[last] = replace(alike[last], repeats=alike[last].repeats + 1)
+
     def forget(self, namespace: str) -> None:
         """Nothing is left in it, and all was archived."""
         del self.looks[namespace], self._cuts[namespace], self._carried[namespace]
-        del self.excuses[namespace]
 
     def total(self) -> tuple[Weighed, Coverage]:
         coverage = copy.deepcopy(self._coverage)
@@ -108,12 +114,15 @@ class Ledger:
             questions += look.weighed.questions
             for item in look.weighed.items.values():
                 coverage.add(item)
-        return Weighed(in_order(findings), {}, backlogs, questions, graces, {}), coverage
+        return Weighed(in_order(findings), {}, backlogs, questions, graces), coverage
 
 
 def _continued(earlier: Finding, later: Finding) -> Finding:
     """One finding, from its parts before and after a cut. It is as grave as the graver of them."""
-    settled = earlier.standing.name != "undecided" and gravity(earlier) >= gravity(later)
+    # More time may settle a doubt about slowness. It cannot bring back a cause that was forgotten.
+    doubt = earlier.standing.reason
+    final = doubt is None or doubt.code is Code.CAUSE_FORGOTTEN
+    settled = final and gravity(earlier) >= gravity(later)
     kept = earlier if settled or earlier.rule != later.rule else later
     other_values = (earlier.reported, earlier.truth) != (later.reported, later.truth)
     return replace(

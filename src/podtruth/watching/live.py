@@ -15,6 +15,7 @@ from podtruth.judging.verdict import as_told, conclude, doubts
 from podtruth.judging.weighing import weigh
 from podtruth.rules.case import Case
 from podtruth.rules.finding import Finding
+from podtruth.watching.handover import Handover
 from podtruth.watching.ledger import MAX_REPEATS, Key, Ledger, Look, key_of
 from podtruth.watching.window import Windows
 
@@ -43,16 +44,15 @@ class Live:
     def __init__(self, header: Header, listener: Listener) -> None:
         self.windows, self._ledger, self._listener = Windows(header), Ledger(), listener
         self._open: dict[str, dict[Key, Finding]] = {}
-        self._closed: dict[Key, float] = {}
-        self._evidence: dict[Key, list[tuple[float, str | None]]] = defaultdict(list)
+        self._closed: dict[str, dict[Key, float]] = defaultdict(dict)
+        self._evidence: dict[str, dict[Key, list[tuple[float, str | None]]]] = defaultdict(dict)
+        self._handovers: dict[str, Handover] = defaultdict(Handover)
         self._blind: dict[Reason, None] = {}
         self._end = 0.0
 
     def round(self, now: float, *, everywhere: bool = False) -> None:
         windows, ledger = self.windows, self._ledger
         end = self._end = now if everywhere else now - IN_FLIGHT_SECONDS
-        oldest = min(windows.since.values(), default=now) - _REMEMBER_SECONDS
-        self._closed = {key: t for key, t in self._closed.items() if t > oldest}
         for namespace, moment in list(windows.changed.items()):
             judged = ledger.looks[namespace].end if namespace in ledger.looks else -FOREVER
             if everywhere or not moment + ATTENTION_SECONDS < judged > now - ATTENTION_SECONDS:
@@ -79,24 +79,29 @@ class Live:
         """On the whole watch, up to the last round."""
         shared = Case(Replay(self.windows.history(""), self._end))
         weighed, coverage = self._ledger.total()
-        findings = [replace(f, evidence=self._evidence_of(f)) for f in weighed.findings]
+        findings = [
+            replace(f, evidence=f.evidence or self._evidence_of(f)) for f in weighed.findings
+        ]
         blind = [*self._blind, *doubts(shared, Health(shared.replay))]
         return conclude(shared, weighed._replace(findings=findings), coverage, blind)
 
     def _evidence_of(self, finding: Finding) -> str | None:
-        saved = self._evidence.get(key_of(finding), ())
+        saved = self._evidence.get(finding.namespace, {}).get(key_of(finding), ())
         return next((path for start, path in reversed(saved) if start < finding.start + 1), None)
 
     def _judge(self, namespace: str, end: float) -> None:
         history = self.windows.history(namespace)
         case = Case(Replay(history, end))
-        weighed = weigh(case, Health(case.replay), self._ledger.excuses.get(namespace))
+        handover, health = self._handovers[namespace], Health(case.replay)
+        weighed = weigh(case, health, handover.excuses)
+        weighed = weighed._replace(findings=handover.with_foreseen(case, health, weighed.findings))
         look = self._ledger.enter(namespace, end, weighed)
+        closed, evidence = self._closed[namespace], self._evidence[namespace]
         before, still, new, over = self._open.pop(namespace, {}), {}, [], []
         for finding in look.weighed.findings:
             key = key_of(finding)
             # Times shift a little from one round to the next, as the clock's bounds narrow.
-            told = finding.end < self._closed.get(key, -FOREVER) + 1
+            told = finding.end < closed.get(key, -FOREVER) + 1
             if told or (finding.standing.name == "undecided" and key not in before):
                 continue
             first = before.pop(key, None)
@@ -105,12 +110,12 @@ class Live:
             if look.is_open(finding):
                 still[key] = first
             else:
-                self._closed[key] = finding.end
+                closed[key] = finding.end
                 over.append((replace(first, ending=finding.ending), finding.end))
         if new:
             history.records.append(End(end))
             for finding, path in zip(new, self._listener.opened(new, history), strict=True):
-                if len(saved := self._evidence[key_of(finding)]) < 2 * MAX_REPEATS:
+                if len(saved := evidence.setdefault(key_of(finding), [])) < 2 * MAX_REPEATS:
                     saved.append((finding.start, path))
         for first, t in (*over, *((replace(f, ending="recovered"), end) for f in before.values())):
             self._listener.closed(first, t)
@@ -128,7 +133,20 @@ class Live:
             room *= GROWTH_WHILE_OPEN
         empty = all(item.end < look.end - windows.span for item in look.weighed.items.values())
         if empty or sum(record.t > since for record in history.records) > room:
-            self._ledger.archive(namespace, look.end - windows.span)
-            windows.collapse(namespace, look.end - windows.span)
-            if namespace not in windows.changed:
-                self._ledger.forget(namespace)
+            self._cut(namespace, history, look, look.end - windows.span)
+
+    def _cut(self, namespace: str, whole: History, look: Look, before: float) -> None:
+        self._ledger.archive(namespace, before, self._evidence_of)
+        self.windows.collapse(namespace, before)
+        if namespace not in self.windows.changed:  # nothing is left in it
+            self._ledger.forget(namespace)
+            del self._closed[namespace], self._evidence[namespace], self._handovers[namespace]
+            return
+        self._handovers[namespace].cut(whole, self.windows.history(namespace), before, look)
+        still = {key_of(f) for f in look.weighed.findings if look.is_open(f)}
+        self._evidence[namespace] = {
+            key: saved for key, saved in self._evidence[namespace].items() if key in still
+        }
+        self._closed[namespace] = {
+            key: t for key, t in self._closed[namespace].items() if t > before - _REMEMBER_SECONDS
+        }
