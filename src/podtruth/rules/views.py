@@ -16,12 +16,14 @@ A write is *justified* if any of these gives its value, from caches no older tha
 Each is tried only if those before it fail, since each costs more than the last.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Sequence, Set
 from operator import itemgetter
 
 from msgspec.structs import replace
 
-from podtruth.history.objects import Object, Pod
+from podtruth.custom.lookup import kind_of
+from podtruth.history.objects import Object, Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import TICK
 from podtruth.rules.case import Case, Field
@@ -61,9 +63,13 @@ def _with_an_old_spec(case: Case, field: Field, value: int, oldest: float, t: fl
     steady = all(spec == specs[0] for spec in specs) and not kind.controller.reads_own_status
     if steady and owner.born < oldest:
         return False
-    for version in {version.generation: version for version in versions}.values():
+    latest = {version.generation: version for version in versions}.values()
+    known = _still_known(case, owner, Workload, {version.version for version in latest})
+    for version in latest:
         if not version.finished:  # or else a controller that sees it writes no more
-            truth = kind.status.truth(owner.frozen_as(version), case.replay).get(field.name)
+            if version.version not in known:
+                known[version.version] = kind.status.truth(owner.frozen_as(version), case.replay)
+            truth = known[version.version].get(field.name)
             if truth and _was_true(truth, value, oldest, t, case.replay):
                 return True
     return False
@@ -77,8 +83,23 @@ def _from_an_old_cache(case: Case, field: Field, value: int, oldest: float, t: f
     if field.meaning.timed and any(min_ready(owner).during(oldest, t)):
         caches[Pod] = case.pods(owner)
     for kind, lives in caches.items():
-        for moment in {m for life in lives for m in life.state.times if oldest < m <= t}:
-            truths = field.kind.status.truth(owner, replay.with_cache_of(kind, moment, owner))
+        changes = [(m, life) for life in lives for m in life.state.times if oldest < m <= t]
+        # A cache that only lacks the nodes that have just joined gives no count that is too high.
+        if (
+            other
+            and kind is other.kind
+            and field.name != other.refuted_by
+            and all(moment == life.born for moment, life in changes)
+            and all(value > true.high for true in field.truth.steps.during(oldest, t))
+        ):
+            continue
+        moments = {moment for moment, _ in changes}
+        known = _still_known(case, owner, kind, moments)
+        for moment in moments:
+            if moment not in known:
+                old = replay.with_cache_of(kind, moment, owner)
+                known[moment] = field.kind.status.truth(owner, old)
+            truths = known[moment]
             witness = truths[other.refuted_by] if other and kind is other.kind else None
             if witness and len(set(witness.steps.during(moment, t))) > 1:
                 continue  # it had seen newer nodes than these, or would not have made that pod
@@ -87,29 +108,56 @@ def _from_an_old_cache(case: Case, field: Field, value: int, oldest: float, t: f
     return False
 
 
+def _still_known(
+    case: Case, owner: Life[Workload], cache: type[Object], states: Set[float]
+) -> dict[float, dict[str, Truth]]:
+    """The truths that were worked out for these old states of one cache. Add the others to it.
+
+    Each takes a pass over all pods, and the next write may rest on the same states.
+    """
+    known = case.replay.remembered(_truths_by_cache, owner)[cache]
+    for state in known.keys() - states:
+        del known[state]
+    return known
+
+
+def _truths_by_cache(*_: object) -> dict[type[Object], dict[float, dict[str, Truth]]]:
+    return defaultdict(dict)
+
+
+def _adopted(owner: Life[Workload], replay: Replay) -> list[tuple[float, Life[Pod]]]:
+    """When it came to control each pod that it did not make."""
+    uid, pods = owner.uid, kind_of(owner, replay).status.pods(owner, replay)
+    return [
+        (pod.state.first(lambda p: p and p.controller == uid), pod)
+        for pod in pods
+        if pod.first.controller != uid
+    ]
+
+
 def _with_own_steps(case: Case, field: Field, oldest: float, t: float) -> set[int]:
     """The counts of each view, once the controller's later steps are put in.
 
     A pod may end while a sync adopts or creates others, and their sum was true at no one moment.
     """
-    uid = field.owner.uid
-    pods, names = case.pods(field.owner), field.truth.names
-    steps = [
-        (pod.state.first(lambda p: p and p.controller == uid), pod)
-        for pod in pods
-        if pod.first.controller != uid
-    ]
-    late = [(moment, pod) for moment, pod in steps if not pod.as_of(min(moment, t)).active]
+    names, adopted = field.truth.names, case.replay.remembered(_adopted, field.owner)
+    steps = [step for step in adopted if oldest < step[0] <= t]
+    if not (steps or field.kind.controller.counts_own_steps):
+        return set()
+    pods = case.pods(field.owner)
+    late = [(moment, pod) for moment, pod in steps if not pod.as_of(moment).active]
     if field.kind.controller.counts_own_steps:
         steps += [(pod.born, pod) for pod in pods]
-        steps += [(pod.deleted, pod) for pod in pods if case.deleters.may_be_controller(pod)]
+        deleted = (pod for pod in pods if oldest < pod.deleted <= t)
+        steps += [(pod.deleted, pod) for pod in deleted if case.deleters.may_be_controller(pod)]
     steps = sorted((step for step in steps if oldest < step[0] <= t), key=itemgetter(0))
+    counted_then = {(moment, pod) for moment, pod in steps if pod.name in names(moment)}
 
     def counts_after(moment: float, pod: Life[Pod], view: float) -> bool:
         if field.name == "terminating" and moment == pod.deleted:
             # One that has ended unseen goes at once, though its controller takes it to be stopping.
             return bool((seen := pod.state.before(view)) and seen.active)
-        return pod.name in names(moment)
+        return (moment, pod) in counted_then
 
     counts: set[int] = set()
     for view in {m for pod in pods for m in pod.state.times if oldest < m <= t} if steps else ():
