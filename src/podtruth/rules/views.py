@@ -16,8 +16,10 @@ A write is *justified* if any of these gives its value, from caches no older tha
 Each is tried only if those before it fail, since each costs more than the last.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence, Set
+from itertools import accumulate
 from operator import itemgetter
 
 from msgspec.structs import replace
@@ -25,9 +27,9 @@ from msgspec.structs import replace
 from podtruth.custom.lookup import kind_of
 from podtruth.history.objects import Object, Pod, Workload
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import TICK
+from podtruth.history.steps import FOREVER, TICK
 from podtruth.rules.case import Case, Field
-from podtruth.truth.counting import Truth
+from podtruth.truth.counting import Span, Truth
 from podtruth.truth.fields import Generation
 from podtruth.truth.pods import min_ready
 
@@ -140,7 +142,7 @@ def _with_own_steps(case: Case, field: Field, oldest: float, t: float) -> set[in
 
     A pod may end while a sync adopts or creates others, and their sum was true at no one moment.
     """
-    names, adopted = field.truth.names, case.replay.remembered(_adopted, field.owner)
+    adopted = case.replay.remembered(_adopted, field.owner)
     steps = [step for step in adopted if oldest < step[0] <= t]
     if not (steps or field.kind.controller.counts_own_steps):
         return set()
@@ -151,27 +153,57 @@ def _with_own_steps(case: Case, field: Field, oldest: float, t: float) -> set[in
         deleted = (pod for pod in pods if oldest < pod.deleted <= t)
         steps += [(pod.deleted, pod) for pod in deleted if case.deleters.may_be_controller(pod)]
     steps = sorted((step for step in steps if oldest < step[0] <= t), key=itemgetter(0))
-    counted_then = {(moment, pod) for moment, pod in steps if pod.name in names(moment)}
+    if not steps:
+        return set()
+    views = sorted({m for pod in pods for m in pod.state.times if oldest < m <= t})
+    spans = _spans_by_name(field.truth, [*(v - TICK / 2 for v in views), *(m for m, _ in steps)])
 
-    def counts_after(moment: float, pod: Life[Pod], view: float) -> bool:
-        if field.name == "terminating" and moment == pod.deleted:
+    # Up to the last step on a pod, a view counts it as that step left it. Later ones count it as
+    # they see it. So each pod counts in a few runs of views, and one pass adds those up.
+    last_steps = {pod.name: (moment, pod) for moment, pod in steps}
+    changes = [0] * (len(views) + 1)
+    for name in spans.keys() | last_steps.keys():
+        runs, own = [], spans.get(name, ())
+        moment, pod = last_steps.get(name, (-FOREVER, None))
+        seen_from = bisect_right(views, moment)
+        if pod and field.name == "terminating" and moment == pod.deleted:
             # One that has ended unseen goes at once, though its controller takes it to be stopping.
-            return bool((seen := pod.state.before(view)) and seen.active)
-        return (moment, pod) in counted_then
+            for a, b, version in pod.versions():
+                if version.active:
+                    runs.append((bisect_right(views, a), min(bisect_right(views, b), seen_from)))
+        elif any(span.start <= moment < span.end for span in own):
+            runs.append((0, seen_from))
+        for span in own:
+            first, end = (bisect_left(views, m + TICK / 2) for m in (span.start, span.end))
+            runs.append((max(first, seen_from), end))
+        reached = 0
+        for first, end in sorted(runs):
+            if (start := max(first, reached)) < end:
+                changes[start] += 1
+                changes[end] -= 1
+                reached = end
 
     counts: set[int] = set()
-    for view in {m for pod in pods for m in pod.state.times if oldest < m <= t} if steps else ():
-        counted = set(names(view - TICK / 2))
-        for moment, pod in steps:
-            if moment >= view:
-                (counted.add if counts_after(moment, pod, view) else counted.discard)(pod.name)
+    for view, counted in zip(views, accumulate(changes), strict=False):
         # An orphan that ended before the sync had adopted it was still alive in the view.
         unseen = sum(
             view <= moment <= t and _could_count(field, pod.state.before(view))
             for moment, pod in late
         )
-        counts.update(range(len(counted), len(counted) + unseen + 1))
+        counts.update(range(counted, counted + unseen + 1))
     return counts - {0}  # which is also what a field that counts no pods would give
+
+
+def _spans_by_name(truth: Truth, moments: list[float]) -> dict[str, list[Span]]:
+    """When each pod counted. A truth that is no plain count is asked about just these moments."""
+    spans = truth.spans
+    if spans is None:
+        around = TICK / 8
+        spans = [Span(t - around, t + around, name) for t in moments for name in truth.names(t)]
+    by_name = defaultdict(list)
+    for span in spans:
+        by_name[span.name].append(span)
+    return by_name
 
 
 def _could_count(field: Field, pod: Pod | None) -> bool:

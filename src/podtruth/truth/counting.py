@@ -55,6 +55,7 @@ class Truth:
     ) -> None:
         self.steps = steps
         self.names = names  # of what counted at a moment
+        self.spans: list[Span] | None = None  # behind those names, if it is a plain count
         self.sums: Steps[int] | None = None  # for a field that adds up other statuses: their total
         self.show: Callable[[int], object] = str  # the value, in its fact
         self.loose = ""  # why it is only a pair of wide bounds, if it is
@@ -101,7 +102,9 @@ def count(spans: Iterable[Span], fact: str) -> Truth:
         steps = combine(Between, lows, highs)
     else:
         steps = Steps(highs.times, list(map(exactly, highs.values)))
-    return Truth(steps, fact, lambda t: (span.name for span in kept if span.start <= t < span.end))
+    truth = Truth(steps, fact, lambda t: (s.name for s in kept if s.start <= t < s.end))
+    truth.spans = kept
+    return truth
 
 
 def weighed(spans: Iterable[tuple[float, float, Between]]) -> Steps[Between]:
