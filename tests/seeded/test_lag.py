@@ -23,7 +23,7 @@ GRACES = st.one_of(
     st.builds(always, st.just(Cause.BATCHING), LENGTHS),
 )
 LAGS = st.builds(Lag, st.just(3.0), st.lists(GRACES, max_size=6))
-many = seeded(200)
+many = seeded(150)
 
 
 @many

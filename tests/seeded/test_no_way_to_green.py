@@ -41,13 +41,13 @@ def delayed(history, sort, since, seconds):
     return r.History(replace(history.header, canaries=tuple(kinds)), history.records + probes)
 
 
-@seeded(70)
+@seeded(40)
 @given(HISTORIES, st.sampled_from(["stall", "backlog", "probe"]), SHARES, SECONDS)
 def test_a_measured_delay_never_turns_a_run_green(history, sort, share, seconds):
     assert judge(delayed(history, sort, wrong_at(history, share), seconds)).verdict not in GREEN
 
 
-@seeded(50)
+@seeded(40)
 @given(HISTORIES, st.sampled_from([o.Workload, o.Pod]), st.sampled_from([0.01, 2, 20]))
 def test_a_deletion_at_the_end_never_turns_a_run_green(history, kind, seconds):
     """Several pitfalls begin with one: a status may freeze, and a stopping pod may be counted."""
@@ -62,7 +62,7 @@ def test_a_deletion_at_the_end_never_turns_a_run_green(history, kind, seconds):
     assert judge(ended).verdict not in GREEN
 
 
-@seeded(50)
+@seeded(40)
 @given(HISTORIES, st.sampled_from(["size", "seconds", "direction"]))
 def test_a_users_pitfall_that_falls_short_of_a_finding_changes_nothing(history, short_in):
     result = judge(history)

@@ -47,7 +47,7 @@ class Model:
         elif kind == "Job":
             story.workload(Job, "it", completions=100_000, status={})
         elif kind == "Deployment":
-            story.workload(Deployment, "it", strategy="RollingUpdate")
+            story.workload(Deployment, "it", strategy="RollingUpdate", max_surge=1)
             story.workload(ReplicaSet, "rs", owner="it")
         else:
             story.workload(ReplicaSet, self.owner)
