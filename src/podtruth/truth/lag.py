@@ -32,6 +32,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
 
 from podtruth.history.records import Header
@@ -227,6 +228,15 @@ class _Stopwatch:
             first, last = (bisect_left(self._edges, t) for t in (grace.start, grace.end))
             for index in range(first, last):
                 self._in_force[index].append(grace)
+        # A large sync has thousands of graces with one bound. Then nothing needs to be shared out,
+        # and it is enough to know what a stopwatch from the first edge shows at each of the others.
+        self._bound = graces[0].bound if graces else 0
+        self._readings: list[float] = []
+        alike = len({(grace.account, grace.bound) for grace in graces}) == 1
+        if alike and self._edges[-1] - self._edges[0] < FOREVER:
+            pieces = zip(pairwise(self._edges), self._in_force, strict=True)
+            running = (0 if in_force else b - a for (a, b), in_force in pieces)
+            self._readings = list(accumulate(running, initial=0.0))
 
     def stops(self, start: float, end: float) -> Iterator[tuple[float, float, Grace]]:
         """Each (from, until, grace) in which a stopwatch that was started at `start` stands."""
@@ -246,9 +256,26 @@ class _Stopwatch:
                         yield t, stop, paid_by
                         t = stop
 
+    def _stands_for(self, start: float, reading: float) -> float:
+        """How long it would stand before it shows so many seconds, if there were no bound."""
+        edges, readings = self._edges, self._readings
+        first = bisect_right(edges, start) - 1
+        if first < 0:
+            shown = start - edges[0]
+        elif first < len(self._in_force) and self._in_force[first]:
+            shown = readings[first]
+        else:
+            shown = readings[first] + start - edges[first]
+        last = bisect_left(readings, shown + reading) - 1
+        if last <= first:
+            return 0
+        return edges[last] - start - (readings[last] - shown)
+
     def moment_at(self, start: float, reading: float) -> float:
         """When a stopwatch that was started at `start` shows so many seconds."""
         moment = start + reading
+        if self._readings and abs(start) < FOREVER:
+            return moment + min(self._stands_for(start, reading), self._bound)
         if self._edges and abs(start) < FOREVER:
             for a, b, _ in self.stops(start, FOREVER):
                 if a >= moment:
