@@ -19,7 +19,7 @@ def pytest_cmdline_main(config):
         and getattr(option, "numprocesses", 0) is None
         and not (option.usepdb or option.collectonly or hasattr(config, "workerinput"))
     ):
-        from podtruth.session.settings import WORKERS
+        from podtruth.scenario.session.settings import WORKERS
 
         option.numprocesses = 0 if option.podtruth_namespace else WORKERS[option.podtruth_provider]
         option.maxschedchunk = 1

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from podtruth.errors import UsageError
-from podtruth.kinds import KINDS
-from podtruth.manifest.plan import read_plan
-from podtruth.session.footprint import footprint
+from podtruth.kube.manifest.plan import read_plan
+from podtruth.model.kinds import KINDS
+from podtruth.scenario.session.footprint import footprint
 
 HERE = Path(__file__).resolve().parent
 

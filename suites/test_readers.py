@@ -18,7 +18,7 @@ N = 10
 def tool(name):
     from rich.console import Console
 
-    from podtruth.clusters.local.programs import program  # with the downloader, which few need
+    from podtruth.providers.local.programs import program  # with the downloader, which few need
 
     try:
         return program(name, Console(quiet=True))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from podtruth.api.resources import path_of
+from podtruth.kube.resources import path_of
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 

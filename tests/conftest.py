@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pytest
 from rich.console import Console
 
-from podtruth.clusters.binaries.cache import cache_dir
-from podtruth.clusters.interface import Cluster, ClusterRequest
-from podtruth.clusters.providers import provider_for
+from podtruth.providers.binaries.cache import cache_dir
+from podtruth.providers.choice import provider_for
+from podtruth.providers.interface import Cluster, ClusterRequest
 
 # No test, and no podtruth that a test starts, may ask the real release hosts.
 os.environ["PODTRUTH_KUBERNETES_MIRROR"] = "http://127.0.0.1:1"

@@ -1,12 +1,12 @@
 """Constructed Deployments, Services, CronJobs and quotas, each true to begin with."""
 
 from podtruth.history import objects as o
-from podtruth.kinds.cronjob import CronJob
-from podtruth.kinds.deployment.progressing import COMPLETE, REASON, Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.kinds.service import (
+from podtruth.model.kinds.cronjob import CronJob
+from podtruth.model.kinds.deployment.progressing import COMPLETE, REASON, Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.service import (
     ADDRESSES,
     LISTED,
     NOT_READY,

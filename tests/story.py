@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.verdict import judge
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.judging.verdict import judge
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.statefulset import StatefulSet
-from podtruth.rules.case import Case
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.statefulset import StatefulSet
 
 EPOCH = 1_800_000_000
 FIRST_RETRY = 0.005

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from podtruth.known.catalogue import catalogue
+from podtruth.check.known.catalogue import catalogue
 from podtruth.shipped import ROOT
 from tests.commands import podtruth, scenarios
 
@@ -65,7 +65,7 @@ metadata: {name: one, namespace: kube-system}
 """,
     )
     pytester.makepyfile("""
-        from podtruth.api.client import Api
+        from podtruth.kube.client import Api
 
         def test_it(scenario):
             assert scenario.apply("widgets.yaml") == []

@@ -9,9 +9,9 @@ from podtruth.shipped import ROOT
 
 KIND = """
 from podtruth.history.objects import Workload
-from podtruth.truth.counting import Span, count
-from podtruth.truth.fields import counts
-from podtruth.truth.kind import KindModel, ResourceModel, StatusModel
+from podtruth.model.counting import Span, count
+from podtruth.model.fields import counts
+from podtruth.model.kind import KindModel, ResourceModel, StatusModel
 
 
 class PodGroup(Workload, frozen=True, kw_only=True):
@@ -29,8 +29,8 @@ KIND = KindModel(
 )
 """
 RULE = """
-from podtruth.rules.finding import about
-from podtruth.rules.rule import Rule, Sort
+from podtruth.check.finding import about
+from podtruth.check.rule import Rule, Sort
 
 
 def check(case, life):
@@ -42,7 +42,7 @@ RULE = Rule(check, Sort.FACT)
 HISTORY = """
 from pathlib import Path
 from podtruth.history.file import encode_history
-from podtruth.kinds.podgroup import PodGroup
+from podtruth.model.kinds.podgroup import PodGroup
 from tests.story import Story
 
 story = Story()
@@ -55,8 +55,8 @@ Path("history.jsonl").write_bytes(encode_history(story.history(20)))
 def test_each_is_found_by_its_file(tmp_path):
     for folder in ("src", "manifests", "suites"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    (tmp_path / "src/podtruth/kinds/podgroup.py").write_text(KIND)
-    (tmp_path / "src/podtruth/rules/too_few.py").write_text(RULE)
+    (tmp_path / "src/podtruth/model/kinds/podgroup.py").write_text(KIND)
+    (tmp_path / "src/podtruth/check/rules/too_few.py").write_text(RULE)
 
     def python(*arguments):
         env = os.environ | {"PYTHONPATH": f"{tmp_path / 'src'}:{ROOT}"}

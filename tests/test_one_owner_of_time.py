@@ -6,9 +6,14 @@ from pathlib import Path
 import podtruth
 
 PACKAGE = Path(podtruth.__file__).parent
-OWNER = "truth/lag.py"
+OWNER = "model/lag.py"
 # Each of these reads it once.
-PASS_IT_ON = ["cli/status.py", "cli/watch.py", "session/settings.py"]  # from the flag to a header
+# From the flag to a header.
+PASS_IT_ON = [
+    "commands/status/__init__.py",
+    "commands/watch/__init__.py",
+    "scenario/session/settings.py",
+]
 PUBLISH_IT = ["report/bundle/writer.py", "scenario/verbs.py"]  # in a bundle, and `scenario.budget`
 
 

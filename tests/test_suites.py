@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import pytest
 
+from podtruth.check.known.accounts import applicable
+from podtruth.check.known.catalogue import catalogue
+from podtruth.check.verdict import judge
 from podtruth.history.file import read_history
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.replay import Replay
-from podtruth.judging.verdict import judge
-from podtruth.known.accounts import applicable
-from podtruth.known.catalogue import catalogue
 from tests.commands import podtruth, scenarios
 
 pytestmark = pytest.mark.cluster

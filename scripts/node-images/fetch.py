@@ -4,8 +4,8 @@ import sys
 
 from rich.console import Console
 
-from podtruth.clusters.binaries.packages import install
 from podtruth.errors import PodtruthError
+from podtruth.providers.binaries.packages import install
 
 try:
     print(install(sys.argv[1], sys.argv[2], Console(stderr=True, highlight=False)).bin_dir)

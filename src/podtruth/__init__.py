@@ -9,10 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from podtruth.clusters.interface import Cluster as Cluster
-    from podtruth.custom.belonging import owned as owned
-    from podtruth.custom.belonging import selected as selected
-    from podtruth.custom.kind import Kind as Kind
+    from podtruth.model.custom.belonging import owned as owned
+    from podtruth.model.custom.belonging import selected as selected
+    from podtruth.model.custom.kind import Kind as Kind
+    from podtruth.model.fields import Condition as Condition
+    from podtruth.model.fields import Count as Count
+    from podtruth.model.fields import Flag as Flag
+    from podtruth.model.fields import Generation as Generation
+    from podtruth.providers.interface import Cluster as Cluster
     from podtruth.scenario.nodes import Node as Node
     from podtruth.scenario.nodes import NodePool as NodePool
     from podtruth.scenario.operator import Operator as Operator
@@ -21,17 +25,13 @@ if TYPE_CHECKING:
     from podtruth.scenario.state import WorkloadState as WorkloadState
     from podtruth.scenario.verbs import Scenario as Scenario
     from podtruth.scenario.workload import Workload as Workload
-    from podtruth.truth.fields import Condition as Condition
-    from podtruth.truth.fields import Count as Count
-    from podtruth.truth.fields import Flag as Flag
-    from podtruth.truth.fields import Generation as Generation
 
 _HOMES = {
-    **dict.fromkeys(("Condition", "Count", "Flag", "Generation"), "truth.fields"),
-    **dict.fromkeys(("owned", "selected"), "custom.belonging"),
-    "Kind": "custom.kind",
+    **dict.fromkeys(("Condition", "Count", "Flag", "Generation"), "model.fields"),
+    **dict.fromkeys(("owned", "selected"), "model.custom.belonging"),
+    "Kind": "model.custom.kind",
     "Operator": "scenario.operator",
-    "Cluster": "clusters.interface",
+    "Cluster": "providers.interface",
     "Node": "scenario.nodes",
     "NodePool": "scenario.nodes",
     "Pod": "scenario.pod",

@@ -1,3 +1,3 @@
-from podtruth.cli.main import main
+from podtruth.commands.main import main
 
 raise SystemExit(main())

@@ -17,11 +17,11 @@ import pytest
 
 from podtruth.errors import UsageError
 from podtruth.options import OPTIONS, dest
-from podtruth.session.fixtures import uses
-from podtruth.session.rendezvous import Rendezvous
+from podtruth.scenario.session.fixtures import uses
+from podtruth.scenario.session.rendezvous import Rendezvous
 
 if TYPE_CHECKING:
-    from podtruth.clusters.interface import Cluster
+    from podtruth.providers.interface import Cluster
     from podtruth.scenario.verbs import Scenario
 
 _RENDEZVOUS = pytest.StashKey[Rendezvous]()
@@ -66,14 +66,14 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     given = [metafunc.config.option.podtruth_faults or ""]
     marked = [text for mark in metafunc.definition.iter_markers("faults") for text in mark.args]
     if any(given := given if any(given) else marked) and uses(metafunc.definition, "scenario"):
-        from podtruth.faults.spec import read_faults
+        from podtruth.providers.faults.spec import read_faults
 
         with _as_pytest_usage():
             faults = read_faults(",".join(given))
         metafunc.parametrize("podtruth_fault", faults, indirect=True, ids=str)
     times = metafunc.config.option.podtruth_repeat
     if times > 1 and uses(metafunc.definition, "scenario"):
-        from podtruth.judging.result import repetition
+        from podtruth.check.result import repetition
 
         metafunc.parametrize("scenario", range(1, times + 1), indirect=True, ids=repetition)
 
@@ -81,7 +81,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     if config.option.podtruth_bug:
-        from podtruth.known.search import bugs_named
+        from podtruth.check.known.search import bugs_named
 
         with _as_pytest_usage():
             wanted = {bug.id for text in config.option.podtruth_bug for bug in bugs_named(text)}
@@ -102,7 +102,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     scenarios = [item.nodeid for item in session.items if uses(item, "scenario")]
     if not scenarios and not any(uses(item, "cluster") for item in session.items):
         return
-    from podtruth.session import allure, wiring
+    from podtruth.scenario.session import allure, wiring
 
     allure.listen(config)
     if worker := getattr(config, "workerinput", None):
@@ -118,7 +118,7 @@ def pytest_xdist_node_collection_finished(node: Any) -> None:
     if scenarios is not None and rendezvous.briefing() is None:
         import msgspec
 
-        from podtruth.session import wiring
+        from podtruth.scenario.session import wiring
 
         rendezvous.brief(msgspec.json.encode(wiring.tally(node.config, scenarios).host.briefing))
 
@@ -141,7 +141,7 @@ def _as_pytest_usage() -> Iterator[None]:
 
 
 def _runner(config: pytest.Config) -> Any:
-    from podtruth.session import wiring
+    from podtruth.scenario.session import wiring
 
     return wiring.runner(config, config.stash.get(_RENDEZVOUS, None))
 

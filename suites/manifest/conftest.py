@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from podtruth.manifest.editing import pod_template
-from podtruth.manifest.plan import WORKLOADS, Plan, read_plan
+from podtruth.kube.manifest.editing import pod_template
+from podtruth.kube.manifest.plan import WORKLOADS, Plan, read_plan
 
 
 @cache

@@ -5,10 +5,10 @@ import subprocess
 import psutil
 import pytest
 
-from podtruth.clusters.state import ProcessId
-from tests.clusters.binaries.releases import serving
-from tests.clusters.waiting import eventually
+from podtruth.providers.state import ProcessId
 from tests.commands import PODTRUTH, podtruth, scenarios
+from tests.providers.binaries.releases import serving
+from tests.providers.waiting import eventually
 
 QUICK = ("-k", "pending_pods")
 

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from podtruth.custom.lookup import NOT_SERVED
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.job.record import Job
+from podtruth.model.custom.lookup import NOT_SERVED
+from podtruth.model.kinds.job.record import Job
 from tests.custom.widgets import KEY, deployment, ending, widget, wrong
 from tests.story import EPOCH, Story
 

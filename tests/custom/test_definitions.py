@@ -7,15 +7,15 @@ import msgspec
 import pytest
 import yaml
 
-from podtruth.custom.definitions import read_kinds
-from podtruth.custom.keeping import keep
-from podtruth.custom.lookup import recorded_as
 from podtruth.errors import UsageError
 from podtruth.history.file import encode_history
 from podtruth.history.records import Served
 from podtruth.history.selectors import parsed_selector
-from podtruth.kinds import RECORDED
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.custom.definitions import read_kinds
+from podtruth.model.custom.keeping import keep
+from podtruth.model.custom.lookup import recorded_as
+from podtruth.model.kinds import RECORDED
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.shipped import ROOT
 from tests.commands import podtruth, scenarios
 from tests.custom.widgets import KEY, ending, widget, wrong

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from podtruth.check.verdict import judge
 from podtruth.history.file import read_history
-from podtruth.judging.verdict import judge
 from tests.report.test_issue import issue
 
 

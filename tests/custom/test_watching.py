@@ -2,10 +2,10 @@
 
 import pytest
 
-from podtruth.api.client import Api
-from podtruth.api.discovery import CRDS, resource_of
-from podtruth.api.resources import path_of
-from podtruth.manifest.editing import merged, renamed, stock
+from podtruth.kube.client import Api
+from podtruth.kube.discovery import CRDS, resource_of
+from podtruth.kube.manifest.editing import merged, renamed, stock
+from podtruth.kube.resources import path_of
 from podtruth.waiting import wait_until
 from tests.accounts import account, rule
 from tests.commands import podtruth, scenarios

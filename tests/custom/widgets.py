@@ -3,13 +3,13 @@
 import yaml
 from msgspec.structs import replace
 
-from podtruth.custom.keeping import paths
-from podtruth.custom.lookup import recorded_as
-from podtruth.custom.sources import offers
 from podtruth.history.objects import Custom
 from podtruth.history.records import Served
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.custom.keeping import paths
+from podtruth.model.custom.lookup import recorded_as
+from podtruth.model.custom.sources import offers
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, counted
 
 KEY = "Widget.example.com"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
+from podtruth.kube.client import Api
+from podtruth.kube.resources import path_of
 from tests.commands import podtruth, scenarios
 
 

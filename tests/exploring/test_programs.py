@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pytest
 
-from podtruth.clusters.terms import Terms
-from podtruth.exploring.causes import Causes, Sighting
-from podtruth.exploring.generator import Generator
-from podtruth.exploring.incidents import Incident, incidents
-from podtruth.exploring.program import Code, Program, Step, runnable
-from podtruth.exploring.shrinking import shrinking
-from podtruth.exploring.specs import NAMES, Scope, Target
-from podtruth.exploring.trial import Outcome
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.commands.explore.causes import Causes, Sighting
+from podtruth.commands.explore.generator import Generator
+from podtruth.commands.explore.incidents import Incident, incidents
+from podtruth.commands.explore.program import Code, Program, Step, runnable
+from podtruth.commands.explore.shrinking import shrinking
+from podtruth.commands.explore.specs import NAMES, Scope, Target
+from podtruth.commands.explore.trial import Outcome
 from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.providers.terms import Terms
 from tests.story import Story, counted, healthy_replica_set
 
 
@@ -63,7 +63,7 @@ def test_steering_covers_more_than_chance(monkeypatch):
         return len(generator.covered)
 
     steered = covered()
-    monkeypatch.setattr("podtruth.exploring.generator.DRAFTS", 1)
+    monkeypatch.setattr("podtruth.commands.explore.generator.DRAFTS", 1)
     assert steered > 1.1 * covered()
 
 

@@ -4,12 +4,12 @@ from concurrent.futures import Future
 from itertools import repeat
 from unittest.mock import Mock
 
+from podtruth.check.reasons import Code, Reason
+from podtruth.commands.explore import trial
+from podtruth.commands.explore.incidents import Incident
+from podtruth.commands.explore.search import Search
+from podtruth.commands.explore.trial import Outcome
 from podtruth.errors import PodtruthError
-from podtruth.exploring import trial
-from podtruth.exploring.incidents import Incident
-from podtruth.exploring.search import Search
-from podtruth.exploring.trial import Outcome
-from podtruth.judging.reasons import Code, Reason
 
 KNOWN = Incident("Job", frozenset(), Mock(field=None), "job-inactive-during-backoff")
 

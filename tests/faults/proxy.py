@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import urllib3
 
-from podtruth.api.client import Api
+from podtruth.kube.client import Api
 
 SKEW = 30
 _TIMESTAMP = re.compile(rb'(?<=")\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?=Z")')

@@ -11,17 +11,17 @@ import psutil
 import pytest
 from rich.console import Console
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
-from podtruth.clusters.embedded import health
-from podtruth.clusters.interface import ClusterRequest
-from podtruth.clusters.providers import provider_for
-from podtruth.clusters.state import StateDir
+from podtruth.check.verdict import judge
 from podtruth.history.file import read_history
-from podtruth.judging.verdict import judge
-from podtruth.manifest.editing import stock
-from tests.clusters.waiting import eventually
+from podtruth.kube.client import Api
+from podtruth.kube.manifest.editing import stock
+from podtruth.kube.resources import path_of
+from podtruth.providers.choice import provider_for
+from podtruth.providers.embedded import health
+from podtruth.providers.interface import ClusterRequest
+from podtruth.providers.state import StateDir
 from tests.commands import PODTRUTH, scenarios
+from tests.providers.waiting import eventually
 
 # It tells the test when to strike, and acts once that is done.
 UNREADY = """

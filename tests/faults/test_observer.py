@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
+from podtruth.check.verdict import judge
 from podtruth.history.file import read_history
-from podtruth.judging.verdict import judge
+from podtruth.kube.client import Api
+from podtruth.kube.resources import path_of
 from tests.commands import podtruth, scenarios
 from tests.faults.proxy import proxied
 

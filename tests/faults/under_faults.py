@@ -8,8 +8,8 @@ import time
 import pytest
 import time_machine
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
+from podtruth.kube.client import Api
+from podtruth.kube.resources import path_of
 
 LONG = 7  # over twice the budget
 

@@ -5,15 +5,15 @@ import json
 
 import pytest
 
+from podtruth.check.verdict import judge
 from podtruth.history import records as r
 from podtruth.history.file import encode_history, parse_history
 from podtruth.history.trimming import collapsed
-from podtruth.judging.verdict import judge
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.story import Story, counted, healthy_replica_set, honest, pods_used, stateful_set
 
 

@@ -5,7 +5,7 @@ from podtruth.errors import UsageError
 from podtruth.history import objects as o
 from podtruth.history.records import Seen
 from podtruth.history.replay import Replay
-from podtruth.observe.skew import ClockEstimator
+from podtruth.record.skew import ClockEstimator
 from tests.story import Story, counted, healthy_replica_set
 
 

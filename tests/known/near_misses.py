@@ -5,14 +5,14 @@ These work on any wrong value. A bug in a controller's steps has its own in stor
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
 from podtruth.history import objects as o
 from podtruth.history.replay import Replay
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.rules.case import Case
-from podtruth.truth.counting import UNDEFINED
+from podtruth.model.counting import UNDEFINED
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.seeded.lies import rewritten, saying
 from tests.story import Story
 

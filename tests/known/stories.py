@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests import derived
 from tests.story import (
     EPOCH,

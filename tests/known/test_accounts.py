@@ -2,12 +2,12 @@
 
 import pytest
 
+from podtruth.check.case import Case
+from podtruth.check.finding import about
+from podtruth.check.known.accounts import Accounts
+from podtruth.check.known.entry import Bug, Excuse, Symptom, wrong
+from podtruth.check.rules import find
 from podtruth.history.replay import Replay
-from podtruth.known.accounts import Accounts
-from podtruth.known.entry import Bug, Excuse, Symptom, wrong
-from podtruth.rules import find
-from podtruth.rules.case import Case
-from podtruth.rules.finding import about
 from tests.story import Story, healthy_replica_set
 
 

@@ -1,14 +1,14 @@
 import pytest
 
+from podtruth.check.known.catalogue import catalogue
 from podtruth.history import objects as o
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Expect, Fault, Upgrade
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.catalogue import catalogue
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.versions import Version
 from tests import derived
 from tests.story import (

@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from podtruth.check.known.catalogue import catalogue
+from podtruth.check.known.entry import UNREPORTED
+from podtruth.check.rules import RULES
+from podtruth.check.verdict import judge
 from podtruth.history.file import read_history
 from podtruth.history.records import CONTROLLER_MANAGER, Action, History, Upgrade, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
-from podtruth.judging.verdict import judge
-from podtruth.kinds import KINDS
-from podtruth.known.catalogue import catalogue
-from podtruth.known.entry import UNREPORTED
-from podtruth.rules import RULES
+from podtruth.model.kinds import KINDS
 from tests.known import near_misses, stories
 from tests.seeded import lies
 

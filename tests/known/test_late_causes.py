@@ -4,9 +4,9 @@ import pytest
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import EPOCH, Story, healthy_replica_set, honest
 
 TIMER_BUGS = {DaemonSet: "daemonset-availability-late", ReplicaSet: "replicaset-availability-timer"}

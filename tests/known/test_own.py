@@ -1,8 +1,8 @@
 import pytest
 
+from podtruth.check.known.catalogue import catalogue
+from podtruth.check.known.own import own_entries, read_known
 from podtruth.errors import UsageError
-from podtruth.known.catalogue import catalogue
-from podtruth.known.own import own_entries, read_known
 from tests.story import Story, healthy_replica_set
 
 ENTRY = """

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from podtruth.errors import UsageError
-from podtruth.manifest.plan import read_plan
+from podtruth.kube.manifest.plan import read_plan
 from podtruth.shipped import ROOT
 from tests.commands import podtruth
 

@@ -1,7 +1,7 @@
 import pytest
 
 from podtruth.errors import UsageError
-from podtruth.manifest.pod_patch import patched, read_pod_patch
+from podtruth.kube.manifest.pod_patch import patched, read_pod_patch
 from podtruth.scenario.steering import steerable, steered_template
 
 PATCH = """

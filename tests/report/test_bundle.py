@@ -10,13 +10,13 @@ import yaml
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from podtruth.check.reasons import Code, Reason
+from podtruth.check.result import VERDICTS, Results, ScenarioResult
 from podtruth.history.file import encode_history
 from podtruth.history.records import Action, Subject, Wait
-from podtruth.judging.reasons import Code, Reason
-from podtruth.judging.result import VERDICTS, Results, ScenarioResult
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.manifest.editing import merged, stock
-from podtruth.manifest.scrub import scrubbed
+from podtruth.kube.manifest.editing import merged, stock
+from podtruth.kube.manifest.scrub import scrubbed
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.report.bundle import writer
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.repro import recipe_for

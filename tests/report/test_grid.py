@@ -7,14 +7,14 @@ import shutil
 
 import pytest
 
-from podtruth.cli.main import main
+from podtruth.check.finding import Finding, Standing
+from podtruth.check.known.catalogue import catalogue
+from podtruth.check.reasons import Code, Reason
+from podtruth.check.result import Results, ScenarioResult
+from podtruth.commands.main import main
 from podtruth.history.file import encode_history
 from podtruth.history.records import ClusterInfo
-from podtruth.judging.reasons import Code, Reason
-from podtruth.judging.result import Results, ScenarioResult
-from podtruth.known.catalogue import catalogue
 from podtruth.report.folder import ResultsFolder
-from podtruth.rules.finding import Finding, Standing
 from tests.report.browser import chromium, opened
 from tests.story import Story, healthy_replica_set
 

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 
+from podtruth.check.finding import Finding, Standing
+from podtruth.check.known.catalogue import catalogue, entry
+from podtruth.check.known.entry import source
+from podtruth.check.reasons import Code, Reason
+from podtruth.check.result import Results, ScenarioResult
 from podtruth.history.file import encode_history, read_history
 from podtruth.history.records import ClusterInfo
-from podtruth.judging.reasons import Code, Reason
-from podtruth.judging.result import Results, ScenarioResult
-from podtruth.known.catalogue import catalogue, entry
-from podtruth.known.entry import source
 from podtruth.report.folder import write_file
 from podtruth.report.index import render_index
 from podtruth.results.evidence import draw, judged
-from podtruth.rules.finding import Finding, Standing
 from tests.report.browser import chromium, opened
 
 CLUSTER = ClusterInfo(provider="embedded", version="1.24.3", nodes="simulated")

@@ -7,14 +7,14 @@ import yaml
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
+from podtruth.check.finding import Standing
+from podtruth.check.known.catalogue import entry
 from podtruth.history.file import read_history
 from podtruth.history.records import Action, Subject
-from podtruth.known.catalogue import entry
-from podtruth.manifest.editing import merged, stock
+from podtruth.kube.manifest.editing import merged, stock
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.repro import recipe_for
 from podtruth.results.evidence import judged
-from podtruth.rules.finding import Standing
 from tests.report.test_bundle import lying
 
 BUGS = Path(__file__).parents[1] / "seeded" / "bugs"

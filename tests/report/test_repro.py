@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from podtruth.check.known.catalogue import entry
 from podtruth.history.file import read_history
 from podtruth.history.records import Fault
-from podtruth.known.catalogue import entry
 from podtruth.report.bundle.repro import recipe_for, render_repro
 from podtruth.results.evidence import judged
 from podtruth.versions import Version

@@ -5,14 +5,14 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
-from podtruth.cli.main import parser
+from podtruth.check.finding import Finding, Standing
+from podtruth.check.known.catalogue import catalogue, entry
+from podtruth.check.reasons import Code, Reason
+from podtruth.check.result import Results, ScenarioResult
+from podtruth.commands.main import parser
 from podtruth.history.records import ClusterInfo, Gap, Stall, Wait
-from podtruth.judging.reasons import Code, Reason
-from podtruth.judging.result import Results, ScenarioResult
-from podtruth.known.catalogue import catalogue, entry
 from podtruth.report.advice import advise
 from podtruth.report.terminal import print_summary
-from podtruth.rules.finding import Finding, Standing
 from tests.story import Story, healthy_replica_set, stateful_set
 
 CLUSTER = ClusterInfo(provider="embedded", version="1.24.3", nodes="simulated")

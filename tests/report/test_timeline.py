@@ -9,21 +9,21 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image, ImageColor
 
+from podtruth.check.case import Case
+from podtruth.check.verdict import judge_case
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER, Steps
-from podtruth.judging.verdict import judge_case
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.counting import UNDEFINED, Between, Truth
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.report.moments import around
 from podtruth.report.timeline.canvas import LEFT, RIGHT
 from podtruth.report.timeline.page import render_timeline
 from podtruth.report.timeline.picture import caption, render_picture
 from podtruth.report.timeline.picture_rows import WRONG
 from podtruth.report.timeline.view import build_view
-from podtruth.rules.case import Case
-from podtruth.truth.counting import UNDEFINED, Between, Truth
 from tests.story import Story, counted, healthy_replica_set, stateful_set
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>\"'\u202e\u200f"

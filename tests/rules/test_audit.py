@@ -2,11 +2,11 @@
 
 import pytest
 
+from podtruth.check.reasons import Code
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.judging.reasons import Code
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.obstacles.refusals import EVENT_BURST
+from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.obstacles.refusals import EVENT_BURST
 from tests.story import Story, honest, pod_limit, pods_used, stateful_set
 
 REFUSALS = {

@@ -2,9 +2,9 @@ import pytest
 
 from podtruth.history import objects as o
 from podtruth.history.records import Action, Crash, Subject
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, healthy_replica_set
 
 

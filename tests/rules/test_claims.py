@@ -2,9 +2,9 @@
 
 import pytest
 
+from podtruth.check.reasons import Code
 from podtruth.history import records as r
-from podtruth.judging.reasons import Code
-from podtruth.kinds.job.record import Job
+from podtruth.model.kinds.job.record import Job
 from tests.story import Story, healthy_replica_set
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from podtruth.check.case import Case
+from podtruth.check.rules.progress.waits import holdup
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.rules.case import Case
-from podtruth.rules.progress.waits import holdup
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.custom.widgets import widget
 from tests.story import FIRST_RETRY, Story, pod_limit, pods_used, stateful_set
 

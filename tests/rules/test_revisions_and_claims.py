@@ -3,8 +3,8 @@
 import pytest
 
 from podtruth.history import objects as o
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, daemon_set, healthy_replica_set, honest, stateful_set
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.story import Story, daemon_set, healthy_replica_set, honest, revision, stateful_set
 
 QUOTA = "exceeded quota: cap, requested: requests.cpu=100m, used: requests.cpu=950m, limited: x=1"

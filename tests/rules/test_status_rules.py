@@ -1,8 +1,8 @@
 import pytest
 
 from podtruth.history.records import Expect, Predicate, Wait
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, counted, healthy_replica_set, stateful_set
 
 

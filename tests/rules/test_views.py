@@ -4,8 +4,8 @@ import pytest
 
 from podtruth.history import objects as o
 from podtruth.history.records import Action
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.job.record import Job
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.job.record import Job
 from tests.story import Story, counted, healthy_replica_set, stateful_set
 
 

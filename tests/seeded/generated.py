@@ -9,11 +9,11 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from podtruth.check.known.catalogue import catalogue
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.file import parse_history
 from podtruth.history.replay import Replay
-from podtruth.known.catalogue import catalogue
 from tests.known import stories
 from tests.seeded.workloads import KINDS, MAKERS, Model, new_story
 from tests.story import Story

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.deleters import Deleter
+from podtruth.check.known.catalogue import catalogue
+from podtruth.check.rules import RULES
+from podtruth.check.verdict import judge
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.judging.deleters import Deleter
-from podtruth.judging.verdict import judge
-from podtruth.kinds.service import lists
-from podtruth.kinds.statefulset import StatefulSet
-from podtruth.known.catalogue import catalogue
-from podtruth.rules import RULES
-from podtruth.rules.case import Case
-from podtruth.truth.counting import UNDEFINED
-from podtruth.truth.fields import Flag, Reason, Revision
+from podtruth.model.counting import UNDEFINED
+from podtruth.model.fields import Flag, Reason, Revision
+from podtruth.model.kinds.service import lists
+from podtruth.model.kinds.statefulset import StatefulSet
 
 # A lie needs a while to be one, so each history is given a quiet ending of this length.
 TAIL = 12.0

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.rules.revision import revisions
+from podtruth.check.rules.statefulset.retention import claims_of
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
-from podtruth.kinds.cronjob import CronJob, scheduled_for
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.kinds.statefulset import StatefulSet
-from podtruth.rules.case import Case
-from podtruth.rules.revision import revisions
-from podtruth.rules.statefulset.retention import claims_of
+from podtruth.model.kinds.cronjob import CronJob, scheduled_for
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.statefulset import StatefulSet
 from tests.seeded.lies import QUIET, Lie, prolonged, rewritten, saying, with_write
 
 

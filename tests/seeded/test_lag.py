@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podtruth.history.steps import FOREVER
-from podtruth.truth.lag import Cause, Grace, Lag, always
+from podtruth.model.lag import Cause, Grace, Lag, always
 from tests.seeded.generated import seeded
 
 # Quarters add up exactly, and there are few enough of them for edges to coincide.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from podtruth.check.verdict import judge
 from podtruth.history.file import parse_history
-from podtruth.judging.verdict import judge
-from podtruth.kinds import KINDS
+from podtruth.model.kinds import KINDS
 from tests.seeded import lies
 from tests.seeded.misdeeds import misdeeds
 

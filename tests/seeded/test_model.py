@@ -5,9 +5,9 @@ import io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from podtruth.check.verdict import judge
 from podtruth.history.file import encode_history, parse_history
-from podtruth.judging.verdict import judge
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import EPOCH, Story, counted
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)

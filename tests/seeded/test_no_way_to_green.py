@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from podtruth.check.verdict import judge
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.judging.verdict import judge
 from tests.seeded.generated import GREEN, models, seeded, sequels
 
 HISTORIES = st.one_of(models(), sequels()).filter(lambda h: judge(h).verdict not in GREEN)

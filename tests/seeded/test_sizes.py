@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podtruth.judging.verdict import judge
+from podtruth.check.verdict import judge
 from tests.seeded.generated import RELEASES, seeded
 from tests.seeded.workloads import KINDS, MAKERS, Model, new_story
 

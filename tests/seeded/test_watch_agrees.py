@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from podtruth.check.verdict import judge
+from podtruth.commands.watch import ledger, live
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.judging.verdict import judge
-from podtruth.kinds.deployment.progressing import REASON, Deployment
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.watching import ledger, live
+from podtruth.model.kinds.deployment.progressing import REASON, Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.seeded.generated import GREEN, as_watched, models, seeded, sequels, stored, with_sequel
 from tests.seeded.workloads import Model, new_story
 from tests.story import counted

@@ -2,12 +2,12 @@
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.story import LONG_AGO, Story, counted, members, pod_limit, revision, stateful_set
 
 MAKERS = ("ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job")

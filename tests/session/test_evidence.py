@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import yaml
 
-from podtruth.manifest.editing import stock
+from podtruth.kube.manifest.editing import stock
 from tests.commands import podtruth, scenarios
 
 pytestmark = pytest.mark.cluster

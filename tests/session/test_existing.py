@@ -10,11 +10,11 @@ import pytest
 import yaml
 from rich.console import Console
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
-from podtruth.clusters.interface import ClusterRequest
-from podtruth.clusters.providers import provider_for
-from podtruth.manifest.editing import merged, stock
+from podtruth.kube.client import Api
+from podtruth.kube.manifest.editing import merged, stock
+from podtruth.kube.resources import path_of
+from podtruth.providers.choice import provider_for
+from podtruth.providers.interface import ClusterRequest
 from tests.accounts import account, rule
 from tests.commands import podtruth, scenarios
 

@@ -6,8 +6,8 @@ import os
 import pytest
 from rich.console import Console
 
-from podtruth.clusters.binaries.control_plane import install_etcd, install_kubernetes
-from podtruth.clusters.binaries.local_build import KUBERNETES
+from podtruth.providers.binaries.control_plane import install_etcd, install_kubernetes
+from podtruth.providers.binaries.local_build import KUBERNETES
 from podtruth.versions import NEWEST_TESTED
 from tests.commands import podtruth
 

@@ -2,14 +2,14 @@
 
 import pytest
 
+from podtruth.check.verdict import judge
 from podtruth.history.file import read_history
-from podtruth.judging.verdict import judge
 from tests.commands import scenarios
 
 EVERY_VERDICT = """
 import pytest
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
+from podtruth.kube.client import Api
+from podtruth.kube.resources import path_of
 
 def test_pass(scenario):
     worker = scenario.apply("replicaset.yaml", replicas=2)
@@ -101,7 +101,8 @@ def test_a_project_that_does_not_use_the_fixtures_is_left_alone(pytester, xdist)
 
         def test_it(scenario):
             assert scenario == "its own"
-            assert not {"kubernetes", "msgspec", "podtruth.session.wiring"} & sys.modules.keys()
+            heavy = {"kubernetes", "msgspec", "podtruth.scenario.session.wiring"}
+            assert not heavy & sys.modules.keys()
     """)
     pytester.runpytest_subprocess(*xdist).assert_outcomes(passed=1)
     assert not (pytester.path / "podtruth-results").exists()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from podtruth.api.client import ApiError
 from podtruth.history.objects import Pod
+from podtruth.kube.client import ApiError
 from podtruth.scenario.steering import KubeletSteering
 
 POD = Pod(uid="u", name="web-0", version=1, namespace="n")

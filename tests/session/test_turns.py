@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 
-from podtruth.session.turns import SEATS, last_turn, turn
+from podtruth.scenario.session.turns import SEATS, last_turn, turn
 
 
 def seated(folder, count):

@@ -6,10 +6,10 @@ from pathlib import Path
 import yaml
 from rich.console import Console
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
-from podtruth.clusters.local.programs import program
-from podtruth.manifest.editing import merged
+from podtruth.kube.client import Api
+from podtruth.kube.manifest.editing import merged
+from podtruth.kube.resources import path_of
+from podtruth.providers.local.programs import program
 from podtruth.waiting import wait_until
 
 NOWHERE = {"nodeSelector": {"disk": "none"}}

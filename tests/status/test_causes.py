@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from podtruth.api.resources import path_of
-from podtruth.manifest.editing import merged, stock
+from podtruth.kube.manifest.editing import merged, stock
+from podtruth.kube.resources import path_of
 from tests.commands import podtruth
 from tests.status.stuck import NEVER_READY, Place, workload
 from tests.status.test_live import status

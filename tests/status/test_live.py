@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from podtruth.api.resources import path_of
-from podtruth.clusters.interface import ClusterRequest
-from podtruth.clusters.providers import provider_for
+from podtruth.kube.resources import path_of
+from podtruth.providers.choice import provider_for
+from podtruth.providers.interface import ClusterRequest
 from tests.commands import podtruth
 from tests.status.stuck import NOWHERE, Place, workload
 

@@ -1,7 +1,7 @@
 """What counts as a backlog, and how much lateness one leaves undecided."""
 
 from podtruth.history import records as r
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story
 from tests.tolerances.tables import counted_after, outcome, table
 

@@ -1,10 +1,10 @@
 """How far a known bug reaches. Just beyond that, the same symptom is a new finding."""
 
 from podtruth.history import objects as o
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.story import EPOCH, Story, honest, old_pod, pod_limit, stateful_set
 from tests.tolerances.tables import outcome, table
 

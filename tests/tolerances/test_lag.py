@@ -2,12 +2,12 @@
 
 import pytest
 
-from podtruth.custom.sources import offers
 from podtruth.errors import PodtruthError
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.custom.sources import offers
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests import derived
 from tests.custom.widgets import widget
 from tests.story import Story, counted, daemon_set, healthy_replica_set, honest

@@ -1,7 +1,7 @@
 """A delay that was only measured leaves a finding undecided, and only as far as it reaches."""
 
 from podtruth.history import records as r
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import EPOCH, Story, counted, healthy_replica_set
 from tests.tolerances.tables import counted_after, outcome, table
 

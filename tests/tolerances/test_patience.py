@@ -2,15 +2,15 @@
 
 import pytest
 
+from podtruth.check.case import Case
+from podtruth.check.patience import decided_at
+from podtruth.check.state import States
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.judging.patience import decided_at
-from podtruth.kinds.pod_trouble import trouble
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.rules.case import Case
-from podtruth.rules.state import States
-from podtruth.truth.keeping import Keeper
+from podtruth.model.keeping import Keeper
+from podtruth.model.kinds.pod_trouble import trouble
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, counted, healthy_replica_set
 from tests.tolerances.tables import table
 

@@ -1,7 +1,7 @@
 """A controller's client lets 30 requests through at once, and then 20 a second."""
 
 from podtruth.history import records as r
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, counted, healthy_replica_set
 from tests.tolerances.tables import outcome, table
 

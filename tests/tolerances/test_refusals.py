@@ -5,8 +5,8 @@ has one more.
 """
 
 from podtruth.history import records as r
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.story import Story, honest, pod_limit, stateful_set
 from tests.tolerances.tables import outcome, table
 

@@ -2,8 +2,8 @@
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests import derived
 from tests.custom.widgets import widget
 from tests.story import EPOCH, Story, counted, daemon_set, honest

@@ -6,11 +6,11 @@ import subprocess
 import pytest
 from rich.console import Console
 
-from podtruth.api.resources import path_of
-from podtruth.clusters.interface import ClusterRequest
-from podtruth.clusters.providers import provider_for
 from podtruth.history.file import read_history
 from podtruth.history.records import Backlog, Confined
+from podtruth.kube.resources import path_of
+from podtruth.providers.choice import provider_for
+from podtruth.providers.interface import ClusterRequest
 from tests.accounts import account, rule
 from tests.commands import PODTRUTH, podtruth, scenarios
 from tests.status.stuck import Place, workload

@@ -6,13 +6,13 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
-from podtruth.clusters.interface import ClusterRequest
-from podtruth.clusters.providers import provider_for
 from podtruth.history.objects import Node
-from podtruth.kinds.service import LISTED, READY, SERVING, TERMINATING, EndpointSlice, Service
-from podtruth.observe.gates import learn_gates
+from podtruth.kube.client import Api
+from podtruth.kube.resources import path_of
+from podtruth.model.kinds.service import LISTED, READY, SERVING, TERMINATING, EndpointSlice, Service
+from podtruth.providers.choice import provider_for
+from podtruth.providers.interface import ClusterRequest
+from podtruth.record.gates import learn_gates
 from tests.accounts import account
 from tests.commands import podtruth
 from tests.status.stuck import Place, workload

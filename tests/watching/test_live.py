@@ -3,26 +3,26 @@
 import pytest
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.excerpt import excerpt
+from podtruth.check.reasons import Code, Reason
+from podtruth.check.verdict import judge
+from podtruth.commands.watch.live import Live
 from podtruth.history import objects as o
 from podtruth.history.file import encode_history
 from podtruth.history.records import Closing, Gap, History, Sample, Unwatched, Upgrade
 from podtruth.history.replay import Replay
-from podtruth.judging.excerpt import excerpt
-from podtruth.judging.reasons import Code, Reason
-from podtruth.judging.verdict import judge
-from podtruth.kinds.daemonset import DaemonSet
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.rules.case import Case
-from podtruth.watching.live import Live
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.story import Story, counted, healthy_replica_set, pod_limit, stateful_set
 
 
 @pytest.fixture(autouse=True)
 def small_window(monkeypatch):
     """So that a short story is cut as often as a busy namespace is."""
-    monkeypatch.setattr("podtruth.watching.live.WINDOW_RECORDS", 0)
+    monkeypatch.setattr("podtruth.commands.watch.live.WINDOW_RECORDS", 0)
 
 
 class Watched(Story):
@@ -93,7 +93,7 @@ def test_memory_does_not_follow_the_length_of_the_watch():
 
 
 def test_a_window_is_cut_by_its_size_and_not_by_its_age(monkeypatch):
-    monkeypatch.setattr("podtruth.watching.live.WINDOW_RECORDS", 400)
+    monkeypatch.setattr("podtruth.commands.watch.live.WINDOW_RECORDS", 400)
     story = healthy_replica_set(Watched())
     churn(story, 5, 300)
     assert len(Played(story, 3000, 100).recent.records) == len(story.records)

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from podtruth.api.client import STRATEGIC, Api
-from podtruth.api.resources import path_of
-from podtruth.manifest.editing import merged, stock
+from podtruth.kube.client import STRATEGIC, Api
+from podtruth.kube.manifest.editing import merged, stock
+from podtruth.kube.resources import path_of
 from podtruth.waiting import wait_until
 from tests.commands import PODTRUTH, podtruth, scenarios
 

@@ -14,18 +14,18 @@ import pytest
 import yaml
 from rich.console import Console
 
-from podtruth.api.client import Api
-from podtruth.api.resources import path_of
-from podtruth.clusters.interface import ClusterRequest
-from podtruth.clusters.providers import provider_for
-from podtruth.clusters.state import StateDir
+from podtruth.check.result import Results
+from podtruth.commands.watch import engine, live, window
 from podtruth.history.records import ClusterInfo, Header
-from podtruth.judging.result import Results
-from podtruth.manifest.editing import merged, stock
+from podtruth.kube.client import Api
+from podtruth.kube.manifest.editing import merged, stock
+from podtruth.kube.resources import path_of
+from podtruth.providers.choice import provider_for
+from podtruth.providers.interface import ClusterRequest
+from podtruth.providers.state import StateDir
 from podtruth.report.folder import ResultsFolder
 from podtruth.shipped import ROOT
 from podtruth.waiting import wait_until
-from podtruth.watching import engine, live, window
 from tests.accounts import account, rule
 from tests.commands import PODTRUTH, podtruth, scenarios
 

@@ -16,7 +16,7 @@ from podtruth.history.migration import migrated, migrated_record
 from podtruth.history.objects import Custom
 from podtruth.history.records import FORMAT, Header, History, Record, Seen
 from podtruth.history.sharing import shared
-from podtruth.kinds import RECORDED
+from podtruth.model.kinds import RECORDED
 from podtruth.versions import Version
 
 MAX_LINE_BYTES = 1 << 20

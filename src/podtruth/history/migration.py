@@ -17,12 +17,12 @@ from msgspec.structs import replace
 
 from podtruth.history.objects import Object, Pod, Requirement, Workload, selects
 from podtruth.history.records import FORMAT, History, Record, Seen, Unrecorded, Wait
-from podtruth.kinds.deployment.progressing import Deployment
-from podtruth.kinds.job.record import Job
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.kinds.replicaset import ReplicaSet
-from podtruth.kinds.resourcequota import FIELD, ResourceQuota
-from podtruth.kinds.statefulset import StatefulSet
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.kinds.replicaset import ReplicaSet
+from podtruth.model.kinds.resourcequota import FIELD, ResourceQuota
+from podtruth.model.kinds.statefulset import StatefulSet
 
 # No pod is in this scope, so such a quota is never taken to be what refused one.
 _UNKNOWN_SCOPES = (Requirement("unrecorded", "Exists"),)

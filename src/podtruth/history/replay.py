@@ -29,7 +29,7 @@ from podtruth.history.steps import FOREVER, TICK, Steps
 from podtruth.versions import Version
 
 if TYPE_CHECKING:
-    from podtruth.truth.lag import Lag
+    from podtruth.model.lag import Lag
 
 O = TypeVar("O", bound=Object, covariant=True)  # noqa: E741
 K = TypeVar("K", bound=Object)

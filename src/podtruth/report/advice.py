@@ -3,9 +3,9 @@
 import shlex
 from typing import NamedTuple
 
+from podtruth.check.reasons import Code, Reason
+from podtruth.check.result import ScenarioResult
 from podtruth.history.records import ClusterInfo
-from podtruth.judging.reasons import Code, Reason
-from podtruth.judging.result import ScenarioResult
 from podtruth.report.command import cluster_flags, selection
 from podtruth.text import one_line
 

@@ -10,11 +10,12 @@ from uuid import uuid4
 from allure_commons import model2 as allure
 from allure_commons.utils import md5
 
+from podtruth.check.case import Case
+from podtruth.check.result import ScenarioResult
 from podtruth.errors import PodtruthError
 from podtruth.history.file import read_history
 from podtruth.history.records import Action, ClusterInfo, Expect, Predicate, Wait
 from podtruth.history.replay import Replay
-from podtruth.judging.result import ScenarioResult
 from podtruth.report import markdown
 from podtruth.report.bundle.manifests import render_manifests
 from podtruth.report.citations import citations
@@ -23,7 +24,6 @@ from podtruth.report.moments import describe_action
 from podtruth.report.pages.text import is_web_address
 from podtruth.report.timeline.picture import render_picture
 from podtruth.report.wording import verdict_text
-from podtruth.rules.case import Case
 from podtruth.text import one_line
 
 _STATUSES = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from podtruth.judging.result import ScenarioResult
+from podtruth.check.result import ScenarioResult
 from podtruth.report.bugs import bugs_seen
 from podtruth.report.citations import Citation
 from podtruth.report.pages.text import short_address

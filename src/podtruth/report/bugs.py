@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from podtruth.judging.result import ScenarioResult
+from podtruth.check.finding import Finding
+from podtruth.check.result import ScenarioResult
 from podtruth.report.citations import STATUSES, Citation, citations
 from podtruth.report.wording import gravest_first
-from podtruth.rules.finding import Finding
 
 
 class Witness(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from podtruth.known.catalogue import entry
-from podtruth.known.entry import UNREPORTED
-from podtruth.rules.finding import Finding
+from podtruth.check.finding import Finding
+from podtruth.check.known.catalogue import entry
+from podtruth.check.known.entry import UNREPORTED
 from podtruth.versions import Version
 
 _SOURCE = "https://github.com/kubernetes/kubernetes/blob/"

@@ -3,8 +3,8 @@
 import re
 from typing import get_args
 
+from podtruth.check.result import scenario_of
 from podtruth.history.records import ClusterInfo, FaultSort
-from podtruth.judging.result import scenario_of
 
 # As one of the parameters in a scenario's id.
 _FAULT = re.compile(rf"(?<=[\[-])({'|'.join(get_args(FaultSort))})[:@][\w:@+.]+(?=[\]-])")

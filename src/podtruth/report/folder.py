@@ -12,10 +12,10 @@ from pathlib import Path
 
 import msgspec
 
+from podtruth.check.published import parse_results, published
+from podtruth.check.result import RESULTS_FORMAT, Results
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.history.file import refuse_newer
-from podtruth.judging.published import parse_results, published
-from podtruth.judging.result import RESULTS_FORMAT, Results
 
 DEFAULT_PARENT = Path("podtruth-results")
 RESULTS, INDEX, JUNIT, SUMMARY = "results.json", "index.html", "junit.xml", "summary.md"

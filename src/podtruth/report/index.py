@@ -2,13 +2,13 @@
 
 from itertools import groupby
 
-from podtruth.judging.result import VERDICTS, Results, ScenarioResult, exit_code
+from podtruth.check.finding import Finding
+from podtruth.check.result import VERDICTS, Results, ScenarioResult, exit_code
 from podtruth.report.bugs import bugs_seen
 from podtruth.report.pages.environment import render_page
 from podtruth.report.pages.findings import on_timeline
 from podtruth.report.pages.text import is_path_below
 from podtruth.report.wording import totals
-from podtruth.rules.finding import Finding
 from podtruth.text import counted
 
 _HEADINGS = {

@@ -3,7 +3,7 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from podtruth.judging.result import Results
+from podtruth.check.result import Results
 from podtruth.report.wording import describe_cluster, verdict_text
 from podtruth.text import one_line, printable
 

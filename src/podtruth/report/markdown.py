@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from podtruth.known.entry import UNREPORTED
+from podtruth.check.known.entry import UNREPORTED
 from podtruth.text import one_line, printable
 
 

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.records import Action, Fault
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
+from podtruth.model.pods import deadline
 from podtruth.report.surroundings import surroundings
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 from podtruth.text import one_line
-from podtruth.truth.pods import deadline
 
 BEFORE, AFTER = 6, 4
 MAX_PODS = 300

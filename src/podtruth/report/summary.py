@@ -1,7 +1,7 @@
 """summary.md: a run in a few lines, for a CI job summary."""
 
+from podtruth.check.result import VERDICTS, Results, ScenarioResult
 from podtruth.history.records import ClusterInfo
-from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.report import markdown
 from podtruth.report.advice import advise
 from podtruth.report.wording import describe_cluster, telling, totals

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
 from podtruth.history.objects import Node, Object, PersistentVolumeClaim, Pod
 from podtruth.history.replay import Life
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 
 MOST = 6
 

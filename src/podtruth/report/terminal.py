@@ -10,17 +10,17 @@ from msgspec.structs import replace
 from rich.console import Console
 from rich.text import Text
 
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.reasons import Reason
+from podtruth.check.result import VERDICTS, Results, ScenarioResult
 from podtruth.errors import PodtruthError
 from podtruth.history.file import read_history
 from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
-from podtruth.judging.reasons import Reason
-from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.report import brief, moments, wording
 from podtruth.report.citations import citations
 from podtruth.report.folder import INDEX
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 from podtruth.text import one_line, printable
 
 MAX_WORKLOADS = 20  # a scenario

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from podtruth.check.coverage import Judged
+from podtruth.check.finding import Finding
+from podtruth.check.result import VERDICTS, Results, ScenarioResult
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo
-from podtruth.judging.coverage import Judged
-from podtruth.judging.result import VERDICTS, Results, ScenarioResult
 from podtruth.report.advice import advise
-from podtruth.rules.finding import Finding
 from podtruth.text import duration, plural, printable
 from podtruth.versions import standing
 

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.excerpt import anonymous, excerpt
+from podtruth.check.reasons import Reason
+from podtruth.check.result import Results, ScenarioResult
+from podtruth.check.verdict import judge_case
 from podtruth.history.file import read_history
 from podtruth.history.records import History
 from podtruth.history.replay import Replay
-from podtruth.judging.excerpt import anonymous, excerpt
-from podtruth.judging.reasons import Reason
-from podtruth.judging.result import Results, ScenarioResult
-from podtruth.judging.verdict import judge_case
 from podtruth.report import folder as layout
 from podtruth.report.bundle.writer import make_bundle
 from podtruth.report.folder import ResultsFolder
@@ -21,7 +22,6 @@ from podtruth.report.timeline.page import render_timeline
 from podtruth.report.timeline.portion import portion
 from podtruth.report.timeline.view import build_view
 from podtruth.report.wording import run_notes
-from podtruth.rules.case import Case
 
 
 def judged(history: History) -> tuple[Case, ScenarioResult]:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.reasons import UNFINISHED
+from podtruth.check.result import Results, ScenarioResult
 from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
-from podtruth.judging.reasons import UNFINISHED
-from podtruth.judging.result import Results, ScenarioResult
 from podtruth.report.folder import ResultsFolder, history_path, inside, log_path, read_results, slug
 from podtruth.report.wording import gravest_first
 from podtruth.results.evidence import draw, judged, publish, salvage
-from podtruth.rules.case import Case
 
 
 def rebuild(source: Path, folder: ResultsFolder) -> Results:

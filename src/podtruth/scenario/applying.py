@@ -4,21 +4,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from podtruth.api.client import ApiError
-from podtruth.api.discovery import resource_of
-from podtruth.api.resources import RESOURCES
-from podtruth.clusters.terms import LackingError
 from podtruth.errors import UsageError
 from podtruth.history.objects import Node
 from podtruth.history.records import Note, Subject
 from podtruth.history.selectors import Json
-from podtruth.kinds import KINDS, WITH_PODS
-from podtruth.manifest.cleaning import cleaned
-from podtruth.manifest.editing import is_custom, key_in, locate, merged, renamed
-from podtruth.manifest.pod_patch import patched
-from podtruth.manifest.reading import Found, objects_in, read_objects
-from podtruth.manifest.scrub import scrubbed
-from podtruth.manifest.simulation import fitted
+from podtruth.kube.client import ApiError
+from podtruth.kube.discovery import resource_of
+from podtruth.kube.manifest.cleaning import cleaned
+from podtruth.kube.manifest.editing import is_custom, key_in, locate, merged, renamed
+from podtruth.kube.manifest.pod_patch import patched
+from podtruth.kube.manifest.reading import Found, objects_in, read_objects
+from podtruth.kube.manifest.scrub import scrubbed
+from podtruth.kube.manifest.simulation import fitted
+from podtruth.kube.resources import RESOURCES
+from podtruth.model.kinds import KINDS, WITH_PODS
+from podtruth.providers.terms import LackingError
 from podtruth.scenario.nodes import POOL
 from podtruth.scenario.stage import Stage
 from podtruth.scenario.steering import steerable

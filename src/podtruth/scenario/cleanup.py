@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from podtruth.api.client import STRATEGIC, Api, ApiError
-from podtruth.api.resources import RESOURCES, path_of
 from podtruth.errors import PodtruthError
 from podtruth.history.marks import PIN
 from podtruth.history.objects import Object
 from podtruth.history.records import Action, Subject
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
+from podtruth.kube.client import STRATEGIC, Api, ApiError
+from podtruth.kube.resources import RESOURCES, path_of
 from podtruth.scenario.applying import CLAIM_LABEL
 from podtruth.waiting import wait_until
 

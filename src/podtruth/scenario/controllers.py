@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from podtruth.clusters import restarts
-from podtruth.clusters.terms import LackingError
 from podtruth.errors import UsageError
 from podtruth.history.records import COLLECTOR, CONTROLLER_MANAGER, Wait
-from podtruth.observe.pulse import answered_since
+from podtruth.providers import restarts
+from podtruth.providers.terms import LackingError
+from podtruth.record.pulse import answered_since
 from podtruth.scenario.stage import Stage
 
 

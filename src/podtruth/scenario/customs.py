@@ -2,14 +2,21 @@
 
 from collections.abc import Container
 
-from podtruth.api.discovery import PATIENCE_SECONDS, discover, resource_of
-from podtruth.clusters.terms import LackingError
-from podtruth.custom.lookup import NOT_SERVED
 from podtruth.errors import UsageError
 from podtruth.history.selectors import Json
-from podtruth.manifest.customs import workloads_among
-from podtruth.manifest.editing import has_pod_template, is_custom, key_in, merged, nested, renamed
-from podtruth.observe.customs import Followed
+from podtruth.kube.discovery import PATIENCE_SECONDS, discover, resource_of
+from podtruth.kube.manifest.customs import workloads_among
+from podtruth.kube.manifest.editing import (
+    has_pod_template,
+    is_custom,
+    key_in,
+    merged,
+    nested,
+    renamed,
+)
+from podtruth.model.custom.lookup import NOT_SERVED
+from podtruth.providers.terms import LackingError
+from podtruth.record.customs import Followed
 from podtruth.scenario.applying import Steer, create, steered
 from podtruth.scenario.stage import Stage
 from podtruth.text import plural

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from podtruth.errors import PodtruthError
-from podtruth.faults.calls import Call, is_plural
-from podtruth.faults.spec import ON_A_WRITE, FaultSpec
 from podtruth.history.records import Abort, Fault, Subject, Wait
+from podtruth.providers.faults.calls import Call, is_plural
+from podtruth.providers.faults.spec import ON_A_WRITE, FaultSpec
 from podtruth.scenario.operator import Operator
 from podtruth.scenario.outages import Manager, restart_api
 from podtruth.scenario.stage import OwnCluster, Stage
 from podtruth.text import one_line
 
 if TYPE_CHECKING:
-    from podtruth.faults.proxy import Proxy, Trap
+    from podtruth.providers.faults.proxy import Proxy, Trap
 
 # A fault that a scenario is given strikes after this many of its steps at most.
 MAX_STRIKES = {"kill": 3, "restart-api": 2, "pause": 4, "stale": 4}
@@ -116,7 +116,7 @@ class Faults:
             self._strike(armed, None)
 
     def _trap(self, by_operator: bool, call: Call) -> "Trap | None":
-        from podtruth.faults.proxy import Trap
+        from podtruth.providers.faults.proxy import Trap
 
         ignored = _CHATTER if by_operator else _CHATTER + _FURNITURE
         if call.namespace != self._stage.namespace or call.plural in ignored:

@@ -6,17 +6,17 @@ NoExecute, or else a node's first taint of that sort would wake every DaemonSet 
 
 import time
 
-from podtruth.api.client import STRATEGIC
-from podtruth.api.resources import path_of
-from podtruth.clusters.simulated.nodes import SIMULATED, simulated_node
-from podtruth.clusters.simulated.timestamps import timestamp
-from podtruth.clusters.terms import LackingError
+from podtruth.check.rules.progress.waits import Holdup
 from podtruth.history import objects
 from podtruth.history.marks import CLOCK_BEHIND
 from podtruth.history.records import Subject
 from podtruth.history.selectors import Json
-from podtruth.manifest.editing import merged
-from podtruth.rules.progress.waits import Holdup
+from podtruth.kube.client import STRATEGIC
+from podtruth.kube.manifest.editing import merged
+from podtruth.kube.resources import path_of
+from podtruth.providers.simulated.nodes import SIMULATED, simulated_node
+from podtruth.providers.simulated.timestamps import timestamp
+from podtruth.providers.terms import LackingError
 from podtruth.scenario.stage import Stage
 
 POOL = "podtruth.dev/pool"

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from podtruth.check.graces.disruptions import STARTUP_SECONDS
 from podtruth.errors import UsageError
 from podtruth.history.records import OPERATOR, Action, Subject
-from podtruth.judging.graces.disruptions import STARTUP_SECONDS
 from podtruth.scenario.stage import Stage
 
 STOP_SECONDS = 5.0

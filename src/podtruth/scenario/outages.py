@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import psutil
 from rich.console import Console
 
-from podtruth.clusters.restarts import API_SERVER, MANAGER, SCHEDULER, Order, manager, restart
-from podtruth.clusters.terms import LackingError
 from podtruth.errors import PodtruthError
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Fault, Upgrade
-from podtruth.observe.pulse import answered_since
+from podtruth.providers.restarts import API_SERVER, MANAGER, SCHEDULER, Order, manager, restart
+from podtruth.providers.terms import LackingError
+from podtruth.record.pulse import answered_since
 from podtruth.scenario.stage import OwnCluster, Stage
 from podtruth.waiting import wait_until
 
 if TYPE_CHECKING:
-    from podtruth.faults.proxy import Proxy
+    from podtruth.providers.faults.proxy import Proxy
 
 # An informer's pause between tries grows to half a minute, and is then doubled at random.
 RETURN_SECONDS = 90.0
@@ -59,7 +59,7 @@ def upgrade(stage: Stage, wish: str | None) -> None:
         raise LackingError("it upgrades the control plane; name the release with --upgrade-to")
     if not stage.own_cluster:
         stage.ask_for(OwnCluster(proxied=False), "upgrade")
-    from podtruth.clusters.embedded.programs import upgrade_programs  # with the downloads
+    from podtruth.providers.embedded.programs import upgrade_programs  # with the downloads
 
     programs = upgrade_programs(str(stage.replay().version), wish, Console(quiet=True))
     version = str(programs[MANAGER].version)

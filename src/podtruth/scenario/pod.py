@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable
 from typing import Literal
 
-from podtruth.api.client import STRATEGIC, ApiError
-from podtruth.api.resources import path_of
-from podtruth.clusters.simulated.timestamps import timestamp
-from podtruth.clusters.terms import LackingError
+from podtruth.check.rules.progress.waits import Holdup
 from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.marks import PIN, READY_GATE
 from podtruth.history.records import Subject
-from podtruth.rules.progress.waits import Holdup
+from podtruth.kube.client import STRATEGIC, ApiError
+from podtruth.kube.resources import path_of
+from podtruth.providers.simulated.timestamps import timestamp
+from podtruth.providers.terms import LackingError
 from podtruth.scenario.stage import Stage
 from podtruth.scenario.steering import Command, SimulatedSteering, is_ready_gate
 

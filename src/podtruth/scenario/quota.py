@@ -1,11 +1,11 @@
 """The one ResourceQuota of a scenario's namespace."""
 
-from podtruth.api.client import ApiError
-from podtruth.api.resources import path_of
 from podtruth.history.records import Subject
 from podtruth.history.selectors import Json
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.manifest.editing import stock
+from podtruth.kube.client import ApiError
+from podtruth.kube.manifest.editing import stock
+from podtruth.kube.resources import path_of
+from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.scenario.stage import Stage
 
 NAME = "cap"

@@ -8,20 +8,20 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from podtruth.api.client import Api, ApiError
-from podtruth.clusters import audit, controller_manager
-from podtruth.clusters.interface import Cluster, secrets_file
-from podtruth.clusters.namespaces import Namespace
-from podtruth.clusters.terms import Terms
+from podtruth.check.finding import Finding
 from podtruth.errors import PodtruthError
 from podtruth.history.file import HistoryWriter
 from podtruth.history.records import Abort, Header, History
 from podtruth.history.replay import Replay
-from podtruth.observe.audit import Auditor
-from podtruth.observe.pulse import Pulse
-from podtruth.observe.recorder import Recorder
-from podtruth.observe.secrets import Secrets
-from podtruth.rules.finding import Finding
+from podtruth.kube.client import Api, ApiError
+from podtruth.providers import audit, controller_manager
+from podtruth.providers.interface import Cluster, secrets_file
+from podtruth.providers.namespaces import Namespace
+from podtruth.providers.terms import Terms
+from podtruth.record.audit import Auditor
+from podtruth.record.pulse import Pulse
+from podtruth.record.recorder import Recorder
+from podtruth.record.secrets import Secrets
 from podtruth.scenario.claims import Claim
 from podtruth.scenario.cleanup import delete_claims, delete_created, wait_until_empty
 from podtruth.scenario.controllers import settled

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from podtruth.api.client import ApiError
-from podtruth.api.resources import path_of
-from podtruth.clusters.simulated.nodes import simulated_node
-from podtruth.clusters.terms import LackingError
+from podtruth.check.case import Case
+from podtruth.check.state import Assessment, States
 from podtruth.history import objects
 from podtruth.history.records import Action, Note, Subject, Wait
-from podtruth.kinds.poddisruptionbudget import PodDisruptionBudget
-from podtruth.rules.case import Case
-from podtruth.rules.state import Assessment, States
+from podtruth.kube.client import ApiError
+from podtruth.kube.resources import path_of
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.providers.simulated.nodes import simulated_node
+from podtruth.providers.terms import LackingError
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import recorded_states

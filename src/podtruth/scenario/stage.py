@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 from msgspec.structs import replace
 from tenacity import Retrying, retry_if_not_result, wait_fixed
 
-from podtruth.api.client import Api
-from podtruth.api.resources import RESOURCES, Resource
-from podtruth.clusters.interface import Cluster
-from podtruth.clusters.ledger import Ledger
-from podtruth.clusters.restarts import restarts
-from podtruth.clusters.terms import LackingError, Terms
+from podtruth.check.patience import decided_at
+from podtruth.check.rules.progress.waits import Holdup
 from podtruth.errors import PodtruthError
 from podtruth.history.objects import Object
 from podtruth.history.records import Action, Crash, Fault, Record, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json
-from podtruth.judging.patience import decided_at
-from podtruth.manifest.editing import key_in
-from podtruth.observe.recorder import Recorder
-from podtruth.rules.progress.waits import Holdup
+from podtruth.kube.client import Api
+from podtruth.kube.manifest.editing import key_in
+from podtruth.kube.resources import RESOURCES, Resource
+from podtruth.model.lag import Lag
+from podtruth.providers.interface import Cluster
+from podtruth.providers.ledger import Ledger
+from podtruth.providers.restarts import restarts
+from podtruth.providers.terms import LackingError, Terms
+from podtruth.record.recorder import Recorder
 from podtruth.scenario.state import State
 from podtruth.scenario.steering import KubeletSteering, SimulatedSteering, Steering
-from podtruth.truth.lag import Lag
 
 if TYPE_CHECKING:
     from podtruth.scenario.operator import Operator

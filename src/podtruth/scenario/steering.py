@@ -7,14 +7,14 @@ from typing import Literal, Protocol
 
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from podtruth.api.client import STRATEGIC, Api, ApiError
-from podtruth.api.execute import execute
-from podtruth.api.resources import path_of
-from podtruth.clusters.terms import LackingError
 from podtruth.history import marks
 from podtruth.history.objects import Pod
 from podtruth.history.selectors import Json
-from podtruth.manifest.editing import merged, stock
+from podtruth.kube.client import STRATEGIC, Api, ApiError
+from podtruth.kube.execute import execute
+from podtruth.kube.manifest.editing import merged, stock
+from podtruth.kube.resources import path_of
+from podtruth.providers.terms import LackingError
 from podtruth.waiting import wait_until
 
 Command = Literal["start", "crash", "fail", "succeed", "ready", "unready"]

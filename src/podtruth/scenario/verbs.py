@@ -8,25 +8,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from podtruth.api.kubeconfig import as_kubeconfig, load
-from podtruth.api.resources import RESOURCES
-from podtruth.clusters.state import write_private
-from podtruth.clusters.terms import LackingError
 from podtruth.errors import UsageError
-from podtruth.faults.spec import ON_A_WRITE, FaultSpec
 from podtruth.history import objects
 from podtruth.history.objects import Node
 from podtruth.history.records import FaultSort, Injected, Note, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json, eligible, placement
-from podtruth.kinds import KINDS, RECORDED
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.manifest.cleaning import cleaned
-from podtruth.manifest.editing import is_custom, merged, stock
-from podtruth.manifest.plan import read_plan
-from podtruth.manifest.pod_patch import patched
-from podtruth.manifest.stand_ins import Supplied, supplied
-from podtruth.obstacles.refusals import refusals
+from podtruth.kube.kubeconfig import as_kubeconfig, load
+from podtruth.kube.manifest.cleaning import cleaned
+from podtruth.kube.manifest.editing import is_custom, merged, stock
+from podtruth.kube.manifest.plan import read_plan
+from podtruth.kube.manifest.pod_patch import patched
+from podtruth.kube.manifest.stand_ins import Supplied, supplied
+from podtruth.kube.resources import RESOURCES
+from podtruth.model.kinds import KINDS, RECORDED
+from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.obstacles.refusals import refusals
+from podtruth.providers.faults.spec import ON_A_WRITE, FaultSpec
+from podtruth.providers.state import write_private
+from podtruth.providers.terms import LackingError
 from podtruth.scenario.applying import Manifest, Steer, create, objects_of, prepared, workloads_in
 from podtruth.scenario.claims import Claim, Test
 from podtruth.scenario.controllers import controllers_paused, restart_controllers

@@ -5,29 +5,29 @@ import time
 from collections.abc import Callable
 from typing import Any, Literal, cast
 
-from podtruth.api.client import MERGE, STRATEGIC, ApiError
-from podtruth.clusters.simulated.timestamps import timestamp
+from podtruth.check.case import Case
+from podtruth.check.graces.disruptions import STARTUP_SECONDS
+from podtruth.check.rules.cascade import collected_from
+from podtruth.check.rules.progress import waits
+from podtruth.check.rules.progress.stalls import owes_a_step
+from podtruth.check.rules.progress.waits import Holdup
 from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.marks import UPDATE_LABEL
 from podtruth.history.records import Expect
 from podtruth.history.replay import Life
 from podtruth.history.selectors import Json, confined, dig, eligible, placement
-from podtruth.judging.graces.disruptions import STARTUP_SECONDS
-from podtruth.kinds.resourcequota import ResourceQuota
-from podtruth.manifest.editing import difference, merged, nested
-from podtruth.manifest.scrub import numbers_in, scrubbed_spec
-from podtruth.rules.cascade import collected_from
-from podtruth.rules.case import Case
-from podtruth.rules.progress import waits
-from podtruth.rules.progress.stalls import owes_a_step
-from podtruth.rules.progress.waits import Holdup
+from podtruth.kube.client import MERGE, STRATEGIC, ApiError
+from podtruth.kube.manifest.editing import difference, merged, nested
+from podtruth.kube.manifest.scrub import numbers_in, scrubbed_spec
+from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.pods import deadline
+from podtruth.providers.simulated.timestamps import timestamp
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Stage
 from podtruth.scenario.state import WorkloadState
 from podtruth.scenario.steering import gates, is_ready_gate
-from podtruth.truth.pods import deadline
 
 MAX_REST_SECONDS = 60.0
 

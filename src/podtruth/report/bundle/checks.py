@@ -10,19 +10,19 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.known.catalogue import entry
+from podtruth.check.rules.node_ready import MONITOR_SECONDS
 from podtruth.history.objects import Pod
 from podtruth.history.records import Action, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.steps import TICK
-from podtruth.kinds.service import ADDRESSES, NOT_READY
-from podtruth.known.catalogue import entry
+from podtruth.model.fields import Condition, Count, Generation, Quantity, Reason
+from podtruth.model.kinds.service import ADDRESSES, NOT_READY
+from podtruth.model.lag import LAGS_FOR_A_STEP
+from podtruth.model.pods import deadline
 from podtruth.report.bundle.words import BeyondKubectlError, summary, update_of, word, workload_of
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
-from podtruth.rules.node_ready import MONITOR_SECONDS
-from podtruth.truth.fields import Condition, Count, Generation, Quantity, Reason
-from podtruth.truth.lag import LAGS_FOR_A_STEP
-from podtruth.truth.pods import deadline
 
 MARGIN = 0.5  # by which a wrong state must outlast the allowed lag, for a script to see that
 

@@ -3,21 +3,21 @@
 import re
 from textwrap import indent
 
-from podtruth.custom.keeping import path_of_field
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.known.catalogue import entry
+from podtruth.check.known.entry import UNREPORTED, Bug
+from podtruth.check.result import ScenarioResult
+from podtruth.check.rules import RULES
 from podtruth.history.records import Crash
-from podtruth.judging.result import ScenarioResult
-from podtruth.known.catalogue import entry
-from podtruth.known.entry import UNREPORTED, Bug
+from podtruth.model.custom.keeping import path_of_field
+from podtruth.model.lag import Lag
 from podtruth.report import markdown, moments
 from podtruth.report.bundle.lead import lead_findings
 from podtruth.report.bundle.repro import FAKE_NODES, NEEDS_PODTRUTH, Recipe, podtruth_command
 from podtruth.report.bundle.steps import Step
 from podtruth.report.wording import describe_cluster
-from podtruth.rules import RULES
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 from podtruth.text import one_line
-from podtruth.truth.lag import Lag
 
 MAX_OBJECTS = 3
 MAX_FINDINGS = 6  # an object

@@ -1,9 +1,9 @@
 """The one bug that a bundle is about, since a report should describe one."""
 
-from podtruth.judging.result import ScenarioResult
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.result import ScenarioResult
 from podtruth.report.wording import telling
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 
 
 def lead_findings(case: Case, result: ScenarioResult) -> list[Finding]:

@@ -6,7 +6,7 @@ import yaml
 
 from podtruth.history.records import Action
 from podtruth.history.replay import Replay
-from podtruth.manifest.scrub import scrubbed
+from podtruth.kube.manifest.scrub import scrubbed
 
 
 class _Dumper(yaml.SafeDumper):

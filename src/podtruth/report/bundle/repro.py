@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.known.catalogue import entry
+from podtruth.check.result import ScenarioResult
 from podtruth.history.objects import Node, PersistentVolumeClaim
 from podtruth.history.records import CONTROLLER_MANAGER, OPERATOR, Action, Fault
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
-from podtruth.judging.result import ScenarioResult
-from podtruth.kinds.job.record import Job
-from podtruth.known.catalogue import entry
+from podtruth.model.kinds.job.record import Job
 from podtruth.report.bundle import KINDS_FILE, SCENARIO
 from podtruth.report.bundle.checks import Check, check_for
 from podtruth.report.bundle.lead import lead_findings
@@ -21,8 +23,6 @@ from podtruth.report.bundle.steps import POOL, SHORTEST_PAUSE, Step, steps_until
 from podtruth.report.bundle.words import BeyondKubectlError, named, word
 from podtruth.report.command import cluster_flags, selection
 from podtruth.report.wording import describe_cluster
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 from podtruth.text import one_line
 
 NEEDS_PODTRUTH = "kubectl alone cannot show this, because"

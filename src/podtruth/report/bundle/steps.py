@@ -11,10 +11,10 @@ from podtruth.history.objects import Node, Pod, Workload
 from podtruth.history.records import Action, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
-from podtruth.kinds import KINDS
-from podtruth.manifest.editing import key_in
-from podtruth.manifest.plan import BESIDE, CRD
-from podtruth.manifest.scrub import scrubbed_spec
+from podtruth.kube.manifest.editing import key_in
+from podtruth.kube.manifest.plan import BESIDE, CRD
+from podtruth.kube.manifest.scrub import scrubbed_spec
+from podtruth.model.kinds import KINDS
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.bundle.words import named, update_of, word, workload_of
 

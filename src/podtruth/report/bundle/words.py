@@ -10,7 +10,7 @@ from shlex import quote
 
 from podtruth.history.marks import UPDATE_LABEL
 from podtruth.history.objects import Pod
-from podtruth.kinds import KINDS
+from podtruth.model.kinds import KINDS
 from podtruth.text import one_line
 
 

@@ -5,14 +5,14 @@ import zipfile
 
 import msgspec
 
+from podtruth.check.case import Case
+from podtruth.check.result import ScenarioResult
 from podtruth.history.file import encode_history
 from podtruth.history.records import History
-from podtruth.judging.result import ScenarioResult
 from podtruth.report.bundle import ABOUT, FORMAT, HISTORY, KINDS_FILE, LOG, OPERATOR_LOG, SCENARIO
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.manifests import as_yaml, render_manifests
 from podtruth.report.bundle.repro import recipe_for, render_repro
-from podtruth.rules.case import Case
 
 MAX_BYTES = 24_000_000  # GitHub takes attachments of up to 25 MB
 MAX_LOG_BYTES = 1 << 20

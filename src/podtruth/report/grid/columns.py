@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from podtruth.judging.result import Results
+from podtruth.check.result import Results
 from podtruth.text import one_line
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from podtruth.judging.reasons import Reason
-from podtruth.judging.result import VERDICTS, ScenarioResult, Verdict, scenario_of
+from podtruth.check.reasons import Reason
+from podtruth.check.result import VERDICTS, ScenarioResult, Verdict, scenario_of
 from podtruth.report.advice import Advice, advise
 from podtruth.report.citations import Citation, citations
 from podtruth.report.grid.columns import Column

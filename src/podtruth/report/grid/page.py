@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from podtruth.judging.result import VERDICTS, ScenarioResult
+from podtruth.check.result import VERDICTS, ScenarioResult
 from podtruth.report.folder import INDEX
 from podtruth.report.grid.columns import Column
 from podtruth.report.grid.model import Cell, Grid, Row

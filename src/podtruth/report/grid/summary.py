@@ -2,7 +2,7 @@
 
 import re
 
-from podtruth.judging.result import Verdict
+from podtruth.check.result import Verdict
 from podtruth.report import markdown
 from podtruth.report.citations import Citation
 from podtruth.report.grid.model import Doubt, Grid

@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from podtruth.judging.result import Results, Verdict
+from podtruth.check.result import Results, Verdict
 from podtruth.report.folder import INDEX
 from podtruth.report.grid.columns import Column
 from podtruth.report.grid.model import Cell, Grid, Row

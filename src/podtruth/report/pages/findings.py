@@ -1,8 +1,8 @@
 """How pages order and qualify findings."""
 
-from podtruth.judging.result import ScenarioResult, Verdict
+from podtruth.check.finding import Finding
+from podtruth.check.result import ScenarioResult, Verdict
 from podtruth.report.wording import gravest_first
-from podtruth.rules.finding import Finding
 
 MEANINGS: dict[Verdict, str] = {
     "fail": "Something was wrong, and no known bug explains it.",

@@ -2,7 +2,7 @@
 
 import re
 
-from podtruth.kinds import KINDS
+from podtruth.model.kinds import KINDS
 
 _WEB_ADDRESS = re.compile(r"https?://[\w.-]+(:\d+)?([/?#][!-\[\]-~]*)?", re.ASCII)
 _PATH_PART = re.compile(r"\w[\w.-]*", re.ASCII)

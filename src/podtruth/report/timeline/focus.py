@@ -2,14 +2,14 @@
 
 from heapq import nsmallest
 
+from podtruth.check.case import Case, Field
+from podtruth.check.finding import Finding
 from podtruth.history.records import Action
+from podtruth.model.fields import Flag, Reason
 from podtruth.report.pages.findings import remarks
 from podtruth.report.timeline.model import Focus, Lane, Reading, instant
 from podtruth.report.timeline.tracks import height_of
-from podtruth.rules.case import Case, Field
-from podtruth.rules.finding import Finding
 from podtruth.text import duration, one_line
-from podtruth.truth.fields import Flag, Reason
 
 SHORTEST = 0.001
 CLOSEST = 10

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps
+from podtruth.model.pods import available
 from podtruth.report.timeline.model import STATE_WORDS, Lane, Phase, State, instant
 from podtruth.text import one_line
-from podtruth.truth.pods import available
 
 _STATES: dict[str, State] = {state: state for state in STATE_WORDS}
 _ORDINAL = re.compile(r"-([0-9]{1,4})$")

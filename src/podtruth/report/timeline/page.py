@@ -3,15 +3,15 @@
 import msgspec
 from markupsafe import Markup
 
+from podtruth.check.case import Case
+from podtruth.check.excerpt import anonymous
+from podtruth.check.result import ScenarioResult
 from podtruth.history.records import History
-from podtruth.judging.excerpt import anonymous
-from podtruth.judging.result import ScenarioResult
 from podtruth.report import moments
 from podtruth.report.pages.environment import render_page
 from podtruth.report.pages.findings import on_timeline
 from podtruth.report.timeline.model import STATE_WORDS, View
 from podtruth.report.timeline.view import build_view
-from podtruth.rules.case import Case
 
 _SCRIPTS = (
     *("data", "scale", "draw", "marks", "fields", "pods", "axis", "layout"),

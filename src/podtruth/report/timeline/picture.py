@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from podtruth.judging.result import ScenarioResult
+from podtruth.check.case import Case
+from podtruth.check.result import ScenarioResult
 from podtruth.report.pages.findings import MEANINGS
 from podtruth.report.pages.text import scenario_title, short_address
 from podtruth.report.timeline import picture_rows as rows
@@ -24,7 +25,6 @@ from podtruth.report.timeline.focus import CLOSEST
 from podtruth.report.timeline.model import Focus, View
 from podtruth.report.timeline.view import build_view
 from podtruth.report.wording import gravest_first
-from podtruth.rules.case import Case
 from podtruth.text import one_line
 
 _TALLEST = 1400  # the canvas is cut to what was drawn

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
+from podtruth.check.case import Case
+from podtruth.check.result import ScenarioResult
 from podtruth.history.objects import Event, Object
 from podtruth.history.records import End, History, Seen
 from podtruth.history.replay import Replay
 from podtruth.history.trimming import collapsed
-from podtruth.judging.result import ScenarioResult
 from podtruth.report.wording import gravest_first
-from podtruth.rules.case import Case
 
 MAX_WRITES = 30_000
 LEAD_SECONDS = 120.0

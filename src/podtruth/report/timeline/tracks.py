@@ -4,15 +4,15 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
+from podtruth.check.case import Field
+from podtruth.check.finding import Finding
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.model.counting import UNDEFINED
+from podtruth.model.fields import Meaning, Reason, Revision, Time
 from podtruth.report.timeline.model import Level, Track, Write, instant
-from podtruth.rules.case import Field
-from podtruth.rules.finding import Finding
 from podtruth.text import one_line
-from podtruth.truth.counting import UNDEFINED
-from podtruth.truth.fields import Meaning, Reason, Revision, Time
 
 
 def track(field: Field, findings: Sequence[Finding], end: float) -> Track:

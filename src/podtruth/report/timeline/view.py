@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.health import Health
+from podtruth.check.result import ScenarioResult
 from podtruth.history.objects import Pod
 from podtruth.history.records import Action, Fault, Sample, Stall, Wait
 from podtruth.history.replay import Replay
-from podtruth.judging.health import Health
-from podtruth.judging.result import ScenarioResult
+from podtruth.model.lag import Lag
 from podtruth.report.moments import describe_action
 from podtruth.report.pages.findings import on_timeline
 from podtruth.report.surroundings import surroundings
@@ -15,10 +18,7 @@ from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
 from podtruth.report.timeline.model import Mark, Owner, View, instant
 from podtruth.report.timeline.tracks import track, writes
-from podtruth.rules.case import Case
-from podtruth.rules.finding import Finding
 from podtruth.text import duration, one_line
-from podtruth.truth.lag import Lag
 
 _MARGIN = 0.012  # of the run, so that a mark at either end is not cut in half
 

@@ -1,0 +1,53 @@
+"""A pod's change wakes only the first of the budgets that select it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.standstill import standstill
+from podtruth.check.known.entry import Bug, Excuse, pull, wrong
+from podtruth.history.objects import selects
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, following
+from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
+from podtruth.model.obstacles.retries import wakes
+from podtruth.model.pods import selected_pods
+
+
+def _budgets_by_pod(replay: Replay) -> dict[str, list[Life[PodDisruptionBudget]]]:
+    found = defaultdict(list)
+    for budget in replay.of_kind(PodDisruptionBudget):
+        for pod in selected_pods(budget, replay):
+            found[pod.uid].append(budget)
+    return found
+
+
+def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
+    by_pod = case.replay.indexed(_budgets_by_pod)
+    shared: set[float] = set()
+    for life in case.pods(owner):
+        others = [budget for budget in by_pod.get(life.uid, ()) if budget is not owner]
+        for t in life.state.times[1:]:
+            labels = life.as_of(t).labels
+            budgets = (budget.state.at(t) for budget in others)
+            if any(budget and selects(budget.selector, labels) for budget in budgets):
+                shared.add(t)
+    sure = [t for t in case.replay.remembered(wakes, owner) if t not in shared]
+    end = -FOREVER
+    for t in sorted(shared):
+        if t > max(end, owner.born) or end < t <= case.replay.start:
+            yield from standstill(case, owner, t, end := following(sure, max(t, case.replay.start)))
+
+
+BUG = Bug(
+    title="A PodDisruptionBudget misses the changes of a pod that another one selects too",
+    status="reported",
+    url=pull(143111),
+    fixed=("1.38.0",),
+    workaround="Select each pod by one PodDisruptionBudget only. A pod with two cannot be evicted.",
+    symptoms=wrong(
+        "PodDisruptionBudget",
+        either="expectedPods currentHealthy desiredHealthy disruptionsAllowed",
+    ),
+    excuses=excuses,
+)

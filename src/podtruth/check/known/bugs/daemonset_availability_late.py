@@ -1,0 +1,42 @@
+"""A pod's timer is dropped or mistimed, and each sync sets another for all of minReadySeconds."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.refusals import retry_pending
+from podtruth.check.known.causes.timers import (
+    behind_a_namesake,
+    behind_a_timer,
+    fires_early,
+    missed,
+    set_before_we_looked,
+    set_late,
+    waits,
+)
+from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.history.replay import Life
+from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.lag import TIMER_ROUNDING
+
+
+def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
+    pending = case.replay.remembered(waits, owner)
+    # A timer that finds a pod not yet available sets the next one.
+    set_at = sorted(t for wait in pending for t in (wait.began, wait.began + wait.seconds))
+    set_at = sorted([*set_at, *set_before_we_looked(owner, case.replay)])
+    for wait in pending:
+        behind = behind_a_timer(wait, set_at) or behind_a_namesake(case, owner, wait)
+        mistimed = set_late(case, owner, wait) or fires_early(wait, rounding=0)
+        if behind or mistimed or retry_pending(owner, case.replay, wait.began):
+            yield missed(case, owner, wait, wait.latest + wait.seconds + TIMER_ROUNDING)
+
+
+BUG = Bug(
+    title="A DaemonSet counts a pod as available up to minReadySeconds late",
+    status="unreported",
+    related=(issue(108266), source("daemon/daemon_controller.go")),
+    workaround="Allow twice minReadySeconds for each pod of a rollout.",
+    symptoms=wrong("DaemonSet", low="numberAvailable", high="numberUnavailable"),
+    excuses=excuses,
+    circumstance="timer-postponed",
+)

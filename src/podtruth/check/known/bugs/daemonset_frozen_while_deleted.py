@@ -1,0 +1,25 @@
+"""The controller says, in `syncDaemonSet`, that it cannot compute this status and does not try."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.frozen import DAEMONSET_SYMPTOMS
+from podtruth.check.known.causes.standstill import standstill
+from podtruth.check.known.entry import Bug, Excuse, source
+from podtruth.history.replay import Life
+from podtruth.model.kinds.daemonset import DaemonSet
+
+
+def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
+    if owner.deleted < owner.gone:
+        yield from standstill(case, owner, owner.deleted, owner.gone)
+
+
+BUG = Bug(
+    title="A DaemonSet's status stands still while it is being deleted",
+    status="by-design",
+    url=source("daemon/daemon_controller.go"),
+    workaround="Once it has a deletionTimestamp, count its pods yourself.",
+    symptoms=DAEMONSET_SYMPTOMS,
+    excuses=excuses,
+)

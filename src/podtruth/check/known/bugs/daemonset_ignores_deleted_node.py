@@ -1,0 +1,43 @@
+"""The controller has no handler for a deleted node. It wakes when that node's pod is collected."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.standstill import standstill
+from podtruth.check.known.causes.wakes import asleep_until, next_wake
+from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.history.objects import Node
+from podtruth.history.replay import Life
+from podtruth.history.selectors import eligible
+from podtruth.history.steps import FOREVER
+from podtruth.model.kinds.daemonset import DaemonSet
+
+
+def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
+    replay = case.replay
+    nodes = replay.of_kind(Node)
+    served = {pod.last.node for pod in case.pods(owner)}
+    there = {""} | {node.name for node in nodes if node.born <= replay.start}
+    for pod in case.pods(owner):
+        if pod.born <= replay.start and (pod.first.node or pod.first.aimed_at) not in there:
+            # Its node went just before we looked.
+            until = next_wake(case, owner, replay.start)
+            yield Excuse(replay.start, until, about=pod.name)
+    for node in nodes:
+        counted = node.name in served or eligible(node.last, owner.as_of(node.gone).placement)
+        if owner.born < node.gone < FOREVER and counted:
+            yield from standstill(case, owner, node.gone, asleep_until(case, owner, node.gone))
+
+
+BUG = Bug(
+    title="A DaemonSet goes on counting a node that was deleted",
+    status="unreported",
+    related=(source("daemon/daemon_controller.go"),),
+    workaround="Wait for the node's pod to be collected, which takes about a minute.",
+    symptoms=wrong(
+        "DaemonSet",
+        high="desiredNumberScheduled currentNumberScheduled updatedNumberScheduled numberReady "
+        "numberAvailable numberUnavailable numberMisscheduled",
+    ),
+    excuses=excuses,
+)

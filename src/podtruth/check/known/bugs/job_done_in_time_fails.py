@@ -1,0 +1,43 @@
+"""A sync looks at the deadline before it looks at the pods, and never at when they ended."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.jobs import finished_at
+from podtruth.check.known.causes.wakes import next_status
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.model.kinds.job import done_at
+from podtruth.model.kinds.job.record import Job
+
+
+def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
+    fields, replay = case.fields(owner), case.replay
+    done = done_at(owner, replay, fields["active"].truth)
+    if done == FOREVER or (due := owner.as_of(done).deadline) is None:
+        return
+    # Its controller was away from before the last success until after the deadline.
+    back = next_status(case, owner, done)
+    if replay.local(due)[0] <= back < FOREVER:
+        end = next_status(case, owner, finished_at(owner))  # which is never, once it has ended
+        yield Excuse(back, end, field="Failed")
+        yield Excuse(done, end, field="Complete")
+        for pod in case.pods(owner):  # one that it still takes to be running is stopped
+            if done < pod.deleted < case.lag(owner).due(back):
+                yield Excuse(pod.deleted, end, about=pod.name, field="succeeded")
+                yield Excuse(pod.deleted, end, about=pod.name, field="failed")
+                yield Excuse(pod.deleted, finished_at(owner), about=pod.name, field="terminating")
+
+
+BUG = Bug(
+    title="A Job that finished in time fails, if its controller sees that only after the deadline",
+    status="reported",
+    url=issue(46497),
+    related=(pull(46499),),
+    workaround="Before you run a failed Job again, compare `succeeded` with spec.completions.",
+    symptoms=wrong(
+        "Job", high="Failed failed terminating", low="Complete succeeded", rules="stale invented"
+    ),
+    excuses=excuses,
+)

@@ -1,0 +1,33 @@
+"""A Job is marked as finished while pods still run, and its status is never written again."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.jobs import finished_at
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.model.kinds.job.record import Job
+
+
+def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
+    finished = finished_at(owner)
+    if owner.first.finished:  # its pods went before we looked
+        yield Excuse(owner.born, FOREVER, owner.first.replicas, field="terminating")
+    elif finished < FOREVER:
+        for life in case.pods(owner):
+            recent = life.state.during(case.lag(owner).oldest_view(finished), finished)
+            if any(pod and not pod.terminal for pod in recent) and life.deleted < FOREVER:
+                yield Excuse(finished, FOREVER, about=life.name)
+
+
+BUG = Bug(
+    title="A Job ends before its pods do, and keeps the counts of that moment",
+    status="reported",
+    url=issue(123775),
+    related=(pull(125510),),
+    fixed=("1.31.0",),
+    workaround="Before you reuse what a Job held, wait for its pods to go.",
+    symptoms=wrong("Job", high="terminating", low="succeeded failedIndexes", either="failed"),
+    excuses=excuses,
+)

@@ -1,0 +1,32 @@
+"""The API server refuses the new start time of a resumed Job, and so every later status."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.standstill import standstill
+from podtruth.check.known.causes.wakes import CACHE_SKEW, next_status
+from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
+from podtruth.model.kinds.job.record import Job
+
+
+def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
+    ran = owner.state.first(lambda job: job and job.reported("active"))
+    resumed = owner.state.map(lambda job: job and not job.suspended and job.reported("Suspended"))
+    for a, b in stretches(resumed):
+        if ran < a or not case.replay.saw_creation(owner):
+            yield from standstill(case, owner, a, min(b, next_status(case, owner, a + CACHE_SKEW)))
+
+
+BUG = Bug(
+    title="A Job's status freezes once it is suspended and resumed",
+    status="reported",
+    url=issue(134521),
+    introduced=("1.32.0",),
+    fixed=("1.35.0", "1.34.2", "1.33.6", "1.32.10"),
+    workaround="Delete the Job, and create it again.",
+    symptoms=wrong("Job", low="active ready succeeded failed failedIndexes", either="terminating"),
+    excuses=excuses,
+    circumstance="resumed",
+)

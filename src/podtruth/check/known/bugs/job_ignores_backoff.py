@@ -1,0 +1,31 @@
+"""The controller forgets its count of retries at every sync, so the wait never grows."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.history.replay import Life
+from podtruth.model.kinds.job import FIRST_BACKOFF
+from podtruth.model.kinds.job.fates import failure_times
+from podtruth.model.kinds.job.record import Job
+
+
+def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
+    for t in failure_times(owner, case.replay)[1:]:
+        yield Excuse(t, t + FIRST_BACKOFF)
+
+
+BUG = Bug(
+    title="A Job replaces failing pods with no back-off",
+    status="reported",
+    url=issue(114391),
+    introduced=("1.23.0",),  # it was backported to patch releases that we have not identified
+    fixed=("1.27.0",),
+    workaround="Have the container wait before it exits with an error.",
+    symptoms=(
+        Symptom("backoff", "Job"),
+        Symptom("claim", "Job", "a third pod within 4 s of the second failure"),
+    ),
+    excuses=excuses,
+    circumstance="failing-repeatedly",
+)

@@ -1,0 +1,30 @@
+"""No timer is set once as many pods are available as are wanted, even if some are surplus."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.surplus import without_a_timer
+from podtruth.check.known.causes.timers import missed, waits
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source, wrong
+from podtruth.history.replay import Life
+from podtruth.model.kinds.statefulset import StatefulSet
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    for wait in case.replay.remembered(waits, owner):
+        if without_a_timer(owner, wait):
+            yield missed(case, owner, wait)
+
+
+BUG = Bug(
+    title="A StatefulSet never counts a pod as available while a surplus one makes up the number",
+    status="unreported",
+    related=(issue(123918), source("statefulset/stateful_set.go")),
+    # The fix of 113878 replaced the test that is at fault.
+    fixed=("1.36.0", "1.35.1"),
+    gates={"StatefulSetMinReadySeconds": True},
+    workaround="Change any annotation of one of its pods, which wakes the controller.",
+    symptoms=(*wrong("StatefulSet", low="availableReplicas"), Symptom("progress", "StatefulSet")),
+    excuses=excuses,
+    circumstance="surplus-stands-in",
+)

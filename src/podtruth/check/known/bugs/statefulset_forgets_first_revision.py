@@ -1,0 +1,49 @@
+"""A sync that finds no current revision in its copy of the status takes the newest template's.
+
+That copy may be behind the first status. The write then meets a conflict, and is sent again as is.
+"""
+
+from collections.abc import Iterator
+from operator import methodcaller
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.revisions import completed_early
+from podtruth.check.known.causes.standstill import holding
+from podtruth.check.known.entry import Bug, Excuse, Symptom, source, wrong
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER
+from podtruth.model.counting import exactly
+from podtruth.model.kinds.statefulset import StatefulSet
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    blank = {spec.generation for _, _, spec in owner.versions() if not spec.current_revision}
+    first = owner.state.first(lambda spec: spec and spec.current_revision)
+    if not blank or first == FOREVER:
+        return
+    writes = [
+        write
+        for _, _, write in owner.versions(first, case.lag(owner).due(first))
+        if write.reported("observedGeneration") in blank
+        and write.current_revision == write.update_revision
+    ]
+    field = case.fields(owner)["currentRevision"]
+    for since, until, named in field.reported.pieces(owner.born):
+        if named and owner.state.at(since) in writes:
+            caught_up = field.truth.steps.first(methodcaller("allows", named), since)
+            yield from holding(field, exactly(named), since, min(until, caught_up))
+    yield from completed_early(case, owner, lambda write: write in writes)
+
+
+BUG = Bug(
+    title="A StatefulSet that is updated before its first status calls the update complete",
+    status="unreported",
+    related=(source("statefulset/stateful_set_control.go"),),
+    workaround="Wait for status.currentRevision before you first change the template.",
+    race=True,
+    symptoms=(
+        *wrong("StatefulSet", either="currentRevision", rules="stale invented"),
+        Symptom("order", "StatefulSet", "partition"),
+    ),
+    excuses=excuses,
+)

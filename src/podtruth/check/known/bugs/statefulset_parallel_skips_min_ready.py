@@ -1,0 +1,32 @@
+"""A Parallel update moves on to the next pod as soon as the last one is Ready."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.timers import waits
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.history.replay import Life
+from podtruth.model.kinds.statefulset import StatefulSet
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    for wait in () if owner.first.ordered else case.replay.remembered(waits, owner):
+        yield Excuse(wait.began, case.lag(owner).due(min(wait.latest, wait.over)))
+
+
+BUG = Bug(
+    title="A Parallel StatefulSet's update ignores minReadySeconds",
+    status="reported",
+    url=issue(119234),
+    fixed=("1.34.0",),
+    gates={"StatefulSetMinReadySeconds": True},
+    workaround="Put the wait into the readiness probe, or use the policy OrderedReady.",
+    symptoms=(
+        Symptom("budget", "StatefulSet", "maxUnavailable"),
+        Symptom(
+            "claim", "StatefulSet", "a second old pod gone before the first new one is available"
+        ),
+    ),
+    excuses=excuses,
+    circumstance="ready-taken-for-available",
+)

@@ -1,0 +1,28 @@
+"""The update is called complete in a write that leaves out a pod which is being replaced."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.revisions import completed_early
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.history.replay import Life
+from podtruth.model.kinds.statefulset import StatefulSet
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    return completed_early(case, owner, lambda s: 0 < s.reported("replicas") < s.replicas)
+
+
+BUG = Bug(
+    title="A pod below the partition comes back on the new revision",
+    status="reported",
+    url=issue(119685),
+    # It needs a status that omits the pod. The report's came with 120732, but one is also written
+    # after a failed create ever since the fix for 112010.
+    introduced=("1.25.0", "1.24.10", "1.23.16"),
+    fixed=("1.29.0", "1.28.4", "1.27.8"),
+    workaround="Hold an update back with the strategy OnDelete, in place of a partition.",
+    symptoms=(Symptom("order", "StatefulSet", "partition"),),
+    excuses=excuses,
+    circumstance="revision-advanced-while-short",
+)

@@ -1,0 +1,26 @@
+"""An ordered set does nothing until each pod is Ready, even one that it is about to replace."""
+
+from collections.abc import Iterable
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.broken import broken_pods
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.history.replay import Life
+from podtruth.model.kinds.statefulset import StatefulSet
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterable[Excuse]:
+    return broken_pods(case, owner) if owner.first.ordered else ()
+
+
+BUG = Bug(
+    title="A StatefulSet never replaces a broken pod after its template is rolled back or fixed",
+    status="reported",
+    url=issue(67250),
+    related=(
+        "https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#forced-rollback",
+    ),
+    workaround="Once the template is right, delete the pod that is not Ready.",
+    symptoms=(Symptom("progress", "StatefulSet"),),
+    excuses=excuses,
+)

@@ -1,0 +1,71 @@
+"""A status write that meets a conflict fetches its object again, by name and not by UID."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.standstill import holding
+from podtruth.check.known.causes.wakes import next_status
+from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.history.objects import Pod, Workload
+from podtruth.history.replay import Life
+from podtruth.history.steps import TICK
+from podtruth.model.counting import Between, exactly, hull
+
+_COUNT_NEW_PODS = {"replicas", "currentReplicas", "updatedReplicas"}
+_COUNT_NEW_PODS |= {"currentNumberScheduled", "updatedNumberScheduled"}
+_REVISIONS = {"currentRevision": "current_revision", "updateRevision": "update_revision"}
+
+
+def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
+    for old in case.same_name_predecessors(owner):
+        # The sync began before the old one went, and may have had many pods to see to.
+        end = case.lag(old).due(old.gone)
+        made = sum(old.gone <= pod.born <= end for pod in case.replay.dependents(old, Pod))
+        written = next_status(case, owner, owner.born)
+        if written > end:
+            continue
+        for name, field in case.fields(owner).items():
+            last = hull(case.fields(old)[name].truth.steps.during(2 * old.gone - end, old.gone))
+            held = Between(last.low, last.high + made * (name in _COUNT_NEW_PODS))
+            if name in _REVISIONS:
+                named = attrgetter(_REVISIONS[name])
+                if named(owner.as_of(written)) != named(old.last):
+                    continue
+                held = exactly(field.reported.at(written) or 0)
+            # A StatefulSet's controller rewrites a generation that is behind, and no other.
+            until = next_status(case, owner, written) if name == "observedGeneration" else written
+            yield from holding(field, held, written, max(until, written + TICK / 2))
+
+
+BUG = Bug(
+    title="A deleted workload's status is written to a new one of the same name",
+    status="unreported",
+    related=(source("replicaset/replica_set_utils.go"),),
+    workaround="Wait a few seconds before you create a workload of the same name again.",
+    race=True,
+    symptoms=(
+        *wrong(
+            "ReplicaSet ReplicationController",
+            high="observedGeneration replicas fullyLabeledReplicas readyReplicas availableReplicas",
+            rules="invented",
+        ),
+        *wrong(
+            "StatefulSet",
+            high="observedGeneration replicas readyReplicas availableReplicas currentReplicas "
+            "updatedReplicas",
+            rules="invented",
+        ),
+        *wrong("StatefulSet", either="currentRevision updateRevision", rules="invented"),
+        *wrong(
+            "DaemonSet",
+            high="observedGeneration currentNumberScheduled updatedNumberScheduled numberReady "
+            "numberAvailable numberMisscheduled",
+            either="desiredNumberScheduled numberUnavailable",
+            rules="invented",
+        ),
+        *wrong("StatefulSet DaemonSet", high="observedGeneration"),
+    ),
+    excuses=excuses,
+    circumstance="namesake-just-deleted",
+)

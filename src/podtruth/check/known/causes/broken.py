@@ -1,0 +1,16 @@
+"""A StatefulSet's pod that never turned Ready, and whose template has since been replaced."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.entry import Excuse
+from podtruth.history.replay import Life
+from podtruth.model.kinds.statefulset import StatefulSet, broken
+
+
+def broken_pods(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    for life in case.pods(owner):
+        over = min(life.deleted, life.state.first(lambda p: p and (p.ready or p.terminal)))
+        for a, b, _ in owner.versions(life.born, over):
+            if broken(owner, life.as_of(a), case.replay, a):
+                yield Excuse(a, b, about=life.name)

@@ -1,0 +1,156 @@
+"""`cascade`: the garbage collector broke the promise of a deletion's propagation policy.
+
+The policy is read from the owner's finalizers. The order in which dependents go is not promised.
+"""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.deleters import WHO_DELETED, Deleter
+from podtruth.check.finding import Finding, Unjudged, about
+from podtruth.check.rule import Rule, Sort
+from podtruth.history.objects import Object, Owner
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, TICK
+from podtruth.model.kinds import WITH_PODS
+from podtruth.text import duration
+
+# The collector asks the server for new kinds every 30 s (startGarbageCollectorController), and a
+# CRD's timestamp has whole seconds.
+DISCOVERY_SECONDS = 31.0
+
+
+def collected_from(life: Life[Object], replay: Replay) -> float:
+    """The moment from which the collector follows an object's kind."""
+    if not (records := replay.served.get(life.first.kind)):
+        return -FOREVER
+    made = replay.local(records[-1].created)[1] if records[-1].created else FOREVER
+    return min(made, replay.local(life.first.created)[1]) + DISCOVERY_SECONDS
+
+
+def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
+    replay = case.replay
+    dependents = replay.dependents(owner, Object) if replay.start < owner.deleted < FOREVER else []
+    if not dependents:
+        return
+    finalizers = {f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers}
+    oldest_view = case.lags.of_collector(owner).oldest_view(owner.deleted)
+    for dependent in dependents:
+        if "orphan" in finalizers and lost_in_a_race(case, owner, dependent):
+            text = f"it was deleted with the orphan policy, yet {_label(dependent)} was deleted"
+            yield about(owner, "cascade", text, field="orphan", start=dependent.deleted)
+            continue
+        reference = _reference(dependent.state.before(owner.deleted), owner)
+        if reference is None:
+            continue
+        # The collector cannot honour a reference that it has not seen yet.
+        since = max(_referred_since(dependent, owner), collected_from(dependent, replay))
+        if "orphan" in finalizers:
+            if since < oldest_view:
+                yield from _orphan(case, owner, dependent)
+            continue
+        if "foregroundDeletion" in finalizers and reference.blocks_deletion and since < oldest_view:
+            yield from _foreground(case, owner, dependent)
+        yield from _background(case, owner, dependent)
+
+
+def lost_in_a_race(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:
+    """It came to name its owner only about when that was deleted, and was collected for it."""
+    named = dependent.state.first(lambda version: _reference(version, owner))
+    return (
+        owner.first.kind in WITH_PODS
+        and named >= case.lags.of_collector(owner).oldest_view(owner.deleted)
+        and max(owner.gone, named) < dependent.deleted < FOREVER
+        and bool(_reference(dependent.state.before(dependent.deleted), owner))
+    )
+
+
+def _reference(dependent: Object | None, owner: Life[Object]) -> Owner | None:
+    return (
+        next((ref for ref in dependent.owners if ref.uid == owner.uid), None) if dependent else None
+    )
+
+
+def _referred_since(dependent: Life[Object], owner: Life[Object]) -> float:
+    return dependent.state.last(lambda v: not _reference(v, owner), owner.deleted - TICK / 2)
+
+
+def _label(life: Life[Object]) -> str:
+    return f"{life.first.kind} {life.name}"
+
+
+def _foreground(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:
+    reference = _reference(dependent.state.at(owner.gone), owner)
+    if owner.gone < FOREVER and reference and reference.blocks_deletion:
+        yield about(
+            owner,
+            "cascade",
+            f"it was deleted in the foreground, yet was gone before {_label(dependent)} was",
+            field="foreground",
+            start=owner.gone,
+            seconds=max(0, min(dependent.gone, case.replay.end) - owner.gone),
+            ending="recovered" if dependent.gone < FOREVER else "open",
+        )
+
+
+def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:
+    replay = case.replay
+    if owner.gone == FOREVER or dependent.deleted <= owner.gone:
+        return
+    # A dependent with another owner is not deleted; it only loses the reference.
+    end = dependent.state.first(lambda v: not _reference(v, owner), owner.gone)
+    end = min(end, dependent.deleted, replay.end)
+    due = max(owner.gone, collected_from(owner, replay), collected_from(dependent, replay))
+    excess = case.lags.of_collector(owner).excess(due, end)
+    if excess > 0:
+        yield about(
+            owner,
+            "cascade",
+            f"{_label(dependent)} had no deletionTimestamp {duration(end - owner.gone)} after "
+            "its owner was gone",
+            field="background",
+            start=owner.gone,
+            seconds=end - owner.gone,
+            ending="recovered" if end < replay.end else "open",
+            excess=excess,
+        )
+
+
+def _orphan(
+    case: Case, owner: Life[Object], dependent: Life[Object]
+) -> Iterator[Finding | Unjudged]:
+    replay = case.replay
+    if owner.gone < FOREVER and _reference(dependent.state.at(owner.gone), owner):
+        text, t = f"{_label(dependent)} kept its reference", owner.gone
+    elif _went_with_its_owner(case, owner, dependent):
+        text, t = f"{_label(dependent)} was deleted", dependent.deleted
+        if case.deleters.of(dependent) is Deleter.UNKNOWN:
+            yield Unjudged("cascade", owner, t, t, WHO_DELETED)
+            return
+    else:
+        return
+    text = f"it was deleted with the orphan policy, yet {text}"
+    yield about(owner, "cascade", text, field="orphan", start=t, seconds=replay.end - t)
+
+
+def _went_with_its_owner(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:
+    """Whether nothing that is known, but the owner's deletion, explains that of the dependent."""
+    before, lag = dependent.state.before(dependent.deleted), case.lag(owner)
+    if not owner.deleted < dependent.deleted < lag.bare.due(owner.gone):
+        return False
+    deleter = case.deleters.of(dependent)
+    if deleter in (Deleter.EVICTION, Deleter.OUTSIDER) or before is None:
+        return False
+    if before.controller not in (None, owner.uid):  # adopted, and deleted by its new owner
+        return False
+    if deleter is Deleter.COLLECTOR:
+        return True
+    # The owner's own controller may still have been acting on a recent change of spec or of a pod.
+    specs = lag.views(owner.state, owner.deleted)
+    if len({getattr(spec, "generation", 0) for spec in specs if spec and not spec.deleting}) > 1:
+        return False
+    states = (pod.state.map(lambda p: p and p.state) for pod in case.pods(owner))
+    return all(len(lag.views(state, owner.deleted)) == 1 for state in states)
+
+
+RULE = Rule(check, Sort.STEP, "A deletion should keep to its propagation policy.", about=Object)

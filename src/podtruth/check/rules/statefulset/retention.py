@@ -1,0 +1,138 @@
+"""`retention`: a StatefulSet's claims are not owned, or not deleted, as its policy says."""
+
+from collections.abc import Container, Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding, about, lasting
+from podtruth.check.rule import Rule, Sort
+from podtruth.history.objects import Object, PersistentVolumeClaim, Pod
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import combine
+from podtruth.model.counting import Between
+from podtruth.model.kinds.statefulset import StatefulSet
+from podtruth.model.pods import surely_available
+
+_Claim = Life[PersistentVolumeClaim]
+
+
+def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
+    for name, claim in claims_of(owner, case.replay):
+        pods = [pod for pod in case.pods(owner) if pod.name == name]
+        yield from _taken(case, owner, claim, pods)
+        if owner.first.deletes_claims is not None:
+            yield from _misowned(case, owner, claim, name)
+            yield from _left_behind(case, owner, claim, pods)
+
+
+def claims_of(owner: Life[StatefulSet], replay: Replay) -> Iterator[tuple[str, _Claim]]:
+    """Each with the name of its pod."""
+    spec = owner.first
+    for template in spec.claims:
+        for claim in replay.beside(owner, PersistentVolumeClaim):
+            pod = claim.name.removeprefix(f"{template}-")
+            if pod != claim.name and spec.ordinal(pod) is not None:
+                yield pod, claim
+
+
+def _refers(claim: Object | None, uids: Container[str]) -> bool:
+    return bool(claim and any(reference.uid in uids for reference in claim.owners))
+
+
+def _taken(
+    case: Case, owner: Life[StatefulSet], claim: _Claim, pods: list[Life[Pod]]
+) -> Iterator[Finding]:
+    """A claim that another object controls is left alone."""
+    ours = {owner.uid, *(pod.uid for pod in pods)}
+    for t, _, version in claim.versions():
+        before = claim.state.before(t)
+        if not before or _refers(before, ours) or not _refers(version, ours):
+            continue
+        if (other := before.parent) and other.controller and other in version.owners:
+            text = f"it became an owner of the claim {claim.name}, which {other.name} controls"
+            yield about(
+                owner,
+                "retention",
+                text,
+                field="controller",
+                involves=(claim.name,),
+                pod=claim.name,
+                start=t,
+            )
+
+
+def _misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) -> Iterator[Finding]:
+    """While every pod is available, the set owns its claims if and only if it deletes them."""
+
+    def wrong(spec: StatefulSet | None, it: Object | None, available: Between) -> bool:
+        if not (spec and it and spec.wants(name)) or spec.deleting or it.deleting:
+            return False
+        others = any(reference.uid != owner.uid for reference in it.owners)
+        deletes = "whenDeleted" in (spec.deletes_claims or ())
+        return not others and available.low >= spec.replicas and deletes != bool(it.owners)
+
+    replay, counted = case.replay, case.fields(owner)["availableReplicas"].truth.steps
+    for a, b, holds in combine(wrong, owner.state, claim.state, counted).pieces(end=replay.end):
+        # Its controller does not follow claims, so somebody else's change stands until a sync.
+        if not holds or a <= replay.start or a in claim.state.times:
+            continue
+        if (excess := case.lag(owner).excess(a + owner.as_of(a).min_ready, b)) > 0:
+            state = "owned by it" if claim.as_of(a).owners else "not owned by it"
+            text = f"against its policy whenDeleted, the claim {claim.name} was {state}"
+            yield about(
+                owner,
+                "retention",
+                text,
+                field="whenDeleted",
+                involves=(claim.name,),
+                excess=excess,
+                **lasting(replay, owner, a, b),
+            )
+
+
+def _left_behind(
+    case: Case, owner: Life[StatefulSet], claim: _Claim, pods: list[Life[Pod]]
+) -> Iterator[Finding]:
+    """A pod that is scaled down owns its claims if and only if they are to go with it."""
+    replay, lag = case.replay, case.lag(owner)
+    for pod in pods:
+        specs = owner.state.during(lag.oldest_view(pod.deleted), lag.due(pod.gone))
+        before = pod.state.before(pod.deleted)
+        if (
+            pod.gone > replay.end
+            or not before
+            or before.terminal
+            or not case.deleters.may_be_controller(pod)
+        ):
+            continue
+        policies = {spec.deletes_claims if spec and not spec.deleting else None for spec in specs}
+        it, spec = claim.state.at(pod.gone), owner.as_of(pod.deleted)
+        if len(policies) > 1 or not it or any(r.uid not in (owner.uid, pod.uid) for r in it.owners):
+            continue
+        deletes = "whenScaled" in (spec.deletes_claims or ())
+        if not deletes and _refers(it, {pod.uid}):
+            text = f"the claim {claim.name} had to be kept, but would be deleted with {pod.name}"
+        elif deletes and not _refers(it, {pod.uid}) and _scaled_down(case, owner, pod):
+            text = f"the claim {claim.name} had to be deleted, but was left behind by {pod.name}"
+        else:
+            continue
+        yield about(
+            owner, "retention", text, field="whenScaled", involves=(claim.name,), start=pod.gone
+        )
+
+
+def _scaled_down(case: Case, owner: Life[StatefulSet], pod: Life[Pod]) -> bool:
+    """Its controller was free to remove it, and had no other reason to."""
+    spec = owner.as_of(pod.deleted)
+    later = owner.state.during(pod.deleted, pod.gone)
+    if any(version and version.wants(pod.name) for version in later):
+        return False
+    recent = case.lag(owner).views(owner.state, pod.deleted)
+    staying = (life.state.at(pod.deleted) for life in case.pods(owner) if spec.wants(life.name))
+    well = sum(
+        bool(p and surely_available(p, spec.min_ready, case.replay, pod.deleted)) for p in staying
+    )
+    return well == spec.replicas and len({version and version.template for version in recent}) == 1
+
+
+_PROMISE = "A StatefulSet should keep to its claim retention policy."
+RULE = Rule(check, Sort.STEP, _PROMISE, about=StatefulSet)

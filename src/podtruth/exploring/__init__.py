@@ -1,1 +1,0 @@
-"""`podtruth explore`: generating programs, running them, and working out what they found."""

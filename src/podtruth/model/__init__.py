@@ -1,0 +1,1 @@
+"""What Kubernetes promises: each kind's status and controller, their obstacles, and their time."""

@@ -1,0 +1,181 @@
+"""What a custom resource's status should say, given what its `Kind` says that each field counts."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from podtruth.history.objects import Custom, Pod, Workload, selects
+from podtruth.history.records import Served
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.model.counting import UNDEFINED, Between, Span, Truth, at_most, count, undefined_while
+from podtruth.model.custom.belonging import Held, Selected, named, workloads
+from podtruth.model.custom.keeping import count_of, path_of_field
+from podtruth.model.custom.kind import Kind
+from podtruth.model.fields import STATES, Count, Flag, Generation, Meaning
+from podtruth.model.kinds import KINDS
+from podtruth.model.pods import deadline, generation, reported
+
+# What the built-in workloads call each count.
+_THEIRS = {
+    "existing": ("replicas", "currentNumberScheduled"),
+    "ready": ("readyReplicas", "numberReady"),
+    "available": ("availableReplicas", "numberAvailable"),
+}
+_COMPONENT = "app.kubernetes.io/component"
+_BATCH = "(Jobs)"
+_NESTED = "they own other custom resources, so only an upper bound is judged; say more with --kinds"
+_LOOSE = "they have several sets of pods, so only bounds are judged; say which set with --kinds"
+
+
+def truth(kind: Kind, owner: Life[Custom], replay: Replay) -> dict[str, Truth]:
+    records = replay.served.get(kind.key, [])
+    # Of one that was made while its kind was in sight, nothing earlier was missed.
+    records = records[max(0, sum(record.t <= owner.born for record in records) - 1) :]
+    before = records[0] if records and records[0].t <= owner.born else None
+    served = Steps([-FOREVER, *(record.t for record in records)], [before, *records])
+    held, truths = list(kind.pods.held(owner, replay)), {}
+    for name, meaning in kind.fields.items():
+        count = count_of(meaning)
+        found = _count(kind, count, owner, held, replay) if count else generation(owner)
+        if isinstance(meaning, Flag):
+            found = _reaches(found, meaning.at_least, owner)
+        unknown = partial(_unknown, kind, name, meaning)
+        undefined_while(combine(unknown, served, owner.state), [found])
+        truths[name] = found
+    return truths
+
+
+def _unknown(
+    kind: Kind, name: str, meaning: Meaning, now: Served | None, it: Custom | None
+) -> bool:
+    """Most operators stop writing the status of a resource that is being deleted."""
+    if not it:
+        return False
+    if not now or now.trouble or it.deleting or path_of_field(name, meaning) in now.pruned:
+        return True
+    if isinstance(meaning, Generation):  # readers take an absent one for no promise, and not for 0
+        return name not in it.status
+    pods = kind.pods
+    return isinstance(pods, Selected) and not pods.of(it)
+
+
+def _reaches(counted: Truth, at_least: int | str, owner: Life[Custom]) -> Truth:
+    def reached(have: Between, it: Custom | None) -> Between:
+        needed = at_least if isinstance(at_least, int) else it.numbers.get(at_least) if it else None
+        if needed is None or have == UNDEFINED:
+            return UNDEFINED
+        return Between(int(have.low >= needed), int(have.high >= needed))
+
+    facts = (
+        f"fewer than {at_least} of its pods qualified",
+        f"at least {at_least} of its pods qualified",
+    )
+    return Truth(combine(reached, counted.steps, owner.state), facts)
+
+
+def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: Replay) -> Truth:
+    state = c.pods if isinstance(c.pods, str) else ""
+    fact = {"existing": "{} pod{s} existed", "": "{} pod{s} qualified"}.get(
+        state, "{} pod{s} {were} " + state
+    )
+    pods = kind.pods
+    tops = [] if isinstance(pods, Selected) else list(filter(pods.admits, workloads(owner, replay)))
+    spans: dict[str, list[Span]] = {
+        _set_of(top, None): [] for top in tops if top.first.kind != "ReplicaSet"
+    }
+    for one in held:
+        spans.setdefault(_set_of(one.top, one.pod), []).extend(_spans(kind, c, owner, one, replay))
+    total = count((span for some in spans.values() for span in some), fact)
+    if c.conventional and (len(spans) > 1 or _BATCH in spans):
+        # Only its author knows which set the field is about. Jobs are helpers, if there is another.
+        lows = [count(some, "").steps for name, some in spans.items() if name != _BATCH]
+        total.steps = combine(_bounds, total.steps, *lows)
+        total.loose = _LOOSE * (len(lows) > 1)
+    if c.conventional and any(isinstance(top.first, Custom) for top in tops):
+        total.loose = _NESTED
+    for top in tops:
+        if error := _error(top, state, replay):
+            total.steps = combine(_widened, total.steps, error)
+    return total
+
+
+def _set_of(top: Life[Workload] | None, pod: Pod | None) -> str:
+    """ReplicaSets are revisions of one set of pods."""
+    if top and top.first.kind != "ReplicaSet":
+        return _BATCH if top.first.kind == "Job" else f"{top.first.kind} {top.name}"
+    return pod.labels.get(_COMPONENT, "") if pod else ""
+
+
+def _bounds(total: Between, *sets: Between) -> Between:
+    return Between(min(one.low for one in sets), total.high) if sets else UNDEFINED
+
+
+def _spans(kind: Kind, c: Count, owner: Life[Custom], held: Held, replay: Replay) -> Iterator[Span]:
+    pod, test = held.pod, STATES[c.pods] if isinstance(c.pods, str) else c.pods
+    readings = {
+        c.terminating or kind.terminating if pod.deleting and c.pods != "terminating" else "",
+        c.finished or kind.finished
+        if pod.terminal and c.pods not in ("succeeded", "failed")
+        else "",
+    }
+    if (
+        "excluded" in readings
+        or not test(pod)
+        or not selects(named(c.labels, owner.name), pod.labels)
+    ):
+        return
+    sure = held.sure and "either" not in readings
+    if (
+        c.conventional
+        and held.top
+        and (held.top.first.kind == "Job" or isinstance(held.top.first, Custom))
+    ):
+        sure = False  # a helper's, or the field may count those custom resources
+    if c.conventional and replay.dependents(replay.lives[pod.uid], Workload):
+        sure = False  # it leads a group, and the field may count whole groups
+
+    def view(it: Custom | None) -> tuple[bool, int, int]:
+        it = it or owner.last
+        return (
+            selects(it.selectors.get(c.selector, ()), pod.labels),
+            it.numbers.get(kind.min_ready, 0),
+            it.min_ready,
+        )
+
+    for a, b, (chosen, least, most) in owner.state.map(view).pieces(held.start, held.end):
+        may, must = -FOREVER, -FOREVER
+        if c.pods == "available":
+            most = max(most, held.parent.as_of(a).min_ready if held.parent else 0)
+            may, must = deadline(pod, least, replay)[0], deadline(pod, most, replay)[1]
+        if chosen or c.conventional:
+            yield Span(max(a, may), b, pod.name, must if sure and chosen else FOREVER)
+
+
+def _error(top: Life[Workload], state: str, replay: Replay) -> Steps[int] | None:
+    """How far a built-in workload's own status is off. An operator that repeats it is not to blame.
+
+    That workload has a finding of its own, which may be a known bug.
+    """
+    kind = KINDS.get(top.first.kind)
+    truths = replay.remembered(kind.status.truth, replay.lives[top.uid]) if kind else {}
+    for field in truths.keys() & _THEIRS.get(state, ()):
+        said = reported(top, field, gone=None)
+        return combine(
+            lambda n, true: 0 if n is None else n - true.nearest(n), said, truths[field].steps
+        )
+    return None
+
+
+def _widened(true: Between, error: int) -> Between:
+    if true == UNDEFINED:
+        return true
+    return Between(max(0, true.low + min(error, 0)), true.high + max(error, 0))
+
+
+def creating(kind: Kind, owner: Life[Custom], replay: Replay) -> Steps[bool]:
+    """While it has fewer active pods than its replicas."""
+    held = kind.pods.held(owner, replay)
+    active = at_most(Span(one.start, one.end, one.pod.name) for one in held if one.pod.active)
+    return combine(
+        lambda it, n: bool(it and not it.deleting and n < it.replicas), owner.state, active
+    )

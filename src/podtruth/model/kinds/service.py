@@ -1,0 +1,322 @@
+"""What a Service's Endpoints and EndpointSlices should list: the pods that it selects.
+
+A Service has no such status of its own, so its fields are counted from those other objects.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, cast
+
+from msgspec.structs import replace
+
+from podtruth.features import shown_by_objects
+from podtruth.history.objects import Node, Object, Pod, Workload, selects
+from podtruth.history.replay import Life, Replay
+from podtruth.history.selectors import NOTHING, Json, dig, equalities
+from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.model.controller import ControllerModel
+from podtruth.model.counting import Span, Truth, count, exactly, undefined_while
+from podtruth.model.fields import Flag, counts
+from podtruth.model.keeping import Keeper, metadata
+from podtruth.model.kind import KindModel, ResourceModel, StatusModel
+from podtruth.model.lag import Cause, Lag, always
+from podtruth.model.pods import selected_pods, turned
+
+ADDRESSES, NOT_READY = "Endpoints.addresses", "Endpoints.notReadyAddresses"
+LISTED, READY, SERVING, TERMINATING = (
+    f"EndpointSlices.{flag}" for flag in ("endpoints", "ready", "serving", "terminating")
+)
+SWAPPED = "wrongPods"
+_FACTS = {
+    ADDRESSES: "{} selected pod{s} {were} to get traffic",
+    NOT_READY: "{} selected pod{s} {were} not ready",
+    LISTED: "{} selected pod{s} had an address",
+    READY: "{} selected pod{s} {were} to get traffic",
+    SERVING: "{} selected pod{s} {were} ready",
+    TERMINATING: "{} selected pod{s} {were} terminating",
+}
+_CONDITIONS = "EndpointSliceTerminatingCondition"
+MAX_ADDRESSES = 1000  # an Endpoints object is cut off there
+_CUTS_OFF = "1.22.0"  # earlier releases list every address
+_CUT_OFF = "an Endpoints object is cut off at 1,000 addresses, and they had or may have had more"
+# The slices' controller waits so long when its cache is behind its own write: defaultSyncBackOff in
+# endpointslice_controller.go.
+RETRY_SECONDS = 1.0
+
+
+class Service(Workload, frozen=True, kw_only=True):
+    """Its selector is NOTHING if no controller keeps its endpoints."""
+
+    publishes_all: bool = False
+    families: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()  # the names of its target ports; "" for one that needs no name
+
+
+class Endpoints(Object, frozen=True, kw_only=True):
+    service: str = ""
+    pods: dict[str, tuple[str, ...]] = {}  # the UIDs that each field lists
+
+
+class EndpointSlice(Endpoints, frozen=True, kw_only=True):
+    pass
+
+
+def _service(raw: Json, _: Keeper) -> Service:
+    spec = raw["spec"]
+    targets = (
+        f"{p['targetPort']}/{p.get('protocol', 'TCP')}"
+        if isinstance(p.get("targetPort"), str)
+        else ""
+        for p in spec.get("ports") or [{}]
+    )
+    return Service(
+        **metadata(raw),
+        selector=(spec.get("type") != "ExternalName" and equalities(spec.get("selector")))
+        or NOTHING,
+        publishes_all=bool(spec.get("publishNotReadyAddresses")),
+        families=tuple(spec.get("ipFamilies") or ()),
+        targets=tuple(targets),
+    )
+
+
+def _uids(entries: Iterable[Json]) -> tuple[str, ...]:
+    return tuple(sorted({dig(entry, "targetRef", "uid") or "" for entry in entries}))
+
+
+def _endpoints(raw: Json, _: Keeper) -> Endpoints:
+    subsets = raw.get("subsets") or ()
+    pods = {
+        field: _uids(one for subset in subsets for one in subset.get(field.partition(".")[2]) or ())
+        for field in (ADDRESSES, NOT_READY)
+    }
+    return Endpoints(**metadata(raw), service=raw["metadata"]["name"], pods=pods)
+
+
+def _slice(raw: Json, _: Keeper) -> EndpointSlice:
+    labels, entries = raw["metadata"].get("labels") or {}, raw.get("endpoints") or ()
+    ours = labels.get("endpointslice.kubernetes.io/managed-by") == "endpointslice-controller.k8s.io"
+    pods = {LISTED: _uids(entries)} | {
+        field: _uids(e for e in entries if dig(e, "conditions", field.partition(".")[2]))
+        for field in (READY, SERVING, TERMINATING)
+    }
+    service = labels.get("kubernetes.io/service-name", "") if ours else ""
+    return EndpointSlice(**metadata(raw), service=service, pods=pods)
+
+
+def lists(owner: Life[Service], replay: Replay) -> list[Life[Endpoints]]:
+    return replay.indexed(_lists_by_service).get((owner.first.namespace, owner.name), [])
+
+
+def _lists_by_service(replay: Replay) -> dict[tuple[str, str], list[Life[Endpoints]]]:
+    found = defaultdict(list)
+    for life in replay.of_kind(Endpoints):
+        found[life.first.namespace, life.first.service].append(life)
+    return found
+
+
+def _nodes_gone(replay: Replay) -> dict[str, float]:
+    return {node.name: node.gone for node in replay.of_kind(Node)}
+
+
+def truth(owner: Life[Service], replay: Replay) -> dict[str, Truth]:
+    if all(service.selector == NOTHING for _, _, service in owner.versions()):
+        return {}
+    due, kept = _due(owner, replay), lists(owner, replay)
+    truths, swaps = {}, list[Span]()
+    for field, fact in _FACTS.items():
+        parts = [life.state for life in kept if field in life.first.pods]
+        if not parts or (field in (SERVING, TERMINATING) and not _has_conditions(replay)):
+            continue
+        members = combine(partial(_members, field), owner.state, *parts)
+        found = truths[field] = count(
+            (span for spans in due[field].values() for span in spans), fact
+        )
+        found.reported = members.map(lambda uids: None if uids is None else len(uids))
+        if field in (ADDRESSES, NOT_READY):
+            cut_off = _cut_off(owner, field, due, replay)
+            if any(cut_off.values):
+                undefined_while(cut_off, [found])
+                found.loose = _CUT_OFF
+        agrees = combine(
+            lambda n, true: n is not None and true.allows(n), found.reported, found.steps
+        )
+        swaps += _strangers(
+            members.masked(agrees, None), due[field], replay.lag(owner), replay.start
+        )
+    if truths:
+        swapped = count(swaps, "").steps.map(lambda n: int(n.high > 0))
+        fact = "the right number of pods was listed, and not the right pods"
+        truths[SWAPPED] = Truth(Steps.constant(exactly(0)), (fact, fact), reported=swapped)
+    return truths
+
+
+class _Port(NamedTuple):
+    """A target port as one pod resolves it."""
+
+    name: str  # empty for all that the Service gives by number, which every pod has
+    number: int | None  # None if the history did not keep it
+
+
+def _cut_off(
+    owner: Life[Service], field: str, due: dict[str, dict[str, list[Span]]], replay: Replay
+) -> Steps[bool]:
+    """When the controller leaves addresses out of one field of the Endpoints.
+
+    It leaves out those that are not ready first, so the ready ones are complete until they alone
+    are too many.
+    """
+    fields = (ADDRESSES,) if field == ADDRESSES else (ADDRESSES, NOT_READY)
+    pods = len({uid for one in fields for uid in due[one]})
+    targets = max(len(set(service.targets)) for _, _, service in owner.versions())
+    if pods * targets <= MAX_ADDRESSES or not replay.version.has(_CUTS_OFF):
+        return Steps.constant(False)
+    alike: dict[frozenset[_Port], dict[str, list[Span]]] = defaultdict(lambda: defaultdict(list))
+    for one in (ADDRESSES, NOT_READY):
+        for uid, spans in due[one].items():
+            pod = cast(Life[Pod], replay.lives[uid]).first  # a pod's ports never change
+            for span in spans:
+                alike[_ports(owner.as_of(span.start), pod)][one].append(span)
+
+    def sizes(among: Iterable[str]) -> Steps[dict[frozenset[_Port], int]]:
+        counted = (count((s for f in among for s in by[f]), "").steps for by in alike.values())
+        return combine(
+            lambda *ns: {ports: n.high for ports, n in zip(alike, ns, strict=True) if n.high},
+            *counted,
+        )
+
+    return combine(
+        lambda listed, counted: _addresses(listed, counted) > MAX_ADDRESSES,
+        sizes((ADDRESSES, NOT_READY)),
+        sizes(fields),
+    )
+
+
+def _ports(service: Service, pod: Pod) -> frozenset[_Port]:
+    # Of two ports with one name, the first counts.
+    numbers = {"": 0} | dict.fromkeys(pod.ports) | dict(reversed(pod.port_numbers))
+    return frozenset(_Port(name, numbers[name]) for name in service.targets if name in numbers)
+
+
+def _addresses(listed: Iterable[frozenset[_Port]], counted: dict[frozenset[_Port], int]) -> int:
+    """How many addresses some pods take up. Pods that have the same ports form a group.
+
+    `listed` is every group in the Endpoints, and `counted` is how many pods of each to count.
+
+    A pod has one address in each subset that it is in. The controller finds the pods of each port,
+    and ports that have exactly the same pods share a subset. So 600 pods of one template have 600
+    addresses, however many ports they have. Add one pod that lacks a named port, or gives it
+    another number, and that port needs a subset of its own: now there are over 1,200.
+
+    A port whose number is not known may need a subset of its own.
+    """
+    groups: dict[_Port, set[frozenset[_Port]]] = defaultdict(set)
+    for group in listed:
+        for port in group:
+            groups[port].add(group)
+    subsets = {
+        (frozenset(members), port if port.number is None else None)
+        for port, members in groups.items()
+    }
+    return sum(counted.get(group, 0) for members, _ in subsets for group in members)
+
+
+def _has_conditions(replay: Replay) -> bool:
+    """Whether slices say which endpoints are serving and terminating, and keep those that are.
+
+    A user's cluster may have that gate off without telling. Then no endpoint ever has either
+    condition. With the gate on, that happens only while no pod is ready or terminating, and then
+    the gate makes no difference.
+    """
+    cluster = replay.header.cluster
+    untold = cluster.provider == "existing" and _CONDITIONS not in cluster.feature_gates
+    if untold and shown_by_objects(_CONDITIONS, replay.version):
+        return replay.indexed(_shows_conditions)
+    return replay.has(_CONDITIONS)
+
+
+def _shows_conditions(replay: Replay) -> bool:
+    slices = (one for life in replay.of_kind(EndpointSlice) for _, _, one in life.versions())
+    return any(s.service and (s.pods.get(SERVING) or s.pods.get(TERMINATING)) for s in slices)
+
+
+def _members(
+    field: str, service: Service | None, *parts: Endpoints | None
+) -> frozenset[str] | None:
+    """None while there is nothing to read, as in a namespace that is being deleted."""
+    if not service or service.selector == NOTHING or service.deleting or not any(parts):
+        return None
+    return frozenset(uid for part in parts if part for uid in part.pods.get(field, ()))
+
+
+def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]]]:
+    """When each pod belongs in each field."""
+    due: dict[str, dict[str, list[Span]]] = {field: defaultdict(list) for field in _FACTS}
+    specs = owner.state.map(lambda s: replace(s or owner.first, version=0))
+    gone = replay.indexed(_nodes_gone)
+    keeps_terminating = _has_conditions(replay)
+    for life in selected_pods(owner, replay):
+        lost = gone.get(life.last.node, -FOREVER)  # slices leave out a pod whose node has gone
+        for since, until, pod in life.versions():
+            for a, b, service in specs.pieces(since, until):
+                for field, sure in _fields(service, pod, keeps_terminating):
+                    end = b if field in (ADDRESSES, NOT_READY) else min(b, max(a, lost))
+                    due[field][pod.uid] += [
+                        Span(a, end, pod.name, a if sure else FOREVER),
+                        Span(end, b, pod.name, FOREVER),
+                    ]
+    return due
+
+
+def _fields(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[tuple[str, bool]]:
+    """Those that may list a pod, and whether they must."""
+    families = service.families or pod.families
+    if not selects(service.selector, pod.labels) or not set(families) & set(pod.families):
+        return
+    sure, ready = not pod.terminal, service.publishes_all or (pod.ready and not pod.deleting)
+    if service.publishes_all or not pod.deleting:
+        reachable = families[0] in pod.families and bool({"", *pod.ports} & set(service.targets))
+        yield ADDRESSES if ready else NOT_READY, sure and reachable
+    if keeps_terminating or service.publishes_all or not pod.deleting:
+        flags = {LISTED: True, READY: ready, SERVING: pod.ready, TERMINATING: pod.deleting}
+        yield from ((field, sure) for field, holds in flags.items() if holds)
+
+
+def _strangers(
+    members: Steps[frozenset[str] | None], due: dict[str, list[Span]], lag: Lag, start: float
+) -> Iterator[Span]:
+    """When a field listed a pod that had not belonged there for the allowed lag."""
+    for a, b, uids in members.pieces(lag.due(start)):
+        for uid in uids or ():
+            last = max(
+                (s.end for s in due.get(uid, ()) if s.start < min(b, s.end)), default=-FOREVER
+            )
+            yield Span(max(a, lag.due(last)), b, uid)
+
+
+SERVICE = KindModel(
+    ResourceModel(record=Service, keep=_service, optional=True),
+    StatusModel(
+        pods=selected_pods,
+        fields=counts(" ".join(_FACTS)) | {SWAPPED: Flag()},
+        about="Selected pods that have an address. The fields are those of its Endpoints and its "
+        "EndpointSlices, which are not judged while there are none.",
+        truth=truth,
+        why_not="they select no pods, or have no endpoints yet",
+        reads=("Service", "Pod", "Endpoints", "EndpointSlice", "Node"),
+        spans_objects=True,
+    ),
+    ControllerModel(
+        through=("ReplicaSet",),  # whose canary stands in for its own
+        enqueued_by_pod=lambda it, old, new: bool(
+            new and turned(old, new) and selects(it.selector, new.labels)
+        ),
+        graces=lambda _: [always(Cause.BATCHING, RETRY_SECONDS)],
+    ),
+)
+ENDPOINTS = KindModel(
+    ResourceModel(record=Endpoints, keep=_endpoints, plural="endpoints", optional=True)
+)
+SLICES = KindModel(
+    ResourceModel(group="discovery.k8s.io", record=EndpointSlice, keep=_slice, optional=True)
+)

@@ -1,0 +1,58 @@
+"""What each controller is prodded with, and what counts as its answer. None makes a pod."""
+
+from uuid import uuid4
+
+from podtruth.history.records import COLLECTOR
+from podtruth.history.selectors import Json
+from podtruth.kube.manifest.editing import renamed, stock
+from podtruth.kube.manifest.pod_patch import patched
+from podtruth.kube.resources import path_of
+from podtruth.model.controller import Canary
+from podtruth.model.kind import KindModel
+from podtruth.record.canary.probe import NAME, Probe, Site
+from podtruth.record.recorder import CANARY_LABEL
+
+LABEL = {CANARY_LABEL: "true"}  # which no node has
+
+
+class KindProbe(Probe):
+    def __init__(self, site: Site, kind: KindModel, canary: Canary) -> None:
+        super().__init__(site, kind.name, kind.name)
+        self._canary, self._uid = canary, ""
+        raw = self._raw = renamed(stock(kind.resource.manifest), NAME)
+        raw["metadata"]["labels"] |= LABEL
+        if template := raw["spec"].get("template"):
+            nowhere = {"metadata": {"labels": LABEL}, "spec": {"nodeSelector": LABEL}}
+            raw["spec"]["template"] = patched(patched(template, site.pod_patch), nowhere)
+        elif "selector" in raw["spec"]:  # a second budget on a pod would forbid its eviction
+            raw["spec"]["selector"] = {"matchLabels": LABEL}
+        raw["spec"] |= ({"replicas": 0} if "replicas" in raw["spec"] else {}) | canary.spec(0)
+
+    def prod(self, count: int) -> Json:
+        api, ledger, namespace, _ = self.site
+        path = path_of(self.kind, namespace, NAME)
+        if count and not self._canary.anew:
+            return api.patch(path, {"spec": self._canary.spec(count)})
+        if self._uid:
+            api.delete(path, self._uid, propagationPolicy="Background")
+        written = ledger.create(api, path_of(self.kind, namespace), self._raw)
+        self._uid = written["metadata"]["uid"]
+        return written
+
+    def reacted(self, sent: Json, seen: Json, gone: bool) -> bool:
+        return seen["metadata"]["uid"] == self._uid and self._canary.answered(sent, seen)
+
+
+class CollectorProbe(Probe):
+    """Creates an object whose owner does not exist, and waits for it to go."""
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site, COLLECTOR, "ConfigMap")
+        self._owner = {"apiVersion": "v1", "kind": self.kind, "name": "absent", "uid": str(uuid4())}
+
+    def prod(self, count: int) -> Json:
+        body = {"metadata": {"name": NAME, "ownerReferences": [self._owner]}}
+        return self.site.api.create(path_of(self.kind, self.site.namespace), body)
+
+    def reacted(self, sent: Json, seen: Json, gone: bool) -> bool:
+        return gone and seen["metadata"]["uid"] == sent["metadata"]["uid"]

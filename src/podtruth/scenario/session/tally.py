@@ -1,0 +1,100 @@
+"""The parent's pytest plugin: gathers verdicts, and writes results and the summary."""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+import pytest
+
+from podtruth.check.reasons import UNFINISHED, Code, Reason
+from podtruth.check.result import Results, ScenarioResult
+from podtruth.errors import PodtruthError
+from podtruth.report.allure import describe_run
+from podtruth.report.terminal import print_summary
+from podtruth.results.evidence import publish, salvage
+from podtruth.scenario.session.allure import ScenarioLogger
+from podtruth.scenario.session.runner import result_of
+
+if TYPE_CHECKING:
+    from podtruth.scenario.session.host import Host
+
+
+# While scenarios run, results.json is always up to date, and the pages are this far behind at most.
+PAGE_SECONDS = 10.0
+
+
+class Tally:
+    def __init__(self, host: "Host", scenarios: list[str]) -> None:
+        self.host = host
+        self._expected = scenarios
+        self._done: dict[str, ScenarioResult] = {}
+        self.write_error: PodtruthError | None = None
+        self._drawn = 0.0
+        self._save()
+
+    @property
+    def results(self) -> Results:
+        """A scenario without a verdict is inconclusive, so a killed run's file is never green."""
+        scenarios = {
+            id_: ScenarioResult(id=id_, verdict="inconclusive", reasons=(UNFINISHED,))
+            for id_ in self._expected
+        }
+        return Results(
+            cluster=self.host.info,
+            strict=self.host.settings.strict,
+            notes=self.host.notes,
+            scenarios=tuple((scenarios | self._done).values()),
+        )
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        result = result_of(report)
+        if result is None and report.failed and report.nodeid in self._expected:
+            if report.nodeid in self._done:
+                return
+            result = self._salvage(
+                report.nodeid, Reason(Code.UNFINISHED, "the worker that ran it died")
+            )
+            report.podtruth = msgspec.to_builtins(result)  # type: ignore[attr-defined]
+        if result:
+            self._done[result.id] = result
+            self._save(pages=time.monotonic() > self._drawn + PAGE_SECONDS)
+
+    def finish(self, *, verbose: bool) -> None:
+        """Settle what never finished, print the summary and release the cluster."""
+        try:
+            for id_ in self._expected:
+                if id_ not in self._done:
+                    self._done[id_] = self._salvage(id_, UNFINISHED)
+            self._save()
+            results = self.results
+            self.host.wants_logs = any(
+                s.verdict in ("fail", "inconclusive") for s in results.scenarios
+            )
+            host = self.host
+            print_summary(
+                host.console, results, host.folder.path, verbose=verbose, bugs=host.settings.bugs
+            )
+        finally:
+            self.host.close()
+
+    def _salvage(self, id_: str, reason: Reason) -> ScenarioResult:
+        result = ScenarioResult(id=id_, verdict="inconclusive", reasons=(reason,))
+        with suppress(PodtruthError):
+            result = salvage(self.host.folder.path, id_, reason)
+        with suppress(OSError):
+            ScenarioLogger(self.host.briefing).write_alone(result)
+        return result
+
+    def _save(self, *, pages: bool = True) -> None:
+        try:
+            if pages:
+                self._drawn = time.monotonic()
+                publish(self.host.folder, self.results)
+                describe_run(self.host.folder, self.host.info)
+            else:
+                self.host.folder.save(self.results)
+            self.write_error = None
+        except PodtruthError as error:
+            self.write_error = error

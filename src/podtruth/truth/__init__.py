@@ -1,1 +1,0 @@
-"""What every kind's truth is made of: the `Kind` object, types of field, and counting pods."""

@@ -1,0 +1,33 @@
+import pytest
+
+from podtruth.model.kinds.event import LEFT_OUT, gist
+from podtruth.record.secrets import Secrets
+
+QUOTA = "exceeded quota: cap, requested: pods=1, used: pods=2, limited: pods=2"
+DENIED = 'admission webhook "policy.example.com" denied the request'
+URL = "postgres://admin:hunter2@db/app"
+
+
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        (f'Error creating: pods "web-2" is forbidden: {QUOTA}', QUOTA),
+        (f'Error creating: {DENIED}: cannot reach {URL}, secret "hunter2" not found', DENIED),
+        (f'Failed to pull image "{URL}": no such host', "Failed to pull image"),
+        (
+            "0/3 nodes are available: 3 Insufficient cpu.",
+            "0/3 nodes are available; Insufficient cpu",
+        ),
+        (f"cannot reach {URL}", LEFT_OUT),
+        ("", ""),
+    ],
+)
+def test_only_kubernetes_own_phrases_are_kept(message, kept):
+    assert gist(message) == kept
+
+
+def test_a_webhooks_words_are_cut_from_logs_and_errors():
+    assert (
+        Secrets().redact(f"sync failed: {DENIED}: {URL}\nnext")
+        == f"sync failed: {DENIED}: [redacted]\nnext"
+    )
