@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from podtruth.model.fields import Flag as Flag
     from podtruth.model.fields import Generation as Generation
     from podtruth.providers.interface import Cluster as Cluster
+    from podtruth.scenario.child import Child as Child
     from podtruth.scenario.nodes import Node as Node
     from podtruth.scenario.nodes import NodePool as NodePool
     from podtruth.scenario.operator import Operator as Operator
@@ -32,6 +33,7 @@ _HOMES = {
     "Kind": "model.custom.kind",
     "Operator": "scenario.operator",
     "Cluster": "providers.interface",
+    "Child": "scenario.child",
     "Node": "scenario.nodes",
     "NodePool": "scenario.nodes",
     "Pod": "scenario.pod",

@@ -24,7 +24,8 @@ def delete_created(api: Api, replay: Replay, created: Mapping[Subject, str]) -> 
         if action.verb == "pin":
             unpin = {"metadata": {"$deleteFromPrimitiveList/finalizers": [PIN]}}
             with suppress(ApiError):
-                api.patch(path_of("Pod", namespace, action.subject.name), unpin, STRATEGIC)
+                held = action.subject
+                api.patch(path_of(held.kind, namespace, held.name), unpin, STRATEGIC)
 
     doomed = list(created)
     family = [replay.lives[subject.uid] for subject in doomed if subject.uid in replay.lives]

@@ -36,11 +36,28 @@ class Node:
         self._stage.api.patch(self._path, {"spec": {"taints": self._taints}})
         self.await_taints()
 
+    def untaint(self, key: str) -> None:
+        self._taints = [taint for taint in self._taints if taint["key"] != key]
+        self._stage.act("untaint", self._subject, key=key)
+        self._stage.api.patch(self._path, {"spec": {"taints": self._taints}})
+        self.await_taints()
+
+    def relabel(self, **labels: str | None) -> None:
+        """None removes a label."""
+        self._stage.act("relabel", self._subject, spec=labels)
+        self._stage.wrote(self._stage.api.patch(self._path, {"metadata": {"labels": labels}}))
+
     def unready(self) -> None:
         """Have its kubelet report Ready=False, and go on reporting."""
+        self._report("unready", "False")
+
+    def ready(self) -> None:
+        self._report("ready", "True")
+
+    def _report(self, verb: str, status: str) -> None:
         stage, since = self._stage, timestamp(time.time())
-        stage.act("unready", self._subject)
-        ready = {"type": "Ready", "status": "False", "lastTransitionTime": since}
+        stage.act(verb, self._subject)
+        ready = {"type": "Ready", "status": status, "lastTransitionTime": since}
         patch = {"status": {"conditions": [ready | {"lastHeartbeatTime": since}]}}
         stage.wrote(stage.api.patch(f"{self._path}/status", patch, STRATEGIC))
 

@@ -11,6 +11,7 @@ from podtruth.history.marks import PIN, READY_GATE
 from podtruth.history.records import Subject
 from podtruth.kube.client import STRATEGIC, ApiError
 from podtruth.kube.resources import path_of
+from podtruth.providers.simulated.status import RESIZE_SINCE
 from podtruth.providers.simulated.timestamps import timestamp
 from podtruth.providers.terms import LackingError
 from podtruth.scenario.stage import Stage
@@ -115,12 +116,32 @@ class Pod:
         self._await("to be marked for deletion", lambda pod: pod.deleting, or_gone=True)
         return True
 
-    def relabel(self, **labels: str) -> None:
+    def relabel(self, **labels: str | None) -> None:
+        """None removes a label."""
         stage = self._stage
         stage.act("relabel", self._subject, spec=labels)
         patch = {"metadata": {"uid": self.uid, "labels": labels}}
         stage.ledger.add(self._path, self.uid)  # its owner may let go of it
         stage.wrote(stage.api.patch(self._path, patch))
+
+    def orphan(self) -> None:
+        """Remove its owner references. A controller whose selector matches it should adopt it."""
+        stage = self._stage
+        stage.act("orphan", self._subject)
+        stage.ledger.add(self._path, self.uid)
+        patch = {"metadata": {"uid": self.uid, "ownerReferences": None}}
+        stage.wrote(stage.api.patch(self._path, patch))
+
+    def resize(self, cpu: str) -> None:
+        """Change in place what its first container requests."""
+        stage = self._stage
+        if stage.header.cluster.controllers < RESIZE_SINCE:
+            raise LackingError(f"resize() needs Kubernetes {RESIZE_SINCE}")
+        name = stage.api.get(self._path)["spec"]["containers"][0]["name"]
+        spec = {"containers": [{"name": name, "resources": {"requests": {"cpu": cpu}}}]}
+        stage.act("resize", self._subject, spec=spec)
+        patch = {"metadata": {"uid": self.uid}, "spec": spec}
+        stage.wrote(stage.api.patch(f"{self._path}/resize", patch, STRATEGIC))
 
     def limit(self, seconds: int) -> None:
         """Set its activeDeadlineSeconds, which puts it in the quota scope Terminating."""
@@ -135,6 +156,11 @@ class Pod:
             raise LackingError("podtruth sets no finalizer on an existing cluster")
         stage.act("pin", self._subject)
         stage.api.patch(self._path, {"metadata": {"uid": self.uid, "finalizers": [PIN]}}, STRATEGIC)
+
+    def unpin(self) -> None:
+        self._stage.act("unpin", self._subject)
+        patch = {"metadata": {"uid": self.uid, "$deleteFromPrimitiveList/finalizers": [PIN]}}
+        self._stage.api.patch(self._path, patch, STRATEGIC)
 
     def wait_until_running(self) -> None:
         self._await("to run", lambda pod: pod.phase == "Running" or pod.deleting, or_gone=True)

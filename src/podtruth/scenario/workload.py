@@ -23,6 +23,7 @@ from podtruth.kube.manifest.scrub import numbers_in, scrubbed_spec
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.model.pods import deadline
 from podtruth.providers.simulated.timestamps import timestamp
+from podtruth.scenario.child import Child, children
 from podtruth.scenario.pod import Pod
 from podtruth.scenario.quota import Quota
 from podtruth.scenario.stage import Stage
@@ -33,7 +34,10 @@ MAX_REST_SECONDS = 60.0
 
 Policy = Literal["Foreground", "Background", "Orphan"]
 
-_TOLD = "start ready unready crash fail succeed touch delete evict relabel pin".split()  # noqa: SIM905
+_TOLD = (
+    *("start", "ready", "unready", "crash", "fail", "succeed", "touch", "delete", "evict"),
+    *("relabel", "orphan", "resize", "limit", "pin", "unpin"),
+)
 _AMONG: dict[str, Callable[[objects.Pod], bool]] = {
     "running": lambda pod: pod.active and pod.phase == "Running",
     "pending": lambda pod: pod.active and pod.phase == "Pending" and bool(pod.node),
@@ -89,7 +93,7 @@ class Workload:
             if updated in (None, self._is_updated(pod)) and active in (None, pod.active)
         ]
 
-    def tell(self, index: int, verb: str, *, among: str = "running", **labels: str) -> None:
+    def tell(self, index: int, verb: str, *, among: str = "running", **details: Any) -> None:
         """Give a pod's verb to one of its pods, where nobody knows which there will be.
 
         `index` counts round its running, pending, terminating or finished pods, by name. Nothing
@@ -104,7 +108,18 @@ class Workload:
             return bool(pods)
 
         if stage.watch_until(stage.lag.due(stage.now()), found):
-            self._order(pods[index % len(pods)], verb, **labels)
+            self._order(pods[index % len(pods)], verb, **details)
+
+    def child(self, kind: str, index: int = -1) -> Child:
+        """Wait for an object of this kind that is kept for it; by default, return the newest."""
+        stage, found = self._stage, list[objects.Object]()
+
+        def there() -> bool:
+            found[:] = children(stage, self.subject, kind)
+            return -len(found) <= index < len(found)
+
+        stage.wait(there, f"{self.name} to have its {kind}")
+        return Child(stage, found[index], self.subject)
 
     def scale(self, replicas: int) -> None:
         path = self._custom.kind.replicas if self._custom else "spec.replicas"
@@ -268,10 +283,10 @@ class Workload:
         whole, left = divmod(self.now.ready, self.size or math.inf)
         self._pods_a_replica = 0 if left else int(whole)
 
-    def _order(self, pod: objects.Pod, verb: str, **labels: str) -> None:
+    def _order(self, pod: objects.Pod, verb: str, **details: Any) -> None:
         try:
             getattr(Pod(self._stage, pod, fleeting=True, foreign=bool(self._custom)), verb)(
-                **labels
+                **details
             )
         except ApiError as error:
             if error.status not in (404, 409, 422):  # it has gone, or has a namesake by now

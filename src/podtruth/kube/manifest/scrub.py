@@ -43,6 +43,13 @@ def scrubbed_spec(spec: Any) -> Json:
     return kept
 
 
+def scrubbed_patch(patch: Json) -> Json:
+    """A patch to a whole object. A field that it only empties gives nothing away."""
+    kept = {key: value for key, value in patch.items() if not value}
+    parts: dict[str, Callable[[Any], Json]] = {"metadata": _metadata, "spec": scrubbed_spec}
+    return kept | {key: scrub(patch[key]) for key, scrub in parts.items() if patch.get(key)}
+
+
 def numbers_in(spec: Any) -> Json:
     """Of a custom resource's spec, or a patch to one. Any text in it may be private."""
     parts = {k: numbers_in(v) if isinstance(v, dict) else v for k, v in spec.items()}

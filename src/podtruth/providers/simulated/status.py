@@ -10,6 +10,7 @@ from podtruth.versions import Version
 TERMINAL = ("Succeeded", "Failed")
 DELETED_PODS_END_SINCE = Version(1, 27)
 SANDBOX_CONDITION_SINCE = Version(1, 29)
+RESIZE_SINCE = Version(1, 33)
 
 
 def status_patch(pod: Json, life: Life, now: float, version: Version) -> Json | None:
@@ -23,6 +24,11 @@ def status_patch(pod: Json, life: Life, now: float, version: Version) -> Json | 
         _container(pod, container, life, first=index == 0)
         for index, container in enumerate(spec["containers"])
     ]
+    if version >= RESIZE_SINCE and life.started is not None:
+        # The API server takes a resize only for a container whose kubelet reports what it holds.
+        for status, container in zip(containers, spec["containers"], strict=True):
+            if resources := container.get("resources"):
+                status["resources"] = resources
     wanted: Json = {
         "phase": phase,
         "startTime": current.get("startTime") or timestamp(life.bound),
