@@ -20,6 +20,9 @@ HOLD_CONTAINER = "podtruth-hold"
 # A label that counts a scenario's changes of a pod template.
 UPDATE_LABEL = "podtruth.dev/update"
 
+# An annotation or a label whose change wakes an object's controller, and means nothing.
+WOKEN = "podtruth.dev/woken"
+
 # The finalizer with which a scenario keeps a deleted pod from going.
 PIN = "podtruth.dev/pin"
 # On a simulated node: how many seconds its clock is behind.

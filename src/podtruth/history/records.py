@@ -262,6 +262,20 @@ class Wait(Record, frozen=True):
     reason: str = ""  # for people: where it gave up, what it found
 
 
+class Cell(Record, frozen=True):
+    """A cell of the grid begins. It lasts until the next, and needs no step of an earlier one."""
+
+    name: str
+
+
+class Waking(Record, frozen=True):
+    """At `since` the scenario woke the controllers of these workloads, and watched until `t`."""
+
+    since: Seconds
+    # By UID: the paths in its status whose values were not the same afterwards.
+    changed: dict[str, tuple[str, ...]] = {}
+
+
 class Expect(Record, frozen=True):
     """A claim that a status field takes this value within the budget."""
 

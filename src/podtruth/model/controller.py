@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from podtruth.history.marks import WOKEN
 from podtruth.history.objects import Object, Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json
@@ -92,6 +93,9 @@ class ControllerModel(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     cannot_create: Callable[[Life[Any], Replay], Iterable[tuple[float, float, RefusalSort]]] = (
         lambda *_: ()
     )
+
+    # A patch that puts the object on its work queue, and asks for nothing. It must differ by n.
+    wake: Callable[[int], Json] = lambda n: {"metadata": {"annotations": {WOKEN: str(n)}}}
 
     # Its views
 

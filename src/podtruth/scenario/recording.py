@@ -28,6 +28,7 @@ from podtruth.scenario.controllers import settled
 from podtruth.scenario.faults import Faults
 from podtruth.scenario.stage import Halt, OwnCluster, Stage
 from podtruth.scenario.verbs import Scenario
+from podtruth.scenario.waking import wake
 from podtruth.text import one_line
 from podtruth.waiting import wait_until
 
@@ -95,6 +96,9 @@ class Recording:
                     if self._stage.own_cluster:
                         self.faults.finish(completed=completed)
                         self._stage.settle()
+                    if completed:
+                        wake(self._stage)
+                        self._stage.settle(at_least=0)
                 end = self._recorder.drain()
                 if self._auditor:
                     self._auditor.drain(end)

@@ -172,14 +172,16 @@ class Stage:
     def watch_until(self, moment: float, done: Callable[[], object] = lambda: False) -> bool:
         return self.watch(done, lambda: self.now() >= moment)
 
-    def settle(self) -> None:
+    def settle(self, at_least: float = SETTLE_SECONDS) -> None:
         """Watch without writing until nothing in the history is undecided."""
-        limit, moment = self.now() + MAX_HOLD_SECONDS, self.now() + SETTLE_SECONDS
-        while self.now() < moment:
+        limit, moment = self.now() + MAX_HOLD_SECONDS, self.now() + at_least
+        while True:
             self.watch_until(min(moment, self.now() + SETTLE_SECONDS))
             moment = self.calm_since() + SETTLE_SECONDS
             if not self.disturbed:
                 moment = max(moment, decided_at(self.recorder.writer.snapshot(), self.now()))
+            if self.now() >= moment:
+                return
             if self.now() > limit:
                 raise PodtruthError(f"still undecided {MAX_HOLD_SECONDS:.0f} s after the last step")
 

@@ -163,6 +163,8 @@ KIND = KindModel(
         enqueued_by_pod=lambda _, old, new: bool(
             old and not old.terminal and (not new or new.terminal)
         ),
+        # Its controller ignores every write that leaves the limits as they are.
+        wake=lambda n: {"spec": {"hard": {"count/podtemplates": str(1_000_000 + n)}}},
         canary=Canary(
             lambda n: {"hard": {"count/podtemplates": str(1_000_001 + 2 * n)}},
             lambda sent, seen: seen["status"].get("hard") == sent["spec"]["hard"],

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from operator import eq
 from typing import TypeVar
 
+from podtruth.history.marks import WOKEN
 from podtruth.history.objects import Pod, Workload, scaled
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
@@ -225,6 +226,8 @@ KIND = KindModel(
         goal=_goal,
         through=("ReplicaSet",),
         derivable=derivable,
+        # An annotation would raise its generation, and be copied to a ReplicaSet.
+        wake=lambda n: {"metadata": {"labels": {WOKEN: str(n)}}},
         # Its minReadySeconds would be copied to a ReplicaSet.
         canary=Canary(lambda n: {"revisionHistoryLimit": n + 10}),
     ),
