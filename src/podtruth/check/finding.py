@@ -50,6 +50,9 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     at: float  # the moment at which `reported` and `truth` were read
     excess: float | None = None  # how far it was past the allowed lag and every certain grace
     polled: bool | None = None  # whether polling saw it; None when polling was off
+    controller: str = ""  # the one that is at fault, as in "ReplicaSet" or "EndpointSlice"
+    missed: str = ""  # the event that it did not react to, as in "web-0 turned Ready"
+    cell: str = ""  # of the grid, in which it began
     injected: tuple[str, ...] = ()  # the settings that it needs, and that only podtruth gave
     evidence: str | None = None  # under `watch`: the history that was saved when it opened
     repeats: int = 0  # under `watch`: how often it came back after this

@@ -23,6 +23,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from podtruth.check.blame import blamed
 from podtruth.check.case import Case
 from podtruth.check.coverage import Item, given_up, judged_items, unjudged_items
 from podtruth.check.eras import Era, eras
@@ -118,7 +119,10 @@ class _Scales:
                 return finding.standing
             return replace(finding.standing, name="undecided", reason=self._blame(slower, finding))
 
-        return [replace(finding, standing=standing(finding)) for finding in strict]
+        return [
+            blamed(part, replace(f, standing=standing(f)), lasts=RULES[f.rule].sort.lasts)
+            for f in strict
+        ]
 
     def _blame(self, slower: Case, finding: Finding) -> Reason:
         """Which measured delay took a finding away."""

@@ -140,6 +140,9 @@ def _print_details(
             style = "dim" if finding.standing.reason else "" if finding.standing.link else "red"
             tags = _tags(finding, result)
             console.print(plain(f"  {one_line(finding.message)}", style), plain(tags, "dim"))
+        blames = (wording.blame(f) for f in findings if f.standing.name == "new")
+        for text in [*filter(None, dict.fromkeys(blames))][:2]:
+            console.print(plain(f"  {one_line(text[0].upper() + text[1:])}."))
         for moment in moments.around(case, findings) if case else ():
             console.print(plain(f"    {moment}", "" if moment.marked else "dim"))
     if len(groups) > MAX_WORKLOADS:

@@ -8,7 +8,7 @@ from podtruth.check.coverage import Judged
 from podtruth.check.finding import Finding
 from podtruth.check.result import VERDICTS, Results, ScenarioResult
 from podtruth.errors import UsageError
-from podtruth.history.records import ClusterInfo
+from podtruth.history.records import COLLECTOR, ClusterInfo
 from podtruth.report.advice import advise
 from podtruth.text import duration, plural, printable
 from podtruth.versions import standing
@@ -16,10 +16,27 @@ from podtruth.versions import standing
 
 def verdict_text(result: ScenarioResult, cluster: ClusterInfo) -> str:
     lines = [
-        f.message + (f" (known: {f.standing.link})" if f.standing.link else "")
+        f"{f.message} (known: {f.standing.link})" if f.standing.link else _with_blame(f)
         for f in telling(result)
     ]
     return printable("\n".join([*lines, *(text for _, text in why_and_next(result, cluster))]))
+
+
+def blame(finding: Finding) -> str:
+    """Who is at fault, and where. Empty if nothing more is known than the finding says."""
+    parts = [f"in the cell {finding.cell}"] if finding.cell else []
+    if finding.controller:
+        who = f"the {finding.controller} controller"
+        who = "the garbage collector" if finding.controller == COLLECTOR else who
+        who = f"the operator of {finding.kind}" if finding.group else who
+        parts.append(
+            f"{who} missed that {finding.missed}" if finding.missed else f"{who} is at fault"
+        )
+    return ", ".join(parts)
+
+
+def _with_blame(finding: Finding) -> str:
+    return f"{finding.message} ({text})" if (text := blame(finding)) else finding.message
 
 
 def why_and_next(result: ScenarioResult, cluster: ClusterInfo) -> list[tuple[str, str]]:

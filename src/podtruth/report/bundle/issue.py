@@ -16,7 +16,7 @@ from podtruth.report import markdown, moments
 from podtruth.report.bundle.lead import lead_findings
 from podtruth.report.bundle.repro import FAKE_NODES, NEEDS_PODTRUTH, Recipe, podtruth_command
 from podtruth.report.bundle.steps import Step
-from podtruth.report.wording import describe_cluster
+from podtruth.report.wording import blame, describe_cluster
 from podtruth.text import one_line
 
 MAX_OBJECTS = 3
@@ -102,6 +102,7 @@ def _happened(case: Case, findings: list[Finding]) -> list[str]:
     parts = []
     for group in groups[:MAX_OBJECTS]:
         sentences = [one_line(finding.message) for finding in group[:MAX_FINDINGS]]
+        sentences += [*filter(None, dict.fromkeys(one_line(blame(f)) for f in group))][:1]
         story = "\n".join([*sentences, "", *map(str, moments.around(case, group))])
         parts.append(_block(story, MAX_STORY))
     if more := len(groups[MAX_OBJECTS:]):

@@ -2,7 +2,7 @@
 
 from podtruth.check.finding import Finding
 from podtruth.check.result import ScenarioResult, Verdict
-from podtruth.report.wording import gravest_first
+from podtruth.report.wording import blame, gravest_first
 
 MEANINGS: dict[Verdict, str] = {
     "fail": "Something was wrong, and no known bug explains it.",
@@ -26,4 +26,5 @@ def remarks(finding: Finding) -> list[str]:
     polling = {True: ["polling saw it"], False: ["polling missed it"], None: []}[finding.polled]
     doubt = [f"undecided: {finding.standing.reason}"] if finding.standing.reason else []
     again = [f"and {finding.repeats} more times"] if finding.repeats else []
-    return [f"rule {finding.rule}", *polling, *doubt, *again]
+    blamed = [blame(finding)] if finding.standing.name == "new" else []
+    return [*filter(None, blamed), f"rule {finding.rule}", *polling, *doubt, *again]

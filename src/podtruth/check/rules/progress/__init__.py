@@ -47,6 +47,7 @@ def _awaited(case: Case, uid: str) -> Iterator[Finding | Unjudged]:
             f"{'the garbage collector' if by_collector else 'its controller'} took no step for "
             f"{duration(wait.t - quiet_since)} while the scenario waited for {wait.what} "
             f"({delay.reason})",
+            controller=COLLECTOR if by_collector else "",
             start=quiet_since,
             at=min(wait.t, case.replay.end),
             seconds=wait.t - quiet_since,
