@@ -26,17 +26,6 @@ def test_an_eviction_uses_up_the_budget_until_its_pod_is_replaced(scenario):
     guard.expect(currentHealthy=3, disruptionsAllowed=1)
 
 
-def test_a_minimum_is_measured_against_the_pods_that_exist(scenario):
-    """With minAvailable as a number, every selected pod is expected."""
-    api = scenario.apply("deployment.yaml", replicas=2)
-    guard = scenario.apply("poddisruptionbudget.yaml", maxUnavailable=None, minAvailable=2)
-    api.wait_for_pods(ready=2)
-    guard.expect(expectedPods=2, disruptionsAllowed=0)
-    api.scale(4)
-    api.wait_for_pods(ready=4)
-    guard.expect(expectedPods=4, desiredHealthy=2, disruptionsAllowed=2)
-
-
 @pytest.mark.reproduces("budget-gives-up-on-bare-pod")
 def test_a_bare_pod_does_not_zero_the_budget(scenario):
     """A budget that selects a Deployment of three and one ownerless pod still allows one."""

@@ -19,27 +19,12 @@ def recovers(workload, kind, count):
 
 
 @pytest.mark.parametrize(
-    "kind", ["statefulset", "daemonset", "deployment", "replicationcontroller"]
-)
-def test_a_deleted_or_failed_pod_is_replaced(scenario, kind):
-    """A workload gets back to its size after one pod is deleted, and after another fails."""
-    workload, count = running(scenario, kind)
-    deleted = workload.pods()[0]
-    deleted.delete()
-    deleted.wait_until_gone()
-    recovers(workload, kind, count)
-    workload.pods()[-1].fail()
-    recovers(workload, kind, count)
-
-
-@pytest.mark.parametrize(
     "kind",
     [
         pytest.param(
             "statefulset", marks=pytest.mark.reproduces("statefulset-keeps-succeeded-pod")
         ),
         pytest.param("daemonset", marks=pytest.mark.reproduces("daemonset-keeps-succeeded-pod")),
-        "replicaset",
     ],
 )
 def test_a_pod_that_succeeded_is_replaced(scenario, kind):

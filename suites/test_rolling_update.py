@@ -6,62 +6,6 @@ UPDATE = "podtruth.dev/update"  # the label that update() gives the new pods
 daemonset_surge = pytest.mark.needs_feature("DaemonSetUpdateSurge")
 
 
-@pytest.mark.takes(seconds=20)
-@pytest.mark.parametrize(
-    ("kind", "field"),
-    [
-        ("statefulset", "updatedReplicas"),
-        ("daemonset", "updatedNumberScheduled"),
-        ("deployment", "updatedReplicas"),
-    ],
-    ids=["statefulset", "daemonset", "deployment"],
-)
-def test_an_update_and_its_rollback_replace_every_pod(scenario, kind, field):
-    """Status follows the pods to a new template, and back to the old one."""
-    workload = scenario.apply(f"{kind}.yaml")
-    count = scenario.nodes() if kind == "daemonset" else 3
-    workload.wait_for_pods(ready=count)
-    scenario.hold(scenario.budget + 0.5)  # or the controller may not yet know they are available
-    for change in (workload.update, workload.roll_back):
-        change()
-        workload.wait_for_pods(total=count, ready=count, updated=count)
-        workload.expect(**{field: count})
-
-
-@pytest.mark.takes(seconds=15)
-def test_a_partition_releases_ordinals_as_it_is_lowered(scenario):
-    """Only the pods at or above the partition are updated."""
-    web = scenario.apply("statefulset.yaml", replicas=3)
-    web.wait_for_pods(ready=3)
-    web.update(updateStrategy={"rollingUpdate": {"partition": 2}})
-    web.wait_for_pods(ready=3, updated=1)
-    scenario.hold(scenario.budget)
-    web.expect(currentReplicas=2, updatedReplicas=1)
-
-    web.patch(updateStrategy={"rollingUpdate": {"partition": 0}})
-    web.wait_for_pods(ready=3, updated=3)
-    web.expect(currentReplicas=3, updatedReplicas=3)
-
-
-def test_deployment_surges_without_losing_a_pod(scenario):
-    """With maxUnavailable 0, an old pod goes only once a new one is Ready."""
-    strategy = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
-    api = scenario.apply("deployment.yaml", replicas=2, strategy=strategy)
-    api.wait_for_pods(ready=2)
-    scenario.never(lambda state: state[api].ready < 2, "a pod short", since=scenario.now())
-
-    api.update(ready=False)
-    api.wait_for_pods(running=3, updated=1)
-    scenario.hold(scenario.budget)
-    api.expect(replicas=3, updatedReplicas=1, unavailableReplicas=1, Available=True)
-    for updated in (1, 2):
-        api.wait_for_pods(running=3, updated=updated)
-        for pod in api.pods(updated=True):
-            pod.ready()
-    api.wait_for_pods(total=2, old=0)
-    api.expect(replicas=2, updatedReplicas=2, availableReplicas=2)
-
-
 @pytest.mark.reproduces("deployment-removes-available-pod")
 @pytest.mark.takes(seconds=25)
 def test_a_rollout_removes_the_pod_that_is_not_yet_available_first(scenario):
@@ -84,32 +28,6 @@ def test_a_rollout_removes_the_pod_that_is_not_yet_available_first(scenario):
     api.update(ready=False)
     api.wait_for_pods(old=2)
     scenario.require(scenario.now() - ready < 8, "an old pod removed before the third is available")
-
-
-@daemonset_surge
-def test_daemonset_surges_without_losing_a_node(scenario):
-    """With maxSurge, each node's old pod stays until its new one is Ready."""
-    nodes = scenario.nodes()
-    surge = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
-    agent = scenario.apply("daemonset.yaml", updateStrategy=surge)
-    agent.wait_for_pods(ready=nodes)
-    scenario.never(lambda state: state[agent].ready < nodes, "a pod short", since=scenario.now())
-    agent.update()
-    agent.wait_for_pods(total=nodes, ready=nodes, updated=nodes)
-    agent.expect(updatedNumberScheduled=nodes, numberAvailable=nodes)
-
-
-def test_recreate_stops_every_old_pod_first(scenario):
-    """Under Recreate, no new pod is made while an old one still runs."""
-    api = scenario.apply("deployment.yaml", strategy={"type": "Recreate"}, stop_seconds=2)
-    api.wait_for_pods(ready=3)
-    api.update()
-    api.wait_for_pods(total=3, ready=3, updated=3)
-    scenario.never(
-        lambda state: len({UPDATE in pod.labels for pod in state.pods if not pod.terminal}) == 2,
-        "old and new pods together",
-    )
-    api.expect(updatedReplicas=3, Available=True)
 
 
 @pytest.mark.takes(seconds=20)

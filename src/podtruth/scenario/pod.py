@@ -124,12 +124,12 @@ class Pod:
         stage.ledger.add(self._path, self.uid)  # its owner may let go of it
         stage.wrote(stage.api.patch(self._path, patch))
 
-    def orphan(self) -> None:
-        """Remove its owner references. A controller whose selector matches it should adopt it."""
+    def orphan(self, **labels: str | None) -> None:
+        """Remove its owner references, and change these labels in the same write."""
         stage = self._stage
-        stage.act("orphan", self._subject)
+        stage.act("orphan", self._subject, spec=labels)
         stage.ledger.add(self._path, self.uid)
-        patch = {"metadata": {"uid": self.uid, "ownerReferences": None}}
+        patch = {"metadata": {"uid": self.uid, "ownerReferences": None, "labels": labels}}
         stage.wrote(stage.api.patch(self._path, patch))
 
     def resize(self, cpu: str) -> None:

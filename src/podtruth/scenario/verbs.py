@@ -254,16 +254,32 @@ class Scenario:
         stage.recorder.poll(kind)
         return Workload(stage, self._quota, stage.api.get(stage.path(keys()[0], name)))
 
-    def pod(self, name: str, *, labels: Mapping[str, str], ready: bool = True) -> Pod:
-        """Create a pod that no workload owns, and wait until it runs, or an adopter removes it."""
+    def pod(
+        self,
+        name: str,
+        *,
+        labels: Mapping[str, str],
+        ready: bool = True,
+        scheduled: bool = True,
+        controller: Workload | None = None,
+    ) -> Pod:
+        """Create a pod, and wait until it runs, or a controller removes it.
+
+        One that is not `scheduled` stays Pending, and nothing writes to it.
+        """
         stage = self._stage
         raw = patched(stock("pod.yaml"), stage.terms.pod_patch)
         raw = merged(raw, {"metadata": {"name": name, "labels": dict(labels)}})
         raw = steerable(raw, ready=ready, started=True, stop_seconds=0)
+        if controller:
+            raw["metadata"]["ownerReferences"] = [controller.reference]
+        if not scheduled:
+            raw["spec"]["schedulerName"] = "podtruth-nobody"
         meta = create(stage, raw)["metadata"]
         version = objects.Pod(uid=meta["uid"], name=name, namespace=self.namespace, version=0)
         pod = Pod(stage, version)
-        pod.wait_until_running()
+        if scheduled:
+            pod.wait_until_running()
         return pod
 
     def claim(self, name: str, *, controller: Workload | None = None) -> None:

@@ -43,6 +43,8 @@ _AMONG: dict[str, Callable[[objects.Pod], bool]] = {
     "pending": lambda pod: pod.active and pod.phase == "Pending" and bool(pod.node),
     "terminating": lambda pod: pod.deleting and not pod.terminal,
     "finished": lambda pod: pod.terminal and not pod.deleting,
+    "deleted": lambda pod: pod.deleting,
+    "stray": lambda pod: pod.active and not pod.owners,
 }
 
 
@@ -96,15 +98,17 @@ class Workload:
     def tell(self, index: int, verb: str, *, among: str = "running", **details: Any) -> None:
         """Give a pod's verb to one of its pods, where nobody knows which there will be.
 
-        `index` counts round its running, pending, terminating or finished pods, by name. Nothing
-        happens if none comes within the budget, or if the pod goes first.
+        `index` counts round its running, pending, terminating, finished or deleted pods, by name;
+        or round the stray ones, which have no owner. Nothing happens if none comes within the
+        budget, or if the pod goes first.
         """
         if verb not in _TOLD or among not in _AMONG:
             raise UsageError(f"tell() takes one of {', '.join(_TOLD)}, among {', '.join(_AMONG)}.")
         stage, pods = self._stage, list[objects.Pod]()
 
         def found() -> bool:
-            pods[:] = filter(_AMONG[among], self.now.pods)
+            state = stage.state()
+            pods[:] = filter(_AMONG[among], state.pods if among == "stray" else state[self].pods)
             return bool(pods)
 
         if stage.watch_until(stage.lag.due(stage.now()), found):

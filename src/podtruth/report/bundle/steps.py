@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from podtruth.history.marks import UPDATE_LABEL
 from podtruth.history.objects import Node, Pod, Workload
-from podtruth.history.records import Action, Subject, Wait
+from podtruth.history.records import Action, Cell, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
 from podtruth.kube.manifest.editing import key_in
 from podtruth.kube.manifest.plan import BESIDE, CRD
 from podtruth.kube.manifest.scrub import scrubbed_spec
-from podtruth.model.kinds import KINDS
+from podtruth.model.kinds import KINDS, RECORDED
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.bundle.words import named, update_of, word, workload_of
 
@@ -34,12 +34,15 @@ _ON_PODS = {
     "delete": ("Delete {0}.", "delete {0}"),
     "flicker": ("Write Ready=False into the status of {0}, for a moment.", "flicker {0}"),
     "pin": ("Add a finalizer to {0}.", "pin {0}"),
+    "unpin": ("Take that finalizer off {0}.", "unpin {0}"),
 }
 _ON_NODES = {
     "unready": ("Have {0} report Ready=False.", "set_condition node/{0} Ready False"),
+    "ready": ("Have {0} report Ready=True.", "set_condition node/{0} Ready True"),
     "remove": ("Delete {0}.", "remove {0}"),
     "lose": ("Stop the kubelet of {0}, and wait until the node is unreachable.", "lose {0}"),
 }
+_KEY = r"\w[\w./-]*"
 _NEED_A_KUBELET = ("start", "crash", "fail", "succeed", "flicker")
 _CASCADES = {"Foreground": "foreground", "Orphan": "orphan"}
 # The states of wait_for_pods, as tests for `pods`.
@@ -66,8 +69,12 @@ class Step(NamedTuple):
 
 def steps_until(replay: Replay, end: float) -> list[Step]:
     """Up to the last action before a moment. What follows that action is the bug, or its fix."""
-    actions = [action for action in replay.records(Action) if action.t <= end]
-    waits = [w for w in replay.records(Wait) if w.met and actions and w.t < actions[-1].t]
+    # A cell of the grid needs the set-up, and none of the cells before it.
+    cells = [cell.t for cell in replay.records(Cell) if cell.t <= end] or [0]
+    set_up, begun = cells[0], cells[-1]
+    actions = [a for a in replay.records(Action) if a.t <= end and not set_up < a.t < begun]
+    waits = [w for w in replay.records(Wait) if w.met and not set_up < w.t < begun]
+    waits = [wait for wait in waits if actions and wait.t < actions[-1].t]
     teller, steps, before = _Teller(replay), [], None
     records: list[Action | Wait] = [*actions, *waits]
     for record in sorted(records, key=lambda record: record.t):
@@ -77,12 +84,18 @@ def steps_until(replay: Replay, end: float) -> list[Step]:
             before = record.t if step or record.subject else before
         else:
             step = teller.action(record)
+            if before is not None and before <= set_up < record.t:
+                before += begun - set_up
             if before is not None and (pause := record.t - before) >= SHORTEST_PAUSE:
                 sleep = (f"sleep {pause:.1f}",)
                 steps.append(Step(record.t, f"Wait {pause:.1f} s.", sleep, acts=False))
             before = record.t
         steps += [step] if step else []
     return steps
+
+
+def _with_namespace(patch: str) -> str:
+    return quote(patch).replace(NAMESPACE, "'\"$namespace\"'")
 
 
 class _Teller:
@@ -102,6 +115,8 @@ class _Teller:
             return Step(t, f"Wait for {subject} to have all its pods, and all Ready.", None)
         if action.verb == "share":
             return Step(t, f"Let another program act in the namespace {subject.name}.", None)
+        if "child_of" in action.detail:
+            return self._on_child(action)
         if subject.kind == "Node":
             step = self._on_node(action)
         elif subject.kind == "Pod":
@@ -140,6 +155,11 @@ class _Teller:
         if kind == CRD:  # only its name was recorded, and an operator may have dozens
             first, self._has_crds = not self._has_crds, True
             return Step(action.t, "Install the operator's CRDs.", None) if first else None
+        made = (one.first for one in self._replay.of_kind(Pod) if one.born >= action.t)
+        parent = next((pod.parent for pod in made if pod.name == subject.name), None)
+        if kind == "Pod" and parent:  # a manifest cannot know its UID
+            sentence = f"Create {subject}, with {parent.name} as its controller:"
+            return Step(action.t, sentence, None, text)
         if kind not in ("Pod", "ServiceAccount", *KINDS):
             return Step(action.t, sentence, None, text)
         life = self._replay.lives.get(subject.uid)
@@ -175,8 +195,7 @@ class _Teller:
                 )
                 self._updates[subject.uid] = int(label[:9]) if label.isdecimal() else 0
             patch = json.dumps(self._portable({"spec": scrubbed_spec(spec)}))
-            words = quote(patch).replace(NAMESPACE, "'\"$namespace\"'")
-            command = f"k patch {name} --type=merge -p {words}"
+            command = f"k patch {name} --type=merge -p {_with_namespace(patch)}"
             return Step(t, f"Patch {subject} with {patch}", (command,))
         if verb == "recount":
             patch = json.dumps(
@@ -196,6 +215,19 @@ class _Teller:
                 return Step(t, text, (command,))
         return None
 
+    def _on_child(self, action: Action) -> Step:
+        """Its name differs from run to run, so the command takes the newest of its kind."""
+        subject, t, patch = action.subject, action.t, json.dumps(action.detail.get("patch"))
+        newest = f'"$(newest {word(subject.kind.lower())})"' if subject.kind in RECORDED else ""
+        text, command = {
+            "delete": (f"Delete {subject}.", f"k delete {newest} --wait=false"),
+            "edit": (
+                f"Patch {subject} with {patch}",
+                f"k patch {newest} --type=merge -p {word(patch)}",
+            ),
+        }.get(action.verb, (f"Add a finalizer to {subject}.", ""))
+        return Step(t, text, (command,) if newest and command else None)
+
     def _on_pod(self, action: Action) -> Step | None:
         life, verb = self._replay.lives.get(action.subject.uid), action.verb
         if not life or not isinstance(pod := life.as_of(action.t), Pod):
@@ -207,11 +239,17 @@ class _Teller:
         elif verb == "evict":
             version = "policy/v1" if self._replay.version >= (1, 22) else "policy/v1beta1"
             text, command = f"Evict {action.subject}.", f"evict {name} {version}"
-        elif verb in ("relabel", "limit") and isinstance(spec, dict):
-            seconds = {"activeDeadlineSeconds": spec.get("activeDeadlineSeconds")}
-            patch = json.dumps(
-                {"spec": seconds} if verb == "limit" else {"metadata": {"labels": spec}}
-            )
+        elif verb == "resize":
+            patch = json.dumps({"spec": spec})
+            text = f"Resize {action.subject} with {patch}"
+            command = f"k patch pod/{name} --subresource=resize -p {word(patch)}"
+        elif verb in ("relabel", "orphan", "limit") and isinstance(spec, dict):
+            patches = {
+                "relabel": {"metadata": {"labels": spec}},
+                "orphan": {"metadata": {"labels": spec, "ownerReferences": None}},
+                "limit": {"spec": {"activeDeadlineSeconds": spec.get("activeDeadlineSeconds")}},
+            }
+            patch = json.dumps(patches[verb])
             text = f"Patch {action.subject} with {patch}"
             command = f"k patch pod/{name} --type=merge -p {word(patch)}"
         else:
@@ -245,9 +283,15 @@ class _Teller:
         if action.verb in _ON_NODES:
             text, command = _ON_NODES[action.verb]
             return Step(t, text.format(subject), (command.format(name),))
+        if action.verb == "untaint" and re.fullmatch(_KEY, key := str(action.detail.get("key"))):
+            return Step(t, f"Take the taint {key} off {subject}.", (f"k taint node {name} {key}-",))
+        if action.verb == "relabel" and isinstance(spec, dict):
+            patch = json.dumps(self._portable({"metadata": {"labels": spec}}))
+            command = f"k patch node/{name} --type=merge -p {_with_namespace(patch)}"
+            return Step(t, f"Patch {subject} with {patch}", (command,))
         if action.verb == "taint" and isinstance(spec, dict):
             taints = " ".join(f"{key}:{effect}" for key, effect in spec.items())
-            if re.fullmatch(r"\w[\w./-]*:\w+", taints):
+            if re.fullmatch(rf"{_KEY}:\w+", taints):
                 return Step(
                     t, f"Taint {subject} with {taints}.", (f"k taint node {name} {taints}",)
                 )

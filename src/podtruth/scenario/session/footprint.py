@@ -16,6 +16,7 @@ import pytest
 
 from podtruth.model.kind import KindModel
 from podtruth.model.kinds import KINDS, RECORDED
+from podtruth.scenario.grid.cells import Row
 
 ONLY_ON_OURS = {
     "fault",
@@ -37,7 +38,8 @@ _POD_VERBS = {
     "succeed": (*_EXEC, "patch pods/status"),
     **dict.fromkeys(("ready", "unready", "flicker"), ("get pods", "patch pods/status")),
     **dict.fromkeys(("start", "crash"), _EXEC),
-    **dict.fromkeys(("touch", "relabel", "limit"), ("patch pods",)),
+    **dict.fromkeys(("touch", "relabel", "limit", "orphan"), ("patch pods",)),
+    "resize": ("get pods", "patch pods/resize"),
 }
 
 
@@ -50,15 +52,19 @@ class Footprint(NamedTuple):
 def footprint(item: pytest.Item) -> Footprint:
     nodes = _syntax(inspect.unwrap(getattr(item, "function", footprint)))
     given = getattr(getattr(item, "callspec", None), "params", {}).values()
+    # A cell of the grid is given its code as a parameter.
+    nodes = nodes + [n for v in given if isinstance(v, Row) for n in ast.walk(ast.parse(v.source))]
     compared = {side for n in nodes if isinstance(n, ast.Compare) for side in ast.walk(n)}
     words = {n.value for n in nodes if isinstance(n, ast.Constant) and n not in compared}
-    words |= set(map(str, given))
+    words |= {str(value) for value in given if not isinstance(value, Row)}
     calls = [
         (n.func.attr, n)
         for n in nodes
         if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute)
     ]
     verbs = {verb for verb, _ in calls}
+    if "tell" in verbs:
+        verbs |= {verb for verb in (*_POD_VERBS, "pin") if verb in words}
     kinds = [
         k
         for k in KINDS.values()

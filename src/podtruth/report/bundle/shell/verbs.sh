@@ -5,6 +5,7 @@ replace() { k replace --validate=false -f -; }
 field() { k get "$1" -o "jsonpath={$2}"; }
 timestamp() { date -u +%Y-%m-%dT%H:%M:%SZ; }
 absent() { left=$(k get "$1" --ignore-not-found -o name) && [ -z "$left" ]; }
+newest() { k get "$1" --sort-by=.metadata.creationTimestamp -o name | tail -n 1; }
 refused() { k get events --field-selector=reason=FailedCreate -o name | grep -q .; }
 
 quota_counted() {
@@ -45,6 +46,8 @@ pin() {
   pinned="$pinned $1"
   k patch "pod/$1" -p '{"metadata":{"finalizers":["podtruth.dev/pin"]}}'
 }
+
+unpin() { k patch "pod/$1" -p '{"metadata":{"$deleteFromPrimitiveList/finalizers":["podtruth.dev/pin"]}}'; }
 
 uid_of() { pods "name=$1" | cut -d' ' -f6; }
 delete() {

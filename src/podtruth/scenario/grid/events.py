@@ -1,0 +1,359 @@
+"""What can happen to a workload at rest, each with its reverse. `podtruth explore` draws on it too.
+
+A step is Python that calls the public verbs. `$it` is the workload, `$app` its pods' label and
+`$size` their number. Beside it are the budget `guard`, the quota `cap` and the Service `front`.
+The budget selects by the label `app`. The Service also needs `tier`, which no workload selects by.
+"""
+
+from typing import NamedTuple
+
+SETS = "ReplicaSet ReplicationController"
+SCALED = f"{SETS} Deployment StatefulSet"
+LASTING = f"{SCALED} DaemonSet"
+ROLLED = "Deployment StatefulSet DaemonSet"
+ALL = f"{LASTING} Job"
+
+
+class Event(NamedTuple):
+    name: str
+    kinds: str
+    steps: tuple[str, ...]  # with silence after each
+    reverse: tuple[str, ...] = ()  # none, if its controller is to undo it
+    needs: str = ""  # a feature gate
+    final: bool = False  # nothing brings the workload back, so no cell can follow it
+    special: bool = False  # it means something only with certain settings, which name it
+
+
+class Group(NamedTuple):
+    """Events that share a scenario, one after another."""
+
+    name: str
+    events: tuple[Event, ...]
+    gated: bool = False  # its pods are Ready only when they are told to be
+
+
+# A rule can hold a rollout to its limits only once the controller surely knows of the old pods.
+_KNOWN = "scenario.hold(scenario.budget + 0.5)"
+_STALL = f"{_KNOWN}; $it.update(ready=False)"
+_FINISH_AND_UNDO = ("$it.come_to_rest()", "$it.roll_back()")
+# Nothing writes to it, so that its creation is all that its controller hears of.
+_STRANGER = 'scenario.pod("$app-9", labels={"app": "$app", "tier": "a"}, scheduled=False'
+_FAIL = '$it.tell(0, "fail")'
+_SUCCEED = '$it.tell(0, "succeed")'
+_SWEEP = '$it.tell(0, "delete", among="finished")'
+_NEXT_JOB = (
+    "$it.patch(suspend=False); "
+    'scenario.wait_until(lambda state: state[$it].ready, "a Job\'s pod", seconds=15); '
+    "$it.patch(suspend=True)"
+)
+# Jobs are named after their minute, so the next one needs the name of the last.
+_CLEAR = f'{_KNOWN}; $it.child("Job").delete()'
+
+_PODS = (
+    Event("delete", ALL, ('$it.tell(0, "delete")',)),
+    Event("evict", "ReplicaSet StatefulSet DaemonSet", ('$it.tell(0, "evict")',)),
+    Event(
+        "hold",
+        "ReplicaSet Deployment StatefulSet DaemonSet",
+        ('$it.tell(0, "pin")', '$it.tell(0, "delete")'),
+        ('$it.tell(0, "unpin", among="deleted")',),
+    ),
+    Event("fail", f"{SETS} Deployment", (_FAIL,), (_SWEEP,)),
+    Event("fail", "StatefulSet DaemonSet", (_FAIL,)),
+    Event("succeed", f"{SETS} Deployment Job", (_SUCCEED,), (_SWEEP,)),
+    Event("succeed", "StatefulSet DaemonSet", (_SUCCEED,)),
+)
+_LABELS = (
+    Event(
+        "unlabel",
+        ALL,
+        ('$it.tell(0, "relabel", tier=None)',),
+        ('$it.tell(0, "relabel", tier="a")',),
+    ),
+    Event("orphan", LASTING, ('$it.tell(0, "orphan")',)),
+    Event(
+        "relabel",
+        f"{SETS} StatefulSet DaemonSet",
+        ('$it.tell(0, "relabel", app="stray")',),
+        ('$it.tell(0, "relabel", among="stray", app="$app")',),
+    ),
+    Event(
+        "disown",  # in one write, so that the pod is no orphan that it could adopt
+        "ReplicaSet StatefulSet DaemonSet",
+        ('$it.tell(0, "orphan", app="stray")',),
+        ('$it.tell(0, "relabel", among="stray", app="$app")',),
+    ),
+    Event("stranger", f"{SETS} StatefulSet DaemonSet", (_STRANGER + ")",)),
+    Event(
+        "stranger",
+        "Deployment",  # which does not adopt it
+        (_STRANGER + ")",),
+        ('$it.tell(0, "delete", among="stray")',),
+    ),
+    Event("surplus", "ReplicaSet StatefulSet", (_STRANGER + ", controller=$it)",)),
+)
+_READINESS = (
+    Event("unready", ALL, ('$it.tell(0, "unready")',), ('$it.tell(0, "ready")',)),
+    Event("crash", "ReplicaSet StatefulSet DaemonSet", ('$it.tell(0, "crash")',)),
+    Event(
+        "min-ready",
+        LASTING,
+        ("$it.patch(minReadySeconds=500)",),
+        ("$it.patch(minReadySeconds=0)",),
+        needs="StatefulSetMinReadySeconds",
+    ),
+    Event(
+        "unready-paused",
+        "Deployment",
+        ("$it.patch(paused=True)", '$it.tell(0, "unready")'),
+        ('$it.tell(0, "ready")', "$it.patch(paused=False)"),
+    ),
+    Event(
+        "remove-unready",  # it was in few counts, so each of those changes alone
+        "ReplicaSet StatefulSet",
+        ('$it.tell(1, "unready")', "$it.scale($size - 1)"),
+        final=True,
+        special=True,
+    ),
+    Event(
+        "publish-unready",
+        "ReplicaSet",
+        ('$it.tell(0, "unready")', "front.patch(publishNotReadyAddresses=True)"),
+        ("front.patch(publishNotReadyAddresses=False)", '$it.tell(0, "ready")'),
+    ),
+)
+_SIZE = (
+    Event("scale-up", SCALED, ("$it.scale($size + 1)",), ("$it.scale($size)",)),
+    Event("scale-down", SCALED, ("$it.scale($size - 1)",), final=True, special=True),
+    Event(
+        "idle-edit",  # it moves no count
+        "Deployment",
+        ("$it.patch(revisionHistoryLimit=5)",),
+    ),
+    Event("idle-edit", SETS, ('$it.patch(template={"metadata": {"annotations": {"a": "b"}}})',)),
+    Event(
+        "idle-edit",
+        "StatefulSet",
+        ('$it.patch(updateStrategy={"rollingUpdate": {"partition": 1}})',),
+        ('$it.patch(updateStrategy={"rollingUpdate": {"partition": 0}})',),
+    ),
+    Event("scale-to-zero", SCALED, ("$it.scale(0)",), ("$it.scale($size)",)),
+    Event(
+        "start-late",
+        SCALED,
+        ("$it.scale($size + 1)", "$it.come_to_rest()"),
+        ("$it.scale($size)",),
+        special=True,
+    ),
+    Event(
+        "parallelism",
+        "Job",
+        ("$it.patch(parallelism=$size + 1)",),
+        ("$it.patch(parallelism=$size)",),
+    ),
+    Event(
+        "suspend",
+        "Job",
+        ("$it.patch(suspend=True)",),
+        ("$it.patch(suspend=False)",),
+        needs="SuspendJob",
+    ),
+)
+_ROLLOUT = (
+    Event("update", ROLLED, (f"{_KNOWN}; $it.update()",), ("$it.roll_back()",)),
+    Event("stalled-update", ROLLED, (_STALL,), _FINISH_AND_UNDO),
+    Event(
+        "lower-partition",
+        "StatefulSet",
+        ("$it.update()", '$it.patch(updateStrategy={"rollingUpdate": {"partition": 0}})'),
+        ("$it.roll_back()", '$it.patch(updateStrategy={"rollingUpdate": {"partition": 1}})'),
+        special=True,
+    ),
+    Event(
+        "delete-outdated",
+        "StatefulSet DaemonSet",
+        ("$it.update()", '$it.tell(0, "delete")'),
+        final=True,
+        special=True,
+    ),
+)
+_MIDWAY = (
+    Event("undo-midway", "Deployment DaemonSet", (_STALL,), ("$it.roll_back()",)),
+    Event(
+        "pause-midway",
+        "Deployment",
+        ("$it.update(ready=False)", "$it.patch(paused=True)", "$it.come_to_rest()"),
+        ("$it.patch(paused=False)", *_FINISH_AND_UNDO),
+    ),
+    Event(
+        "scale-midway",
+        "Deployment StatefulSet",
+        ("$it.update(ready=False)", "$it.scale($size + 1)"),
+        ("$it.scale($size)", *_FINISH_AND_UNDO),
+    ),
+    Event(
+        "min-ready-midway",
+        ROLLED,
+        ("$it.update(ready=False)", "$it.patch(minReadySeconds=1)", "$it.come_to_rest()"),
+        needs="StatefulSetMinReadySeconds",
+        final=True,
+    ),
+)
+_DISOWN = '.edit({"metadata": {"ownerReferences": None}})'
+_CHILDREN = (
+    Event("delete-replicaset", "Deployment", ('$it.child("ReplicaSet").delete()',)),
+    Event(
+        "scale-replicaset",
+        "Deployment",
+        ('$it.child("ReplicaSet").edit({"spec": {"replicas": 1}})',),
+    ),
+    Event("orphan-replicaset", "Deployment", (f'$it.child("ReplicaSet"){_DISOWN}',)),
+    Event(
+        "delete-revision", "StatefulSet DaemonSet", ('$it.child("ControllerRevision").delete()',)
+    ),
+    Event("idle-edit", "DaemonSet", ("$it.patch(revisionHistoryLimit=5)",)),
+    Event("orphan-revision", "DaemonSet", (f'$it.child("ControllerRevision"){_DISOWN}',)),
+)
+_OF_ANOTHER_SERVICE = {"metadata": {"labels": {"kubernetes.io/service-name": "other"}}}
+_SERVICE = (
+    Event("delete-slice", "ReplicaSet", ('front.child("EndpointSlice").delete()',)),
+    Event("edit-slice", "ReplicaSet", ('front.child("EndpointSlice").edit({"endpoints": []})',)),
+    Event(
+        "relabel-slice",
+        "ReplicaSet",
+        (f'front.child("EndpointSlice").edit({_OF_ANOTHER_SERVICE})',),
+    ),
+    Event("delete-endpoints", "ReplicaSet", ('front.child("Endpoints").delete()',)),
+    Event(
+        "service-selector",
+        "ReplicaSet",
+        ('front.patch(selector={"tier": "b"})',),
+        ('front.patch(selector={"tier": "a"})',),
+    ),
+    Event(
+        "service-port",
+        "ReplicaSet",
+        ('front.patch(ports=[{"port": 81}])',),
+        ('front.patch(ports=[{"port": 80}])',),
+    ),
+    Event("delete-service", "ReplicaSet", ("front.delete()",), final=True),
+)
+_LIMITS = (
+    Event(
+        "budget-limit",
+        "ReplicaSet",
+        ("guard.patch(minAvailable=$size)",),
+        ("guard.patch(minAvailable=1)",),
+    ),
+    Event(
+        "budget-selector",
+        "ReplicaSet",
+        ('guard.patch(selector={"matchLabels": {"app": "other"}})',),
+        ('guard.patch(selector={"matchLabels": {"app": "$app"}})',),
+    ),
+    Event(
+        "quota-limit",
+        "ReplicaSet",
+        ('cap.patch(hard={"pods": "40", "requests.memory": "1Gi"})',),
+        ('cap.patch(hard={"pods": "50", "requests.memory": None})',),
+    ),
+    Event(
+        "resize",
+        "ReplicaSet",
+        ('$it.tell(0, "resize", cpu="20m")',),
+        ('$it.tell(0, "resize", cpu="10m")',),
+    ),
+    Event(
+        "refuse",
+        "ReplicationController Deployment Job",
+        ('cap.patch(hard={"pods": "$size"})', "$it.patch($size_field=$size + 1)"),
+        ("$it.patch($size_field=$size)", 'cap.patch(hard={"pods": "50"})'),
+    ),
+)
+_NODES = tuple(
+    Event(name, "DaemonSet", steps, reverse, special=True)
+    for name, steps, reverse in (
+        ("evicting-taint", ('nodes[0].taint("x", "NoExecute")',), ('nodes[0].untaint("x")',)),
+        (
+            # Releases differ in whether the taint alone wakes the controller, so a touch does.
+            "taint",
+            ('nodes[0].taint("x"); $it.tell(0, "touch")',),
+            ('nodes[0].untaint("x")',),
+        ),
+        (
+            "relabel-node",
+            ('nodes[0].relabel(**{"podtruth.dev/pool": None})',),
+            ('nodes[0].relabel(**{"podtruth.dev/pool": scenario.namespace})',),
+        ),
+        ("join", ("more = pool.add()",), ('more[0].taint("x", "NoExecute")',)),
+    )
+)
+_BACK_OFF = (
+    Event(
+        "fail-again",
+        "DaemonSet",
+        (f"{_FAIL}; $it.wait_for_pods(ready=$size)",) * 4,  # it backs off for 1, 2 and 4 s
+        special=True,
+    ),
+    Event("fail-again", "Job", (_FAIL, _FAIL), final=True),
+)
+_ENDINGS = (
+    Event("finish", "Job", (_SUCCEED,) * 2, final=True, special=True),
+    Event("exceed", "Job", (_FAIL,), final=True, special=True),
+    Event("crash-again", "Job", ('$it.tell(0, "crash")',) * 2, final=True, special=True),
+    Event(
+        "resume-before-deadline",
+        "Job",
+        (
+            "$it.patch(suspend=True); $it.wait_for_pods(total=0)",
+            "scenario.hold(2 * scenario.budget); $it.patch(suspend=False)",
+        ),
+        needs="SuspendJob",
+        final=True,
+        special=True,
+    ),
+)
+_RELEASE = (
+    Event("orphan", "Job", ('$it.tell(0, "orphan")',)),
+    Event("delete-job", "Job", ("$it.delete()",), final=True),
+    Event(
+        "release-blocker",
+        "ReplicaSet",
+        (
+            '$it.tell(0, "pin"); $it.delete("Foreground")',
+            '$it.tell(0, "orphan", among="deleted"); $it.wait_until_gone()',
+        ),
+        final=True,
+    ),
+)
+_TICKS = (
+    Event("delete-job", "CronJob", ('$it.child("Job").delete()',), (_NEXT_JOB,)),
+    Event("job-fails", "CronJob", (_FAIL,), ('$it.child("Job").delete()', _NEXT_JOB)),
+)
+_SUCCESSES = (
+    Event("succeed-twice", "CronJob", (_SUCCEED, _CLEAR, _NEXT_JOB, _SUCCEED), final=True),
+    Event(
+        "tick-again",
+        "CronJob",
+        ("$it.patch(suspend=False); scenario.hold(4); $it.patch(suspend=True)",),
+        special=True,
+    ),
+)
+
+GROUPS = (
+    Group("pods", _PODS),
+    Group("labels", _LABELS),
+    Group("readiness", _READINESS, gated=True),
+    Group("size", _SIZE),
+    Group("rollout", _ROLLOUT),
+    Group("midway", _MIDWAY),
+    Group("children", _CHILDREN),
+    Group("service", _SERVICE),
+    Group("limits", _LIMITS),
+    Group("nodes", _NODES),
+    Group("back-off", _BACK_OFF),
+    Group("endings", _ENDINGS),
+    Group("release", _RELEASE),
+    Group("ticks", _TICKS),
+    Group("successes", _SUCCESSES),
+)

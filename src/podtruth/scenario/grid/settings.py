@@ -1,0 +1,166 @@
+"""The ways in which a workload, or what stands beside it, may be set up.
+
+A kind as its manifest has it meets every event. Any other setting meets those that it bears on.
+"""
+
+from typing import Any, NamedTuple
+
+from podtruth.kube.manifest.editing import stock
+from podtruth.scenario.grid.events import ALL, LASTING
+
+Spec = dict[str, Any]
+
+
+class Setting(NamedTuple):
+    name: str
+    kinds: str
+    meets: str  # the names of events; empty for all that are not special
+    spec: Spec = {}  # for `apply`
+    needs: str = ""  # a feature gate
+    size: int = 2
+    budget: Spec = {"minAvailable": 1}
+    service: Spec = {}
+    pool: bool = False  # it has simulated nodes of its own, one for each pod
+    volumes: bool = False  # which only simulated nodes are sure to have
+
+
+def _rolling(field: str, **limits: int | str) -> Spec:
+    return {field: {"rollingUpdate": limits}}
+
+
+_SLOW = {"stop_seconds": 5}  # for longer than the allowed lag
+_INDEXED = {"completionMode": "Indexed", "completions": 4}
+_CLAIMS = {
+    "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": stock("claim.yaml")["spec"]}],
+    "persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete", "whenScaled": "Delete"},
+}
+
+
+def _on_failure(action: str) -> Spec:
+    rule = {"action": action, "onExitCodes": {"operator": "In", "values": [1]}}
+    return {"podFailurePolicy": {"rules": [rule]}}
+
+
+SETTINGS = (
+    Setting("plain", f"{ALL} CronJob", ""),
+    Setting("slow-stop", "ReplicaSet StatefulSet DaemonSet", "delete", _SLOW),
+    Setting("slow-stop", "ReplicaSet StatefulSet", "remove-unready", _SLOW),
+    Setting("slow-stop", "Job", "suspend", _SLOW),
+    Setting("init", "ReplicaSet StatefulSet", "start-late", {"started": False}),
+    Setting(
+        "min-ready",
+        LASTING.replace("ReplicationController", ""),
+        "unready",
+        {"minReadySeconds": 2},
+        needs="StatefulSetMinReadySeconds",
+    ),
+    # Budgets and Services. Three pods, so that a half must be rounded.
+    Setting("budget-percent", "Deployment", "scale-up", size=3, budget={"minAvailable": "50%"}),
+    Setting(
+        "budget-max-percent", "StatefulSet", "scale-up", size=3, budget={"maxUnavailable": "50%"}
+    ),
+    Setting("budget-max", "ReplicationController", "delete", budget={"maxUnavailable": 1}),
+    Setting(
+        "headless",
+        "StatefulSet",
+        "unready",
+        budget={"minAvailable": 2},
+        service={"clusterIP": "None"},
+    ),
+    Setting(
+        "publish-all",
+        "ReplicaSet",
+        "unready scale-down",
+        _SLOW,
+        service={"publishNotReadyAddresses": True},
+    ),
+    # Deployments
+    Setting("recreate", "Deployment", "update", {"strategy": {"type": "Recreate"}} | _SLOW),
+    Setting(
+        "percent",
+        "Deployment",
+        "stalled-update",
+        _rolling("strategy", maxSurge=0, maxUnavailable="50%"),
+        size=3,
+    ),
+    Setting(
+        "surge-percent",
+        "Deployment",
+        "stalled-update",
+        _rolling("strategy", maxSurge="50%", maxUnavailable=0) | {"revisionHistoryLimit": 0},
+        size=3,
+    ),
+    # StatefulSets
+    Setting(
+        "parallel",
+        "StatefulSet",
+        "scale-to-zero stalled-update",
+        {"podManagementPolicy": "Parallel"},
+    ),
+    Setting("slow-ordered", "StatefulSet", "scale-to-zero", _SLOW),
+    Setting("partition", "StatefulSet", "lower-partition", _rolling("updateStrategy", partition=1)),
+    Setting(
+        "claims",
+        "StatefulSet",
+        "scale-up",
+        _CLAIMS,
+        needs="StatefulSetAutoDeletePVC",
+        volumes=True,
+    ),
+    # DaemonSets
+    Setting("on-delete", "DaemonSet", "delete-outdated", {"updateStrategy": {"type": "OnDelete"}}),
+    Setting("pool", "DaemonSet", "evicting-taint taint relabel-node join", pool=True),
+    Setting("one-node", "DaemonSet", "fail-again", size=1, pool=True),
+    Setting(
+        "percent",
+        "DaemonSet",
+        "stalled-update",
+        _rolling("updateStrategy", maxUnavailable="50%"),
+        size=3,
+        pool=True,
+    ),
+    Setting(
+        "surge",
+        "DaemonSet",
+        "stalled-update",
+        _rolling("updateStrategy", maxSurge=1, maxUnavailable=0),
+        needs="DaemonSetUpdateSurge",
+    ),
+    # Jobs
+    Setting("short", "Job", "finish", {"completions": 2, "ttlSecondsAfterFinished": 5}),
+    Setting("queue", "Job", "finish", {"completions": None}),
+    Setting("no-retry", "Job", "exceed", {"backoffLimit": 0} | _SLOW),
+    Setting("one-retry", "Job", "fail-again", {"backoffLimit": 1}),
+    Setting(
+        "restarting",
+        "Job",
+        "crash-again",
+        {"backoffLimit": 3, "template": {"spec": {"restartPolicy": "OnFailure"}}},
+    ),
+    Setting("deadline", "Job", "resume-before-deadline", {"activeDeadlineSeconds": 16}),
+    Setting("indexed", "Job", "succeed delete", _INDEXED, needs="IndexedJob"),
+    Setting(
+        "per-index",
+        "Job",
+        "fail-again",
+        _INDEXED | {"backoffLimitPerIndex": 0, "maxFailedIndexes": 1},
+        needs="JobBackoffLimitPerIndex",
+    ),
+    Setting(
+        "success-policy",
+        "Job",
+        "finish",
+        _INDEXED | {"successPolicy": {"rules": [{"succeededCount": 2}]}},
+        needs="JobSuccessPolicy",
+    ),
+    Setting("fail-fast", "Job", "exceed", _on_failure("FailJob"), needs="JobPodFailurePolicy"),
+    Setting(
+        "replace-failed",
+        "Job",
+        "delete",
+        {"podReplacementPolicy": "Failed"} | _SLOW,
+        needs="JobPodReplacementPolicy",
+    ),
+    # CronJobs
+    Setting("replace", "CronJob", "tick-again", {"concurrencyPolicy": "Replace"}),
+)

@@ -1,0 +1,54 @@
+"""A finding names the controller at fault, the event that it missed, and its cell."""
+
+from podtruth.history import records as r
+from podtruth.history.replay import Replay
+from podtruth.report.bundle.steps import steps_until
+from podtruth.report.wording import blame
+from tests.story import Story, counted, healthy_replica_set
+
+
+def blames(story, field):
+    return [blame(f) for f in story.judge(30).findings if f.field == field and f.rule == "stale"]
+
+
+def test_a_missed_event_is_named():
+    story = healthy_replica_set(Story())
+    story.at(10).unready("p0")
+    missed = "the ReplicaSet controller missed that Pod p0 stopped being Ready"
+    assert blames(story, "readyReplicas") == [missed]
+
+
+def test_a_missed_timer_is_named():
+    story = healthy_replica_set(Story(), min_ready=10)
+    story.status("rs", **counted(2, available=0))
+    missed = "the ReplicaSet controller missed that a timer ran out"
+    assert blames(story, "availableReplicas") == [missed]
+
+
+def test_a_controller_that_wrote_did_not_miss_the_event():
+    story = healthy_replica_set(Story())
+    story.at(10).unready("p0")
+    story.status("rs", **counted(2, ready=0))
+    assert blames(story, "readyReplicas") == ["the ReplicaSet controller is at fault"]
+
+
+def two_cells():
+    story = healthy_replica_set(Story())
+    story.add(r.Action(2, "touch", story.subject("p0")))
+    story.add(r.Cell(3, "first"))
+    story.add(r.Action(4, "pin", story.subject("p1")))
+    story.add(r.Cell(9, "second"))
+    story.add(r.Action(10, "unready", story.subject("p0")))
+    story.at(10).unready("p0")
+    return story
+
+
+def test_a_finding_names_its_cell():
+    (text,) = blames(two_cells(), "readyReplicas")
+    assert text.startswith("in the cell second, the ReplicaSet controller missed")
+
+
+def test_a_bundle_has_the_set_up_and_that_cell_alone():
+    steps = steps_until(Replay(two_cells().history(30)), 11)
+    assert [step.text.split()[0] for step in steps] == ["Change", "Wait", "Make"]
+    assert steps[1].text == "Wait 2.0 s."
