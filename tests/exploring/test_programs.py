@@ -44,7 +44,8 @@ def test_a_seed_fixes_the_programs_in_every_process():
 def test_the_programs_are_python_and_draw_on_everything():
     compile(source := text(1), "programs", "exec")
     wanted = """roll_back paused suspend minReadySeconds OnDelete Recreate Indexed Orphan "evict"
-        "crash" "relabel" "pin" .taint( .lose( quota( cap.delete poddisruptionbudget ordinals"""
+        "crash" "relabel" "pin" .taint( .lose( quota( cap.delete poddisruptionbudget ordinals
+        "orphan" "unpin" "resize" .child( .untaint( "stray" front.patch"""
     assert [word for word in wanted.split() if word not in source] == []
 
 

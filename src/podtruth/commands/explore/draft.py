@@ -22,6 +22,7 @@ class Draft:
     quota: int | None = None
     ready: set[int] = field(default_factory=set)  # which pods were told to be, where they wait
     nodes: int = 0  # in its own pool
+    reverse: list[Step] = field(default_factory=list)  # the steps that undo the latest event
     last: dict[str, float] = field(default_factory=dict)  # when each thing last happened
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from podtruth.commands.explore import grid_moves
 from podtruth.commands.explore.draft import Draft
 from podtruth.commands.explore.program import Code, Step
 from podtruth.commands.explore.specs import Spec, disruption_limit, settings_of
@@ -12,7 +13,7 @@ _ROLLED = ("StatefulSet", "DaemonSet", "Deployment")
 
 def create(d: Draft) -> None:
     random = d.random
-    d.spec, d.ready = {}, set()
+    d.spec, d.ready, d.reverse = {}, set(), []
     if d.target.subject:  # a user's own goes in as it is written
         d.spec = {"ready": False} if not d.target.custom and random.random() < 0.4 else {}
         d.add("scenario", "install", d.target.subject, binds=d.name, **d.spec)
@@ -180,11 +181,11 @@ def _guard(d: Draft) -> None:
 
 def _serve(d: Draft) -> None:
     publish = d.random.random() < 0.3
-    if "service" in d.exists:
-        d.add("service", "patch", publishNotReadyAddresses=publish)
+    if "front" in d.exists:
+        d.add("front", "patch", publishNotReadyAddresses=publish)
     else:
         spec = {"selector": {"app": d.name}, "publishNotReadyAddresses": publish}
-        d.add("scenario", "apply", "service.yaml", binds="service", **spec)
+        d.add("scenario", "apply", "service.yaml", binds="front", **spec)
 
 
 def _schedule(d: Draft) -> None:
@@ -203,7 +204,9 @@ def _join(d: Draft) -> None:
 
 def _taint(d: Draft) -> None:
     effect = d.random.choice(["NoSchedule", "NoExecute"])
-    d.add(f"nodes[{d.random.randrange(d.nodes)}]", "taint", f"taint-{len(d.steps)}", effect)
+    node, key = f"nodes[{d.random.randrange(d.nodes)}]", f"taint-{len(d.steps)}"
+    d.add(node, "taint", key, effect)
+    d.reverse = [Step(node, "untaint", (key,))]
     d.happened("stopped")
 
 
@@ -248,7 +251,8 @@ MOVES = (
     Move(1, _tell("fail", "failed", among="terminating"), lambda d: "stopped" in d.timers()),
     Move(0.5, _tell("evict", "stopped", "turned ready")),
     Move(3, _tell("evict", "stopped", "turned ready"), lambda d: "guard" in d.exists),
-    Move(0.7, _tell("relabel", "turned ready", app="stray"), stock=True),
+    Move(6, grid_moves.meet, stock=True),
+    Move(6, grid_moves.reverse, grid_moves.can_reverse),
     Move(0.5, _tell("pin"), lambda d: d.scope.terms.ours),
     Move(
         0.7,

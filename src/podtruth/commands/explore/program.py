@@ -1,8 +1,10 @@
 """A program is a list of calls to the public verbs. It is run from the very text that it prints."""
 
+import ast
 import json
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -16,7 +18,7 @@ _CHURN = frozenset(
 _VARIABLE = re.compile(r"^(?!lambda)\w+|(?<=state\[)\w+")
 
 
-_BESIDE = {"guard": "disruption budget", "service": "Service", "tick": "CronJob"}
+_BESIDE = {"guard": "disruption budget", "front": "Service", "tick": "CronJob"}
 
 
 class Code(str):
@@ -29,6 +31,25 @@ class Step(msgspec.Struct, frozen=True):
     arguments: tuple[Any, ...] = ()
     options: dict[str, Any] = {}
     binds: str = ""
+
+    @classmethod
+    def parse(cls, line: str) -> Iterator["Step"]:
+        """The calls of a step of the grid. An argument that is no literal stays code."""
+
+        def value(node: ast.expr) -> Any:
+            try:
+                return ast.literal_eval(node)
+            except ValueError:
+                return Code(ast.unparse(node))
+
+        for statement in ast.parse(line).body:
+            assert isinstance(statement, ast.Expr | ast.Assign)
+            call = statement.value
+            assert isinstance(call, ast.Call)
+            assert isinstance(call.func, ast.Attribute)
+            options = {str(keyword.arg): value(keyword.value) for keyword in call.keywords}
+            arguments = tuple(map(value, call.args))
+            yield cls(ast.unparse(call.func.value), call.func.attr, arguments, options)
 
     def __str__(self) -> str:
         words = [*map(_literal, self.arguments)]
@@ -56,7 +77,9 @@ class Step(msgspec.Struct, frozen=True):
     def features(self) -> set[str]:
         """The verb and the settings, with the values of those that are a choice."""
         verb = self.arguments[1] if self.verb == "tell" else self.verb
-        if verb == "delete":
+        if ".child(" in self.on:
+            verb = f"{verb} a child"
+        elif verb == "delete":
             whole = "the quota" if self.on == "cap" else "the workload"
             verb = "delete a pod" if self.verb == "tell" else f"delete {whole}"
         found = {verb, f"fault {self.arguments[0]}"} if verb == "fault" else {verb}
