@@ -34,7 +34,7 @@ def test_others(scenario):
         api.create(f"{pods}/{name}/eviction", body | more)
     with Api(scenario.kubeconfig) as api:
         api.request("DELETE", f"{pods}/spared", query={"dryRun": "All"})
-        api.request("DELETE", f"{pods}/spared", dry | {"kind": "DeleteOptions"})
+        api.request("DELETE", f"{pods}/spared", dry)
         evict("spared", deleteOptions=dry)
         with pytest.raises(ApiError):
             api.request("DELETE", f"{pods}/spared", {"preconditions": {"uid": "another"}})
@@ -49,8 +49,8 @@ def test_collector(scenario):
     worker.wait_for_pods(total=0)
 
 def test_quota(scenario):
-    scenario.quota({"pods": 0, "persistentvolumeclaims": 0, "count/replicasets.apps": 1})
-    scenario.apply("replicaset.yaml", replicas=1)
+    scenario.quota({"pods": 0, "persistentvolumeclaims": 0, "count/replicasets.apps": 0})
+    scenario.apply("job.yaml", parallelism=1)
     scenario.apply("deployment.yaml", replicas=1)
     claims = [{"metadata": {"name": "data"}, "spec": ROOM}]
     scenario.apply("statefulset.yaml", replicas=1, volumeClaimTemplates=claims)
@@ -161,7 +161,7 @@ def test_a_quota_s_refusals_name_the_workload_and_the_cause(out):
         if message.startswith("exceeded quota")
     }
     assert found == {
-        ("ReplicaSet", "create", "pods=1"),
+        ("Job", "create", "pods=1"),
         ("Deployment", "create", "count/replicasets.apps=1"),
         ("StatefulSet", "create", "persistentvolumeclaims=1"),
     }

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from podtruth.api.client import ApiError
 from podtruth.clusters import audit
 from podtruth.history.file import HistoryWriter
 from podtruth.history.objects import Owner, Pod
@@ -33,8 +34,9 @@ class Server:
         self.auditor = auditing.Auditor(recorder, self, folder)
         self.say(1, "create", 201, responseObject=POD)
 
-    def get(self, path, mark):
+    def get(self, path, mark=""):
         self.write(f"{path}?mark={mark}\n")
+        raise ApiError(404, "not found")
 
     def write(self, text):
         with self.log.open("a") as file:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from podtruth.api.client import Api, ApiError
+from podtruth.api.resources import path_of
 from podtruth.clusters import audit
 from podtruth.history.objects import Object, Pod
 from podtruth.history.records import Clock, Deletion, Gap, Refused, Seen
@@ -127,11 +128,20 @@ class Auditor:
         """Only the first counts. A kubelet, for one, deletes each pod again once it has stopped."""
         if pod.uid in self._deleted:
             return
+        # Old servers leave some bodies out of the log, and such a body may ask for a dry run.
+        if not event.by and not event.has_body and self._is_untouched(pod):
+            return
         if earlier := self._last_undecided(pod):
             seen = self._seen_deleted().get(pod)
             if seen is not None and seen < self._time(event.received):
                 event = earlier  # it did take effect, since the pod was going before this one came
         self._write_deletion(pod, event)
+
+    def _is_untouched(self, pod: PodId) -> bool:
+        with suppress(ApiError):
+            metadata = self._api.get(path_of("Pod", self._namespace, pod.name))["metadata"]
+            return metadata["uid"] == pod.uid and not metadata.get("deletionTimestamp")
+        return False
 
     def _last_undecided(self, pod: PodId) -> AuditEvent | None:
         requests = [

@@ -37,6 +37,7 @@ class AuditEvent(NamedTuple):
     code: int  # 0 while there is no answer
     message: str
     dry_run: bool
+    has_body: bool  # the log has the body of the request
     owner: str  # the UID of the controller that the request's object names
     pods: tuple[PodId, ...]  # those in the answer
 
@@ -75,6 +76,7 @@ def parse(line: bytes) -> AuditEvent | None:
         code=dig(raw, "responseStatus", "code") or 0,
         message=dig(raw, "responseStatus", "message") or response.get("message", ""),
         dry_run="dryRun=" in raw["requestURI"] or _asks_for_dry_run(request),
+        has_body=bool(request),
         owner=next((owner["uid"] for owner in owners if owner.get("controller")), ""),
         pods=_pods(response),
     )
