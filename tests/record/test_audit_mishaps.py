@@ -10,6 +10,7 @@ import pytest
 from podtruth.history.file import HistoryWriter
 from podtruth.history.objects import Owner, Pod
 from podtruth.history.records import Clock, ClusterInfo, Deletion, Gap, Header, Refused, Seen
+from podtruth.kube.client import ApiError
 from podtruth.providers import audit
 from podtruth.record import audit as auditing
 from podtruth.record.recorder import Recorder
@@ -33,8 +34,9 @@ class Server:
         self.auditor = auditing.Auditor(recorder, self, folder)
         self.say(1, "create", 201, responseObject=POD)
 
-    def get(self, path, mark):
+    def get(self, path, mark=""):
         self.write(f"{path}?mark={mark}\n")
+        raise ApiError(404, "not found")
 
     def write(self, text):
         with self.log.open("a") as file:
