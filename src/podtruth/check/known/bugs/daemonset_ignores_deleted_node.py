@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.standstill import standstill
-from podtruth.check.known.causes.wakes import asleep_until, next_wake
+from podtruth.check.known.causes.node_changes import missed_node
+from podtruth.check.known.causes.wakes import next_wake
 from podtruth.check.known.entry import Bug, Excuse, source, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
@@ -26,7 +26,7 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     for node in nodes:
         counted = node.name in served or eligible(node.last, owner.as_of(node.gone).placement)
         if owner.born < node.gone < FOREVER and counted:
-            yield from standstill(case, owner, node.gone, asleep_until(case, owner, node.gone))
+            yield from missed_node(case, owner, node, node.gone)
 
 
 BUG = Bug(

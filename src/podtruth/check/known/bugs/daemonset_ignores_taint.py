@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.standstill import standstill
-from podtruth.check.known.causes.wakes import asleep_until
+from podtruth.check.known.bugs import daemonset_ignores_removed_taint
+from podtruth.check.known.causes.node_changes import has_pod, missed_node
 from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
 from podtruth.history.steps import FOREVER
-from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.daemonset import DaemonSet, may_stay
 
 
 def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
@@ -25,14 +25,21 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
                 before = replace(node, taints=())
             if not (before and eligible(before, where)) or eligible(node, where):
                 continue
-            if before.labels == node.labels and not _must_delete(case, owner, node, t):
-                yield from standstill(case, owner, t, asleep_until(case, owner, t))
+            if before.labels == node.labels and not _wakes_it(case, owner, node, t):
+                yield from missed_node(case, owner, life, t)
 
 
-def _must_delete(case: Case, owner: Life[DaemonSet], node: Node, t: float) -> bool:
-    evicting = replace(node, taints=tuple(x for x in node.taints if x.effect == "NoExecute"))
-    served = any((pod := life.state.at(t)) and pod.node == node.name for life in case.pods(owner))
-    return served and not eligible(evicting, owner.as_of(t).placement)
+def _wakes_it(case: Case, owner: Life[DaemonSet], node: Node, t: float) -> bool:
+    if not has_pod(case, owner, node.name, t):
+        return False
+    # Since the fix for a removed taint, any change does while a pod is counted as misscheduled.
+    counted = all(
+        s and s.reported("numberMisscheduled") for s in case.lag(owner).views(owner.state, t)
+    )
+    fixed = not daemonset_ignores_removed_taint.BUG.affects(case.replay.version)
+    return (counted and fixed and t > case.replay.start) or not may_stay(
+        node, owner.as_of(t).placement
+    )
 
 
 BUG = Bug(

@@ -4,15 +4,12 @@ That copy may be behind the first status. The write then meets a conflict, and i
 """
 
 from collections.abc import Iterator
-from operator import methodcaller
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.revisions import completed_early
-from podtruth.check.known.causes.standstill import holding
+from podtruth.check.known.causes.revisions import advanced_early, completed_early
 from podtruth.check.known.entry import Bug, Excuse, Symptom, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
-from podtruth.model.counting import exactly
 from podtruth.model.kinds.statefulset import StatefulSet
 
 
@@ -27,12 +24,8 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
         if write.reported("observedGeneration") in blank
         and write.current_revision == write.update_revision
     ]
-    field = case.fields(owner)["currentRevision"]
-    for since, until, named in field.reported.pieces(owner.born):
-        if named and owner.state.at(since) in writes:
-            caught_up = field.truth.steps.first(methodcaller("allows", named), since)
-            yield from holding(field, exactly(named), since, min(until, caught_up))
-    yield from completed_early(case, owner, lambda write: write in writes)
+    yield from advanced_early(case, owner, lambda write, _: write in writes)
+    yield from completed_early(case, owner, lambda write, _: write in writes)
 
 
 BUG = Bug(

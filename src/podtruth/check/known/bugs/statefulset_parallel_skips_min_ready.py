@@ -18,11 +18,13 @@ BUG = Bug(
     title="A Parallel StatefulSet's update ignores minReadySeconds",
     status="reported",
     url=issue(119234),
+    related=(issue(112307),),  # the same with MaxUnavailableStatefulSet
     fixed=("1.34.0",),
     gates={"StatefulSetMinReadySeconds": True},
     workaround="Put the wait into the readiness probe, or use the policy OrderedReady.",
     symptoms=(
         Symptom("budget", "StatefulSet", "maxUnavailable"),
+        Symptom("update-pace", "StatefulSet"),
         Symptom(
             "claim", "StatefulSet", "a second old pod gone before the first new one is available"
         ),

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.revisions import completed_early
+from podtruth.check.known.causes.revisions import all_ready, completed_early
 from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
-    return completed_early(case, owner, lambda s: 0 < s.reported("replicas") < s.replicas)
+    def by_this_bug(write: StatefulSet, _: float) -> bool:
+        return all_ready(write) and write.reported("replicas") < write.replicas
+
+    return completed_early(case, owner, by_this_bug)
 
 
 BUG = Bug(

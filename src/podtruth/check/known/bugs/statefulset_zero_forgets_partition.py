@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.revisions import completed_early
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.causes.revisions import advanced_early, completed_early, wanted_at
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
 
 def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
-    return completed_early(case, owner, lambda s: not s.reported("replicas"))
+    def by_this_bug(write: StatefulSet, t: float) -> bool:
+        return not write.reported("replicas") and 0 in wanted_at(case, owner, t)
+
+    yield from advanced_early(case, owner, by_this_bug)
+    yield from completed_early(case, owner, by_this_bug)
 
 
 BUG = Bug(
@@ -19,6 +23,7 @@ BUG = Bug(
     url=issue(121534),
     workaround="Put the old template back before you scale to zero.",
     symptoms=(
+        *wrong("StatefulSet", either="currentRevision", rules="stale invented"),
         Symptom("order", "StatefulSet", "partition"),
         Symptom("claim", "StatefulSet", "a pod on the new template"),
     ),

@@ -78,10 +78,11 @@ def stalls(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
                     break
                 reported_until = later
         if reported_until <= unheard:
-            reason = _NO_EVENTS if unheard == FOREVER else _EVENTS_DROPPED
             # A step that came in the end may have been refused until then, like any other.
             blinds = reported_until >= replay.end
-            yield Unjudged("progress", owner, start, reported_until, reason, blinds)
+            yield Unjudged(
+                "progress", owner, start, reported_until, refusal_unheard(unheard), blinds
+            )
             continue
         yield about(
             owner,
@@ -91,6 +92,11 @@ def stalls(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
             excess=lag.step_excess(start, reported_until),
             **lasting(replay, owner, start, reported_until),
         )
+
+
+def refusal_unheard(until: float) -> Reason:
+    """Why a missing step is not judged, given the time from `unheard_until`."""
+    return _NO_EVENTS if until == FOREVER else _EVENTS_DROPPED
 
 
 def _unblocked_since(

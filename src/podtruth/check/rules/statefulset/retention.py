@@ -7,7 +7,7 @@ from podtruth.check.finding import Finding, about, lasting
 from podtruth.check.rule import Rule, Sort
 from podtruth.history.objects import Object, PersistentVolumeClaim, Pod
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import combine
+from podtruth.history.steps import Steps, combine
 from podtruth.model.counting import Between
 from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.model.pods import surely_available
@@ -20,7 +20,7 @@ def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
         pods = [pod for pod in case.pods(owner) if pod.name == name]
         yield from _taken(case, owner, claim, pods)
         if owner.first.deletes_claims is not None:
-            yield from _misowned(case, owner, claim, name)
+            yield from _against_policy(case, owner, claim, name)
             yield from _left_behind(case, owner, claim, pods)
 
 
@@ -60,7 +60,7 @@ def _taken(
             )
 
 
-def _misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) -> Iterator[Finding]:
+def misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) -> Steps[bool]:
     """While every pod is available, the set owns its claims if and only if it deletes them."""
 
     def wrong(spec: StatefulSet | None, it: Object | None, available: Between) -> bool:
@@ -70,9 +70,16 @@ def _misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) ->
         deletes = "whenDeleted" in (spec.deletes_claims or ())
         return not others and available.low >= spec.replicas and deletes != bool(it.owners)
 
-    replay, counted = case.replay, case.fields(owner)["availableReplicas"].truth.steps
-    for a, b, holds in combine(wrong, owner.state, claim.state, counted).pieces(end=replay.end):
-        # Its controller does not follow claims, so somebody else's change stands until a sync.
+    counted = case.fields(owner)["availableReplicas"].truth.steps
+    return combine(wrong, owner.state, claim.state, counted)
+
+
+def _against_policy(
+    case: Case, owner: Life[StatefulSet], claim: _Claim, name: str
+) -> Iterator[Finding]:
+    replay = case.replay
+    for a, b, holds in misowned(case, owner, claim, name).pieces(end=replay.end):
+        # Somebody else's change to the claim is for `claim-repair`.
         if not holds or a <= replay.start or a in claim.state.times:
             continue
         if (excess := case.lag(owner).excess(a + owner.as_of(a).min_ready, b)) > 0:

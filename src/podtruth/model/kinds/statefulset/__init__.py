@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from podtruth.history.objects import ControllerRevision, Pod, Workload, selects
+from podtruth.history.objects import ControllerRevision, Pod, selects
 from podtruth.history.replay import Life, Replay
-from podtruth.history.selectors import Json, dig
 from podtruth.history.steps import FOREVER, Steps, combine, stretches, without_repeats
 from podtruth.model.controller import (
     ON_DELETE,
@@ -16,10 +15,11 @@ from podtruth.model.controller import (
     OwedStep,
     RefusalSort,
 )
-from podtruth.model.counting import Between, Span, Truth, count
+from podtruth.model.counting import Span, Truth, count
 from podtruth.model.fields import GENERATION, Revision, counts
-from podtruth.model.keeping import Keeper
 from podtruth.model.kind import KindModel, ResourceModel, StatusModel
+from podtruth.model.kinds.statefulset.record import StatefulSet, keep, ordinal_of, running_and_ready
+from podtruth.model.kinds.statefulset.revisions import revision_truths
 from podtruth.model.lag import TIMER_ROUNDING
 from podtruth.model.pods import (
     availability,
@@ -32,52 +32,14 @@ from podtruth.model.pods import (
     surely_available,
 )
 
+__all__ = ["KIND", "StatefulSet", "keep", "ordinal_of", "running_and_ready"]
+
 # Its pods carry its name and a hash in a label, which holds 63 characters: the name,
 # a dash and up to 10 more (ControllerRevisionName in history/controller_history.go).
 LONGEST_NAME = 52
-
-
-class StatefulSet(Workload, frozen=True, kw_only=True):
-    ordered: bool = True
-    first_ordinal: int = 0
-    partition: int = 0
-    current_revision: str = ""
-    update_revision: str = ""
-    claims: tuple[str, ...] = ()  # the names of its claim templates
-    deletes_claims: tuple[str, ...] | None = None  # whenDeleted, whenScaled; None: it has no policy
-
-    @property
-    def told(self) -> object:
-        return super().told, self.current_revision, self.update_revision
-
-    def ordinal(self, pod_name: str) -> int | None:
-        parent, _, digits = pod_name.rpartition("-")
-        member = parent == self.name and digits.isascii() and digits.isdigit()
-        return int(digits) if member and int(digits[-260:]) < 2**31 else None
-
-    def wants(self, pod_name: str) -> bool:
-        ordinal = self.ordinal(pod_name)
-        return ordinal is not None and 0 <= ordinal - self.first_ordinal < self.replicas
-
-    def lacks_claim(self, pod: Pod) -> bool:
-        """Whether a pod that is to stay has no volume for one of the claim templates."""
-        known = pod.claimed is not None and pod.active and self.wants(pod.name)
-        return known and not set(self.claims) <= set(pod.claimed or ())
-
-
-def keep(raw: Json, keeper: Keeper) -> StatefulSet:
-    policy = raw["spec"].get("persistentVolumeClaimRetentionPolicy")
-    claims = raw["spec"].get("volumeClaimTemplates") or ()
-    return StatefulSet(
-        **keeper.workload(raw),
-        ordered=raw["spec"].get("podManagementPolicy") != "Parallel",
-        first_ordinal=dig(raw, "spec", "ordinals", "start") or 0,
-        partition=dig(raw, "spec", "updateStrategy", "rollingUpdate", "partition") or 0,
-        current_revision=dig(raw, "status", "currentRevision") or "",
-        update_revision=dig(raw, "status", "updateRevision") or "",
-        claims=tuple(dig(claim, "metadata", "name") or "" for claim in claims),
-        deletes_claims=policy and tuple(when for when in policy if policy[when] == "Delete"),
-    )
+# Before this release, a sync that has deleted a finished pod creates it again at once. While a
+# finalizer holds that pod, the create is refused and the sync goes no further.
+WAITS_FOR_FINISHED_PODS = (1, 30, 3)
 
 
 def truth(owner: Life[StatefulSet], replay: Replay) -> dict[str, Truth]:
@@ -117,87 +79,7 @@ def truth(owner: Life[StatefulSet], replay: Replay) -> dict[str, Truth]:
     # 1.22 has the field but, with its feature gate off, fills it from readyReplicas.
     if replay.version >= (1, 22):
         truths["availableReplicas"] = availability(ready, truths["readyReplicas"], owner, replay)
-    return truths | _revisions(owner, replay, members)
-
-
-def ordinal_of(spec: StatefulSet, pod_name: str, replay: Replay) -> int | None:
-    """From 1.38 on, `web-01` is no longer another way to write `web-1`."""
-    ordinal = spec.ordinal(pod_name)
-    return ordinal if replay.version < (1, 38) or pod_name == f"{spec.name}-{ordinal}" else None
-
-
-def running_and_ready(pod: Pod) -> bool:
-    return pod.ready and pod.phase == "Running"
-
-
-def _revisions(
-    owner: Life[StatefulSet], replay: Replay, members: list[tuple[float, float, Pod]]
-) -> dict[str, Truth]:
-    """They are numbered from 1, in the order in which their templates first appear."""
-    templates = {r.name: r.first.template for r in replay.dependents(owner, ControllerRevision)}
-    specs = [getattr(spec, "template", "") for _, _, spec in replay.lives[owner.uid].versions()]
-    earlier = [template for template in templates.values() if template not in specs]
-    numbers = {template: n for n, template in enumerate(dict.fromkeys(earlier + specs), 1)}
-
-    def number(revision: str) -> int | None:
-        return numbers.get(templates.get(revision, "unknown"))
-
-    def named(field: Callable[[StatefulSet], str]) -> Steps[int | None]:
-        return owner.state.map(lambda s: number(field(s)) if s else None)
-
-    update = owner.state.map(lambda s: numbers[(s or owner.first).template])
-
-    def pods(test: Callable[[Pod, bool], bool]) -> Steps[int]:
-        spans = (
-            Span(since, until, pod.name)
-            for a, b, pod in members
-            for since, until, latest in update.pieces(a, b)
-            if test(pod, number(pod.revision) == latest)
-        )
-        return count(spans, "").steps.map(lambda counted: counted.low)
-
-    states = combine(
-        lambda latest, wanted, all_, old, done: (latest, old == 0, 0 < wanted == all_ == done),
-        update,
-        owner.state.map(lambda s: s.replicas if s else 0),
-        pods(lambda *_: True),
-        pods(lambda pod, updated: not updated and not pod.deleting),
-        pods(lambda pod, updated: updated and pod.active and pod.ready and pod.phase == "Running"),
-    )
-    current = named(lambda s: s.current_revision)
-    return {
-        "updateRevision": Truth(
-            update.map(lambda n: Between(n, n)),
-            "the template was that of revision {}",
-            reported=named(lambda s: s.update_revision),
-        ),
-        "currentRevision": Truth(
-            _last_completed(states, current, number(owner.first.current_revision), owner.born),
-            "the last revision that every pod reached was {}",
-            reported=current,
-        ),
-    }
-
-
-def _last_completed(
-    states: Steps[tuple[int, bool, bool]],
-    reported: Steps[int | None],
-    initial: int | None,
-    born: float,
-) -> Steps[Between]:
-    """An update is surely complete once every wanted pod is ready on it.
-
-    It may be called complete as soon as no old pod is left: releases differ on that.
-    """
-    possible = {initial or states.at(born)[0]}
-    values = []
-    for _, until, (latest, maybe, surely) in states.pieces():
-        if maybe and until > born:
-            possible.add(latest)
-        values.append(Between(latest, latest) if surely else Between(min(possible), max(possible)))
-        if surely and reported.before(until) == latest:
-            possible = {latest}
-    return Steps(states.times, values)
+    return truths | revision_truths(owner, replay, members)
 
 
 def outdated(owner: Life[StatefulSet], pod: Pod, replay: Replay, t: float) -> bool:
@@ -225,10 +107,15 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
         for pod in pods
         if owns(spec, pod) and (ordinal := ordinal_of(spec, pod.name, replay)) is not None
     }
-    if any(pod.deleting for pod in members.values()):
-        return None
     wanted = range(spec.first_ordinal, spec.first_ordinal + spec.replicas)
-    surplus = [members[n] for n in sorted(members) if n not in wanted]
+    stopping = {n for n, pod in members.items() if pod.deleting}
+    held = any(members[n].terminal and n in wanted for n in stopping)
+    if held and replay.version < WAITS_FOR_FINISHED_PODS:
+        return None
+    # A pod that is being deleted holds up only what comes after it. In order, that is the pods
+    # above it, the scale-down and the update. In parallel, it is only the update, and a surplus
+    # pod holds up nothing.
+    surplus = [members[n] for n in sorted(members) if n not in wanted and n not in stopping]
     well = {n for n, pod in members.items() if surely_available(pod, spec.min_ready, replay, t)}
     first = next((n for n in wanted if n not in well), None)
     # Its controller's tries to give a pod a volume are refused, and that is nobody else's doing.
@@ -236,7 +123,7 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
     if surplus and not spec.ordered:
         return OwedStep(f"delete {surplus[-1].name}", regardless=True)
     # In order, the pods that stay must be available. Only the last surplus one need not be.
-    if len(surplus) == 1 and first is None:
+    if len(surplus) == 1 and first is None and not stopping:
         turns = (deadline(members[n], spec.min_ready, replay)[1] for n in wanted)
         scaled = owner.spec_since(t)
         # One that turns available after that needs its timer, which may be a round late.
@@ -251,8 +138,10 @@ def _owes(owner: Life[StatefulSet], pods: list[Pod], replay: Replay, t: float) -
             taken = any(p.name == name and p.state.at(t) for p in replay.pods_beside(owner))
             behind = any(n < ordinal for n in lacking)
             return None if taken else OwedStep(f"create {name}", creates=True, regardless=behind)
-        if pod.terminal:
+        if pod.terminal and not pod.deleting:
             return OwedStep(f"replace {pod.name}, which has finished")
+    if any(spec.ordered or n in wanted for n in stopping):
+        return None
     if surplus:
         in_turn = first is None and len(well) == len(members)
         step = OwedStep(f"delete {surplus[-1].name}", regardless=bool(lacking))

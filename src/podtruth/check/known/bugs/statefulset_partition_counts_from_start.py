@@ -1,0 +1,26 @@
+"""The controller adds `ordinals.start` to the partition, both to update and to create a pod."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source
+from podtruth.check.rules.statefulset.partition import held_back
+from podtruth.history.replay import Life
+from podtruth.history.steps import stretches
+from podtruth.model.kinds.statefulset import StatefulSet
+
+
+def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
+    return (Excuse(a, b) for a, b in stretches(held_back(case, owner)))
+
+
+BUG = Bug(
+    title="A StatefulSet's partition is a number of pods, and not an ordinal, with ordinals.start",
+    status="by-design",
+    url=source("statefulset/stateful_set_utils.go"),
+    related=(issue(128529),),
+    gates={"StatefulSetStartOrdinal": True},
+    workaround="Set the partition to the number of pods that are to keep the old template.",
+    symptoms=(Symptom("partition", "StatefulSet"),),
+    excuses=excuses,
+)

@@ -1,0 +1,1 @@
+"""The rules that are about DaemonSets alone."""

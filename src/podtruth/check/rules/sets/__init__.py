@@ -1,0 +1,1 @@
+"""The rules that StatefulSets and DaemonSets share, as the kinds with ControllerRevisions."""
