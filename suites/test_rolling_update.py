@@ -192,7 +192,7 @@ def test_parallel_statefulset_waits_for_each_pod_to_be_available(scenario):
     scenario.hold(12)  # so that these pods are available under the new minReadySeconds
 
     began = scenario.now()
-    web.update(minReadySeconds=10)
+    web.update(minReadySeconds=10, updateStrategy={"rollingUpdate": {"partition": 1}})
 
     def second_pod_gone(state):
         old = sum(pod.active and UPDATE not in pod.labels for pod in state.pods)

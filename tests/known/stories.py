@@ -14,6 +14,7 @@ from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests import derived
+from tests.known import set_stories
 from tests.story import (
     EPOCH,
     Story,
@@ -498,27 +499,38 @@ def statefulset_parallel_skips_min_ready(miss):
 
 
 def _partition_forgotten(miss, version, left):
+    """The pod below the partition goes. The one above it is up to date, or is scaled away too."""
     story = Story(version)
     for name in ("web", "other"):
-        stateful_set(story, 2, name, partition=2)
-        story.spec(name, template="t2")
-        story.change(name, update_revision=revision(story, name, "t2"))
+        stateful_set(story, 2, name)
+        new = set_stories.update(story, name, partition=1)
+        story.remove(f"{name}-1")
+        story.pod(f"{name}-1", name, ready=True, revision=new)
         honest(story, name)
     story.at(10)
     for name in ("web", "other"):
-        for ordinal in range(left, 2):
-            story.add(r.Action(story.t, "delete", story.subject(f"{name}-{ordinal}")))
-            story.remove(f"{name}-{ordinal}")
+        story.spec(name, replicas=2 if left else 0)
+        for ordinal in range(2 - left):
+            set_stories.delete(story, f"{name}-{ordinal}")
         honest(story, name)
     if not miss.size:
-        story.change("web", current_revision="web-t2")
-        honest(story, "web")
+        set_stories.complete(story, "web")
     if miss.time:
         story.at(12).change("web", current_revision="r1")
         honest(story, "web").at(HOUR)
     name = "other" if miss.object else "web"
-    story.pod(f"{name}-{left}", name, ready=True, revision=f"{name}-t2")
+    story.spec(name, replicas=2)
+    story.pod(f"{name}-0", name, ready=True, revision=f"{name}-t2")
     return honest(story, name), story.t + 1
+
+
+daemonset_ignores_removed_taint = set_stories.daemonset_ignores_removed_taint
+daemonset_waits_for_dead_node = set_stories.daemonset_waits_for_dead_node
+statefulset_completes_before_available = set_stories.statefulset_completes_before_available
+statefulset_completes_with_pods_missing = set_stories.statefulset_completes_with_pods_missing
+statefulset_ignores_changed_child = set_stories.statefulset_ignores_changed_child
+statefulset_never_remakes_claim = set_stories.statefulset_never_remakes_claim
+statefulset_partition_counts_from_start = set_stories.statefulset_partition_counts_from_start
 
 
 def statefulset_partition_crossed(miss):

@@ -105,7 +105,7 @@ def daemon_set(version="1.34.3"):
     return story
 
 
-def test_a_surging_node_must_count_for_its_oldest_pod_and_may_for_another():
+def test_a_surging_node_is_ready_by_any_pod_and_up_to_date_by_its_oldest():
     story = daemon_set()
     story.pod("old", "ds", node="n1", revision="h1")
     story.at(3).pod("surge", "ds", node="n1", ready=True, revision="h2")
@@ -116,10 +116,10 @@ def test_a_surging_node_must_count_for_its_oldest_pod_and_may_for_another():
         "desiredNumberScheduled": 2,
         "currentNumberScheduled": 2,
         "numberMisscheduled": 1,
-        "numberReady": (0, 1),
-        "numberAvailable": (0, 1),
-        "numberUnavailable": (1, 2),
-        "updatedNumberScheduled": (1, 2),
+        "numberReady": 1,
+        "numberAvailable": 1,
+        "numberUnavailable": 1,
+        "updatedNumberScheduled": 1,
     }
     story.at(5).terminate("old")
     assert story.truth("ds", 6).items() >= {("numberReady", 1), ("updatedNumberScheduled", 2)}

@@ -94,7 +94,7 @@ def test_a_step_that_is_owed_and_not_taken_is_found(tell, step):
         (updated_set, "web", {"strategy": "OnDelete"}),
         (updated_set, "web", {"min_ready": 100}),
         (new_node, "n2", {"taints": (o.Taint("x", "NoSchedule"),)}),
-        (updated_daemon_set, "ds-0", {"ready": False}),
+        (updated_daemon_set, "ds-0", {"ready": False, "deleting": True}),
         (deployment, "d", {"paused": True}),
         (deployment, "p0", {"ready": False}),
         (replica_set, "rs", {"deleting": True}),

@@ -10,6 +10,9 @@ _HORIZON = 86_400.0
 # A deadline further off than this, such as a quota's next recount, is not what a scenario is about.
 # This is podtruth's own choice, which keeps a scenario to a few minutes.
 MAX_WAIT_SECONDS = 120.0
+# A DaemonSet's back-off is waited for if it ends within this time, as it does for a node's first
+# five failures. This is podtruth's own choice: pods that keep failing must not hold a scenario.
+SHORT_BACKOFF_SECONDS = 20.0
 # A slow machine is given up to this much longer, so that its delay leaves no question open. This is
 # podtruth's own choice, so that a canary that never answers cannot hold a scenario for good.
 MAX_DELAY_SECONDS = 15.0
@@ -32,6 +35,8 @@ def decided_at(history: History, now: float) -> float:
         if finding.start > now + MAX_WAIT_SECONDS or owner is None:
             continue
         if finding.rule == "progress" and finding.start > now:  # after a timer or a back-off
+            continue
+        if finding.rule == "failed-pod" and finding.start > now + SHORT_BACKOFF_SECONDS:
             continue
         lag, workload = silent.lag(owner, finding.field), silent.workload(finding.uid)
         timed = workload and silent.meaning(finding.uid, finding.field).timed

@@ -4,26 +4,30 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.node_changes import has_pod, missed_node
+from podtruth.check.known.causes.wakes import next_wake
 from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
-from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.daemonset import DaemonSet, pods_by_node
 
 
 def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     replay = case.replay
-    served = {pod.last.node for pod in case.pods(owner)}
+    served = replay.remembered(pods_by_node, owner)
+    # Any node's taint may have gone just before we looked, but no more than its status counts.
+    unseen = (
+        0
+        if replay.saw_creation(owner)
+        else owner.as_of(replay.start).reported("numberMisscheduled")
+    )
+    if unseen:
+        yield Excuse(replay.start, next_wake(case, owner, replay.start), unseen)
     for life in (node for node in replay.of_kind(Node) if node.name in served):
         for t, _, node in life.versions(max(owner.born, replay.start)):
-            spec, before = owner.as_of(t), life.state.before(t)
-            if not eligible(node, spec.placement):
-                continue
-            if t == replay.start:  # a taint may have gone just before we looked
-                was_tainted = spec.reported("numberMisscheduled") > 0
-            else:
-                was_tainted = bool(before and not eligible(before, spec.placement))
-            if was_tainted and has_pod(case, owner, node.name, t):
+            where, before = owner.as_of(t).placement, life.state.before(t)
+            suits_again = before and eligible(node, where) and not eligible(before, where)
+            if suits_again and has_pod(case, owner, node.name, t):
                 yield from missed_node(case, owner, life, t)
 
 

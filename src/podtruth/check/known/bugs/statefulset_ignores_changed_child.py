@@ -22,7 +22,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
             yield Excuse(t, asleep_until(case, owner, t), field=field, rule=rule)
 
     if not replay.saw_creation(owner):  # one may have gone just before we looked
-        yield Excuse(replay.start, next_wake(case, owner, replay.start), field=claim_repair.MISSING)
+        unseen = Excuse(replay.start, next_wake(case, owner, replay.start))
+        yield unseen._replace(rule="revision-history", field=revision_history.MISSING)
+        yield unseen._replace(rule="claim-repair", field=claim_repair.MISSING)
     for revision in replay.dependents(owner, ControllerRevision):
         yield from missed(revision.gone, "revision-history", revision_history.MISSING)
     for _, claim in claims_of(owner, replay):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source
-from podtruth.check.rules.statefulset.partition import held_back
+from podtruth.check.rules.progress.partition import PARTITION, held_back
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
 from podtruth.model.kinds.statefulset import StatefulSet
@@ -21,6 +21,6 @@ BUG = Bug(
     related=(issue(128529),),
     gates={"StatefulSetStartOrdinal": True},
     workaround="Set the partition to the number of pods that are to keep the old template.",
-    symptoms=(Symptom("partition", "StatefulSet"),),
+    symptoms=(Symptom("progress", "StatefulSet", PARTITION),),
     excuses=excuses,
 )

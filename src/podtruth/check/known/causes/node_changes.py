@@ -9,7 +9,7 @@ from podtruth.history.objects import Node, Pod
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
 from podtruth.history.steps import FOREVER
-from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.daemonset import DaemonSet, pods_by_node
 
 
 def has_pod(case: Case, owner: Life[DaemonSet], node: str, t: float) -> bool:
@@ -37,5 +37,5 @@ def missed_node(case: Case, owner: Life[DaemonSet], node: Life[Node], t: float) 
 
 def _pods_for(case: Case, owner: Life[DaemonSet], node: str, t: float) -> list[Pod]:
     """As the last sync before a moment may have seen them."""
-    lives = (life for life in case.pods(owner) if node in (life.last.node, life.last.aimed_at))
-    return [pod for life in lives for pod in case.lag(owner).views(life.state, t) if pod]
+    states = case.replay.remembered(pods_by_node, owner).get(node, ())
+    return [pod for state in states for pod in case.lag(owner).views(state, t) if pod]

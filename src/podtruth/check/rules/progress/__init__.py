@@ -5,16 +5,19 @@ scheduler or a kubelet names no controller, and is no finding.
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding, Unjudged, about
 from podtruth.check.reasons import Code, Reason
 from podtruth.check.rule import Rule, Sort
+from podtruth.check.rules.progress.partition import stops_at_partition
 from podtruth.check.rules.progress.stalls import stalls
 from podtruth.check.rules.progress.waits import in_vain, unmet
 from podtruth.history.objects import Workload
 from podtruth.history.records import COLLECTOR
 from podtruth.history.replay import Life
+from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.text import duration
 
 
@@ -27,6 +30,8 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
     for stall in stalls(case, owner):
         if not any(f.start < stall.end and stall.start < f.end for f in told):
             yield stall
+    if isinstance(owner.first, StatefulSet):
+        yield from stops_at_partition(case, cast(Life[StatefulSet], owner))
 
 
 def _awaited(case: Case, uid: str) -> Iterator[Finding | Unjudged]:

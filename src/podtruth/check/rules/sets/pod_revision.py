@@ -27,7 +27,9 @@ def check(case: Case, owner: Life[Revised]) -> Iterator[Finding]:
 
     def is_right(pod: Pod, spec: Revised, t: float) -> bool:
         latest = is_for_spec(spec, pod.revision, templates[pod.revision])
-        if not isinstance(spec, StatefulSet) or spec.strategy != "RollingUpdate":
+        if not isinstance(spec, StatefulSet):
+            return latest or pod.labels.get("pod-template-generation") == spec.template_generation
+        if spec.strategy != "RollingUpdate":
             return latest
         current = pod.revision == spec.current_revision
         if (spec.ordinal(pod.name) or 0) - spec.first_ordinal >= spec.partition:

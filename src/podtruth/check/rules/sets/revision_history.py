@@ -38,10 +38,14 @@ def _missing(owner: Life[Revised], replay: Replay) -> Steps[bool]:
         if is_for_spec(spec, life.name, life.first.template)
     )
 
+    # A controller that is older than its API server drops the fields that it does not know, so its
+    # revision may match no template. Where there are revisions, one must have been seen to match.
+    seen = {life.first.template for life in replay.dependents(owner, ControllerRevision)}
+
     def lacks(spec: Revised | None, revisions: int) -> bool:
-        return bool(
-            spec and spec.reported("observedGeneration") == spec.generation and not revisions
-        )
+        if not spec or spec.reported("observedGeneration") != spec.generation:
+            return False
+        return not revisions and (spec.template in seen or not seen)
 
     return combine(lacks, owner.state, there)
 

@@ -1,4 +1,4 @@
-"""`partition`: an update came to rest with an old pod whose ordinal is not below the partition.
+"""An update came to rest with an old pod whose ordinal is not below the partition.
 
 The API calls the partition an ordinal. The controller counts it from `ordinals.start`, and so do
 the other rules. The catalogue has the difference as a pitfall.
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding, about, lasting
-from podtruth.check.rule import Rule, Sort
 from podtruth.history.objects import ControllerRevision, Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import Steps, combine, stretches
@@ -16,8 +15,10 @@ from podtruth.model.counting import Between, Span, at_most
 from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.model.pods import owned
 
+PARTITION = "partition"  # the field of its findings
 
-def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
+
+def stops_at_partition(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
     replay, lag = case.replay, case.lag(owner)
     for a, b in stretches(held_back(case, owner)):
         start, end = max(a, replay.start), min(b, replay.end, owner.deleted)
@@ -25,9 +26,10 @@ def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
             spec = owner.as_of(start)
             yield about(
                 owner,
-                "partition",
+                "progress",
                 f"its partition, {spec.partition}, kept the pods below ordinal "
                 f"{spec.first_ordinal + spec.partition} on an old template",
+                field=PARTITION,
                 excess=lag.excess(start, end),
                 **lasting(replay, owner, start, end),
             )
@@ -54,7 +56,3 @@ def held_back(case: Case, owner: Life[StatefulSet]) -> Steps[bool]:
         return bool(spec and left and available.low >= spec.replicas)
 
     return combine(rests, owner.state, old, case.fields(owner)["availableReplicas"].truth.steps)
-
-
-_PROMISE = "An update should reach every pod whose ordinal is at least the partition."
-RULE = Rule(check, Sort.STALL, _PROMISE, about=StatefulSet)
