@@ -1,0 +1,1 @@
+"""Mutants of the real kube-controller-manager, to measure which regressions podtruth notices."""
