@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podtruth.check.case import Case
 from podtruth.check.known.causes.refusals import failing
 from podtruth.check.known.causes.timers import missed, passed_on, waits
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, pull, source, wrong
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
 from podtruth.model.obstacles.retries import retry_delay
@@ -23,7 +23,7 @@ def _of_a_set(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A refused pod keeps the others from being counted as available",
     status="unreported",
-    related=(source("replicaset/replica_set.go"),),
+    related=(pull(132121), source("replicaset/replica_set.go")),
     workaround="Let the refused pod through, or change any annotation of one of the others.",
     symptoms=(
         *wrong("ReplicaSet ReplicationController StatefulSet", low="availableReplicas"),

@@ -13,7 +13,7 @@ from podtruth.check.known.causes.timers import (
     set_late,
     waits,
 )
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.daemonset import DaemonSet
 from podtruth.model.lag import TIMER_ROUNDING
@@ -34,7 +34,7 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A DaemonSet counts a pod as available up to minReadySeconds late",
     status="unreported",
-    related=(issue(108266), source("daemon/daemon_controller.go")),
+    related=(issue(108266), pull(132121), pull(77208), source("daemon/daemon_controller.go")),
     workaround="Allow twice minReadySeconds for each pod of a rollout.",
     symptoms=wrong("DaemonSet", low="numberAvailable", high="numberUnavailable"),
     excuses=excuses,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import asleep_until, next_wake
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
@@ -32,7 +32,7 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A DaemonSet goes on counting a node that was deleted",
     status="unreported",
-    related=(source("daemon/daemon_controller.go"),),
+    related=(issue(22545), source("daemon/daemon_controller.go")),
     workaround="Wait for the node's pod to be collected, which takes about a minute.",
     symptoms=wrong(
         "DaemonSet",

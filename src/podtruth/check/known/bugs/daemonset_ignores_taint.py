@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import asleep_until
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, source, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
@@ -38,7 +38,7 @@ def _must_delete(case: Case, owner: Life[DaemonSet], node: Node, t: float) -> bo
 BUG = Bug(
     title="A DaemonSet's status ignores a new taint that evicts none of its pods",
     status="unreported",
-    related=(issue(132459), source("daemon/daemon_controller.go")),
+    related=(issue(132459), pull(132477), source("daemon/daemon_controller.go")),
     introduced=("1.33.0",),
     workaround="Change any annotation of the DaemonSet, which wakes the controller.",
     symptoms=wrong(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.omitted_timestamp import twins
-from podtruth.check.known.entry import Bug, Excuse, Symptom, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.daemonset import DaemonSet
 
@@ -27,7 +27,7 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 BUG = Bug(
     title="An upgrade to 1.34 gives a DaemonSet a new revision, and restarts rolled-back pods",
     status="unreported",
-    related=(source("daemon/update.go"),),
+    related=(issue(134773), source("daemon/update.go")),
     introduced=("1.34.0",),
     workaround="Before you upgrade, restart each DaemonSet that was rolled back.",
     symptoms=(

@@ -7,7 +7,7 @@ annotation stays as it is, and no sync gets as far as the rollout or its deadlin
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
 from podtruth.model.kinds.deployment.progressing import Deployment
@@ -29,7 +29,7 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A Deployment that is set to Recreate and scaled in mid-rollout never moves again",
     status="unreported",
-    related=(pull(138036), source("deployment/sync.go")),
+    related=(pull(138036), issue(102551), pull(138840), source("deployment/sync.go")),
     workaround="Set replicas back to what it was, and scale once the rollout is over.",
     symptoms=(Symptom("progress", "Deployment"), *wrong("Deployment", high="Progressing")),
     excuses=excuses,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, source
+from podtruth.check.known.entry import Bug, Excuse, Symptom, pull, source
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
@@ -27,7 +27,7 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A rollout removes an available pod in place of one that is not yet available",
     status="unreported",
-    related=(source("deployment/rolling.go"),),
+    related=(pull(27728), source("deployment/rolling.go")),
     workaround="Begin a rollout only once every pod is available.",
     symptoms=(Symptom("budget", "Deployment", "maxUnavailable"),),
     excuses=excuses,

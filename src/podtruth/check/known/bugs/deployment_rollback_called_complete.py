@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.sticky import still_called_complete
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.deployment.progressing import REASON, Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
@@ -23,7 +23,7 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A rollback that gets no pod says that it is complete, and never times out",
     status="unreported",
-    related=(issue(106697), issue(115538), source("deployment/progress.go")),
+    related=(issue(106697), issue(115538), pull(52127), source("deployment/progress.go")),
     workaround="Compare updatedReplicas and availableReplicas with spec.replicas.",
     symptoms=wrong("Deployment", high=f"{REASON} Progressing"),
     excuses=excuses,

@@ -26,7 +26,7 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A Job counts a repeated failure only after its back-off",
     status="unreported",
-    related=(pull(114768), source("job/job_controller.go", "1.24.3")),
+    related=(pull(114768), pull(60985), source("job/job_controller.go", "1.24.3")),
     fixed=("1.27.0",),
     race=True,  # from 1.23 on, any sync between the two failures ends the back-off
     workaround="Count the pods themselves.",

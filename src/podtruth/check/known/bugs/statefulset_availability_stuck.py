@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podtruth.check.case import Case
 from podtruth.check.known.causes.surplus import without_a_timer
 from podtruth.check.known.causes.timers import missed, waits
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -19,7 +19,7 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A StatefulSet never counts a pod as available while a surplus one makes up the number",
     status="unreported",
-    related=(issue(123918), source("statefulset/stateful_set.go")),
+    related=(issue(123918), pull(135428), source("statefulset/stateful_set.go")),
     # The fix of 113878 replaced the test that is at fault.
     fixed=("1.36.0", "1.35.1"),
     gates={"StatefulSetMinReadySeconds": True},

@@ -1,12 +1,17 @@
 """A sync takes a finished pod for gone once it has deleted it, and then fails to make another."""
 
 from podtruth.check.known.causes.held_pods import held_pods
-from podtruth.check.known.entry import Bug, pull, source, wrong
+from podtruth.check.known.entry import Bug, issue, pull, source, wrong
 
 BUG = Bug(
     title="A StatefulSet does not count a finished pod that still exists",
     status="unreported",
-    related=(pull(123809), source("statefulset/stateful_set_control.go", "1.29.4")),
+    related=(
+        pull(123809),
+        issue(122709),
+        pull(120731),
+        source("statefulset/stateful_set_control.go", "1.29.4"),
+    ),
     introduced=("1.28.0", "1.27.4", "1.26.7", "1.25.12"),
     fixed=("1.30.3",),  # the first release that we measured without it
     workaround="Remove the finalizer that holds the pod.",

@@ -6,7 +6,7 @@ from podtruth.check.known.entry import Bug, pull, source, wrong
 BUG = Bug(
     title="A StatefulSet subtracts a failed pod that still exists, from some counts twice",
     status="unreported",
-    related=(pull(123809), source("statefulset/stateful_set_control.go", "1.25.3")),
+    related=(pull(123809), pull(120731), source("statefulset/stateful_set_control.go", "1.25.3")),
     introduced=("1.25.0", "1.24.10", "1.23.16"),  # which write a status after a failed create
     fixed=("1.28.0", "1.27.4", "1.26.7", "1.25.12"),  # `statefulset-omits-finished-pod` remains
     workaround="Remove the finalizer that holds the pod.",

@@ -6,7 +6,7 @@ from operator import attrgetter
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK
@@ -41,7 +41,7 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A deleted workload's status is written to a new one of the same name",
     status="unreported",
-    related=(source("replicaset/replica_set_utils.go"),),
+    related=(issue(126432), source("replicaset/replica_set_utils.go")),
     workaround="Wait a few seconds before you create a workload of the same name again.",
     race=True,
     symptoms=(
