@@ -206,6 +206,15 @@ class Probe(Record, frozen=True):
     controller: str
 
 
+class Ignored(Record, frozen=True):
+    """A change made to a canary at `since` had no answer by `t`, while the other canaries had."""
+
+    since: Seconds
+    controller: str
+    # Why no backlog explains that: it served a newer object at once, or it did no work at all.
+    evidence: Literal["overtaken", "idle"]
+
+
 class Backlog(Record, frozen=True):
     """From `since` to `t` a controller wrote without pause, and kept its objects waiting.
 

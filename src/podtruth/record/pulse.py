@@ -3,11 +3,12 @@
 import io
 import threading
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from podtruth import journal
-from podtruth.history.records import Probe, Stall
+from podtruth.history.records import Ignored, Probe, Stall
 from podtruth.providers.interface import Cluster
 from podtruth.record.recorder import Recorder
 
@@ -20,6 +21,7 @@ class Answer(msgspec.Struct, array_like=True):
     controller: str
     sent: float
     answered: float
+    ignored: Literal["overtaken", "idle"] | None = None  # if so, there is no answer by that time
 
 
 def canary_file(cluster: Cluster) -> Path:
@@ -30,7 +32,7 @@ def answered_since(cluster: Cluster, moment: float) -> set[str]:
     """The controllers that have answered their canary since a time on the monotonic clock."""
     answers = journal.read(canary_file(cluster), Answer, last=200)
     # An answer may still have been on its way when its controller ended.
-    return {answer.controller for answer in answers if answer.answered > moment + 0.5}
+    return {a.controller for a in answers if a.answered > moment + 0.5 and not a.ignored}
 
 
 class Pulse:
@@ -62,4 +64,7 @@ class Pulse:
                 except msgspec.DecodeError:  # a line caught half written reads as a slow probe
                     continue
                 t, since = (round(x - recorder.origin, 4) for x in (answer.answered, answer.sent))
-                recorder.writer.append(Probe(t, since, answer.controller))
+                if answer.ignored:
+                    recorder.writer.append(Ignored(t, since, answer.controller, answer.ignored))
+                else:
+                    recorder.writer.append(Probe(t, since, answer.controller))

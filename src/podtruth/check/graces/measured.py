@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from podtruth.check.backlog import backlogs, unseen_backlogs
+from podtruth.check.graces.ignored import ignored
 from podtruth.history.objects import Workload
 from podtruth.history.records import PROBE_SECONDS, Backlog, Fault, Probe, Sample, Stall
 from podtruth.history.replay import Life, Replay
@@ -84,10 +85,15 @@ class Measurements:
         """Each answer says how long a request took, since the answer before it.
 
         The controller's clock stops while the probe waits, and as long again for each request that
-        it made for this object in that time.
+        it made for this object in that time. A silence in which it ignored the canary measures no
+        delay, and gives it nothing.
         """
+        at_fault = [one.t for one in self._replay.indexed(ignored) if one.controller == name]
         answered = 0.0
         for probe in self._probes[name]:
+            if any(answered < t <= probe.t for t in at_fault):
+                answered = probe.t
+                continue
             wait, silence = probe.t - probe.since, probe.t - answered - PROBE_SECONDS
             made = _within(requests, answered, probe.t) + _within(writes, answered, probe.t)
             start = max(answered, probe.t - max((1 + made) * wait, silence))
@@ -98,7 +104,8 @@ class Measurements:
             answered = probe.t
         # The last probe may still be waiting for its answer.
         silence = self._replay.end - answered - PROBE_SECONDS
-        yield Grace(answered, self._replay.end, Cause.CANARY, silence, True, name)
+        if not any(answered < t for t in at_fault):
+            yield Grace(answered, self._replay.end, Cause.CANARY, silence, True, name)
 
 
 def _within(times: list[float], start: float, end: float) -> int:

@@ -25,7 +25,7 @@ class Canaries:
         self._answers = answers
         name = terms.namespace or f"{NAME}-{secrets.token_hex(3)}"
         self._namespace = None if terms.namespace else Namespace(api, ledger, name)
-        site = Site(api, ledger, name, terms.pod_patch)
+        site = Site(api, ledger, name, terms.pod_patch, terms.ours)
         kinds = [k for k in KINDS.values() if k.name != "DaemonSet" or terms.daemon_sets]
         self._probes = [
             *(KindProbe(site, k, k.controller.canary) for k in kinds if k.controller.canary),
@@ -33,13 +33,13 @@ class Canaries:
         ]
 
     def start(self) -> tuple[str, ...]:
-        """Return the controllers that are probed, once each has answered."""
+        """Return the controllers that are probed, once each has answered or is shown not to."""
         self._answers.write_bytes(b"")
         if self._namespace:
             self._namespace.create()
         for probe in list(self._probes):
             try:
-                probe.start(self._answers)
+                probe.start(self._answers, self._probes)
             except ApiError as error:
                 if error.transient:
                     raise
@@ -48,7 +48,7 @@ class Canaries:
                 self._probes.remove(probe)
         limit = time.monotonic() + FIRST_ANSWER_SECONDS
         for probe in self._probes:
-            if not probe.answered.wait(limit - time.monotonic()):
+            if not probe.assessed.wait(limit - time.monotonic()):
                 raise PodtruthError(
                     f"The {probe.controller} controller did not react to a change in "
                     f"{FIRST_ANSWER_SECONDS:.0f} s. Check that the controller manager is running."

@@ -1,9 +1,12 @@
 """What each controller is prodded with, and what counts as its answer. None makes a pod."""
 
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from uuid import uuid4
 
 from podtruth.history.records import COLLECTOR
 from podtruth.history.selectors import Json
+from podtruth.kube.client import ApiError
 from podtruth.kube.manifest.editing import renamed, stock
 from podtruth.kube.manifest.pod_patch import patched
 from podtruth.kube.resources import path_of
@@ -19,7 +22,12 @@ class KindProbe(Probe):
     def __init__(self, site: Site, kind: KindModel, canary: Canary) -> None:
         super().__init__(site, kind.name, kind.name)
         self._canary, self._uid = canary, ""
-        raw = self._raw = renamed(stock(kind.resource.manifest), NAME)
+        self._manifest = kind.resource.manifest
+        self._raw = self._named(NAME)
+
+    def _named(self, name: str) -> Json:
+        site, canary = self.site, self._canary
+        raw = renamed(stock(self._manifest), name)
         raw["metadata"]["labels"] |= LABEL
         if template := raw["spec"].get("template"):
             nowhere = {"metadata": {"labels": LABEL}, "spec": {"nodeSelector": LABEL}}
@@ -27,9 +35,10 @@ class KindProbe(Probe):
         elif "selector" in raw["spec"]:  # a second budget on a pod would forbid its eviction
             raw["spec"]["selector"] = {"matchLabels": LABEL}
         raw["spec"] |= ({"replicas": 0} if "replicas" in raw["spec"] else {}) | canary.spec(0)
+        return raw
 
     def prod(self, count: int) -> Json:
-        api, ledger, namespace, _ = self.site
+        api, ledger, namespace, *_ = self.site
         path = path_of(self.kind, namespace, NAME)
         if count and not self._canary.anew:
             return api.patch(path, {"spec": self._canary.spec(count)})
@@ -41,6 +50,22 @@ class KindProbe(Probe):
 
     def reacted(self, sent: Json, seen: Json, gone: bool) -> bool:
         return seen["metadata"]["uid"] == self._uid and self._canary.answered(sent, seen)
+
+    def is_lost(self, sent: Json, seen: Json, gone: bool) -> bool:
+        return gone and seen["metadata"]["uid"] == sent["metadata"]["uid"]
+
+    def make_twin(self, cleanup: ExitStack) -> Callable[[], bool]:
+        api, ledger, namespace, *_ = self.site
+        name = f"{NAME}-twin-{uuid4().hex[:6]}"  # a name that no work queue has seen
+        made = ledger.create(api, path_of(self.kind, namespace), self._named(name))
+        path = path_of(self.kind, namespace, name)
+
+        def delete() -> None:
+            with suppress(ApiError):
+                api.delete(path, made["metadata"]["uid"], propagationPolicy="Background")
+
+        cleanup.callback(delete)
+        return lambda: self._canary.answered(made, api.get(path))
 
 
 class CollectorProbe(Probe):
