@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
-from podtruth.check.known.causes.wakes import asleep_until
+from podtruth.check.known.causes.wakes import CACHE_SKEW, asleep_until
 from podtruth.check.known.entry import Bug, Excuse, source, wrong
 from podtruth.history.replay import Life
-from podtruth.history.steps import FOREVER, Steps, following
+from podtruth.history.steps import FOREVER, Steps
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget, scales
 from podtruth.model.obstacles.retries import wakes
 
@@ -16,14 +16,26 @@ from podtruth.model.obstacles.retries import wakes
 def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
     woken = case.replay.remembered(wakes, owner)
     pods = case.pods(owner)
-    changes = {t for life in pods for t in life.state.times}
-    steps = sorted(t for life in pods for t in (life.born, life.deleted))
-    for t in {t for s in scales(owner, case.replay) for t in s.times[1:]} - {*woken} - changes:
-        if t > max(owner.born, case.replay.start):
-            # Controllers share their caches, so once a pod follows the scale, this one has it too.
-            end = min(asleep_until(case, owner, t), following(woken, following(steps, t)))
+    noticed = {*woken, *(t for life in pods for t in life.state.times)}
+    births, deletions = sorted(p.born for p in pods), sorted(p.deleted for p in pods)
+    for scale in scales(owner, case.replay):
+        for t in set(scale.times[1:]) - noticed:
+            # A budget whose minAvailable is a number reads no scale.
+            if t <= max(owner.born, case.replay.start) or isinstance(
+                owner.as_of(t).min_available, int
+            ):
+                continue
+            # Controllers share their caches. So the pod that follows the scale wakes this one, and
+            # it has the scale by then. Of those that come at once, only the last surely follows it.
+            steps = births if _size(scale.at(t)) > _size(scale.before(t)) else deletions
+            followed = max((s for s in steps if t < s <= t + CACHE_SKEW), default=FOREVER)
+            end = min(asleep_until(case, owner, t), followed)
             informed = max(woken[: bisect_left(woken, t)], default=-FOREVER)
             yield from standstill(case, owner, t, end, Steps.constant(informed))
+
+
+def _size(scale: tuple[str, int] | int | None) -> int:
+    return scale[1] if isinstance(scale, tuple) else 0
 
 
 BUG = Bug(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
+from podtruth.check.known.causes.wakes import next_status
 from podtruth.check.known.entry import Bug, Excuse, pull, wrong
 from podtruth.history.objects import selects
 from podtruth.history.replay import Life, Replay
@@ -22,6 +23,17 @@ def _budgets_by_pod(replay: Replay) -> dict[str, list[Life[PodDisruptionBudget]]
     return found
 
 
+def _may_have_been_woken(case: Case, budget: Life[PodDisruptionBudget], t: float) -> bool:
+    """One of them always is. So if the others stay wrong as well, this bug is not the reason."""
+    due = case.lag(budget).due(max(t, case.replay.start))
+    if t <= case.replay.start or due > case.replay.end or not case.workload(budget.uid):
+        return True
+    if next_status(case, budget, t) <= due or budget.as_of(t).gave_up:
+        return True
+    errors = (field.error.during(t, due) for field in case.fields(budget).values())
+    return all(None in error for error in errors)
+
+
 def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
     by_pod = case.replay.indexed(_budgets_by_pod)
     shared: set[float] = set()
@@ -29,8 +41,8 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
         others = [budget for budget in by_pod.get(life.uid, ()) if budget is not owner]
         for t in life.state.times[1:]:
             labels = life.as_of(t).labels
-            budgets = (budget.state.at(t) for budget in others)
-            if any(budget and selects(budget.selector, labels) for budget in budgets):
+            rivals = (b for b in others if (it := b.state.at(t)) and selects(it.selector, labels))
+            if any(_may_have_been_woken(case, rival, t) for rival in rivals):
                 shared.add(t)
     sure = [t for t in case.replay.remembered(wakes, owner) if t not in shared]
     end = -FOREVER

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from podtruth.check.case import Case
+from podtruth.check.case import Case, Field
 from podtruth.check.known.causes.standstill import holding
 from podtruth.check.known.causes.wakes import CACHE_SKEW
 from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
@@ -24,11 +24,19 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
     # Any later change of a pod has it look again, and any later write shows that it did.
     looks = sorted([*changes, *(t for field in fields for t in field.reported.times)])
     for earlier, t in pairwise(changes):
-        if case.replay.start < earlier and t - earlier < CACHE_SKEW:
+        quick = case.replay.start < earlier and t - earlier < CACHE_SKEW
+        if quick and all(_matches_its_cache(field, t) for field in fields):
             for field in fields:
                 # It may have missed both changes, but what it wrote was true a moment ago.
                 held = hull(field.truth.steps.during(earlier - CACHE_SKEW, t))
                 yield from holding(field, held, t, following(looks, t + CACHE_SKEW))
+
+
+def _matches_its_cache(field: Field, t: float) -> bool:
+    """It does nothing only if the pods are now as the Endpoints were a moment ago."""
+    true = field.truth.steps.at(t)
+    cached = field.reported.during(t - CACHE_SKEW, t + CACHE_SKEW)
+    return any(said is not None and true.allows(said) for said in cached)
 
 
 BUG = Bug(

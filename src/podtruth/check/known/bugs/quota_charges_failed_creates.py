@@ -39,6 +39,8 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         field: largest_charge(owner.first, field, pods, replay) for field in case.fields(owner)
     }
     for write in quota_writes(case, owner):
+        if write.recounted and not write.unseen:  # the controller's own count has no such charge
+            continue
         tries = TRIES * sum(near(times, write.t, its_lag) for times, its_lag in births)
         # Each retry asks again, and Parallel sets ask for several pods at a time.
         tries += sum(

@@ -9,6 +9,7 @@ from podtruth.check.case import Case
 from podtruth.check.known.causes.quotas import RECOUNT_SECONDS, USED, end_of, quota_writes, recounts
 from podtruth.check.known.causes.wakes import CACHE_SKEW
 from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.history.objects import selects
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, following
 from podtruth.model.kinds.resourcequota import ResourceQuota, largest_charge
@@ -26,7 +27,12 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
         first + RECOUNT_SECONDS,
     )
     for pod in case.pods(owner):
-        if pod.born < first and owner.born - CACHE_SKEW < (ended := end_of(pod)) < cached:
+        in_scope = selects(owner.first.scopes, dict(pod.last.cost.scopes))
+        if (
+            in_scope
+            and pod.born < first
+            and owner.born - CACHE_SKEW < (ended := end_of(pod)) < cached
+        ):
             for field in case.fields(owner):
                 amount = largest_charge(owner.first, field, [pod], case.replay)
                 yield Excuse(max(first, ended), until, amount, pod.name, field)

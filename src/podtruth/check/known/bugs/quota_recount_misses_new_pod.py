@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.quotas import UNSEEN, USED, near, quota_writes
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.resourcequota import ResourceQuota, charges, largest_charge
 
@@ -26,7 +26,8 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A quota's recount leaves out a pod that was just created",
-    status="unreported",
+    status="reported",
+    url=issue(123434),
     related=(source("resourcequota/resource_quota_controller.go"),),
     workaround="Change the quota's limits, which causes a recount. Or wait five minutes.",
     race=True,

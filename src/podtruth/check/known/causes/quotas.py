@@ -50,7 +50,8 @@ def end_of(life: Life[Pod]) -> float:
 
 
 def recounts(case: Case, owner: Life[ResourceQuota]) -> list[float]:
-    ends = [end_of(life) for life in case.pods(owner)]
+    """A pod that has finished brings another count when it is removed."""
+    ends = [t for life in case.pods(owner) for t in (end_of(life), life.gone)]
     return sorted(ends + owner.state.map(lambda quota: quota and quota.hard).times)
 
 
