@@ -82,7 +82,7 @@ def test_a_full_quota_whose_scopes_are_unknown_excuses_nothing(scoped, verdict):
     story = stateful_set(Story("1.24.3"), 1, replicas=5)
     story.pod("web-1", "web", revision="r1")
     story.status("web", replicas=2, currentReplicas=2, updatedReplicas=2)
-    story.new(ResourceQuota, "cap", enforced={"pods": "2"}, **pods_used(2))
+    story.new(ResourceQuota, "cap", hard={"pods": "2"}, enforced={"pods": "2"}, **pods_used(2))
     story.at(2).ready("web-1")
     assert judge(read(story, 1, end=10, ResourceQuota={"scoped": scoped})).verdict == verdict
 

@@ -8,14 +8,17 @@ from msgspec.structs import replace
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
+from podtruth.history.selectors import NOTHING
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.service import ADDRESSES, NOT_READY, EndpointSlice
 from tests import derived
 from tests.story import (
     EPOCH,
+    SELECTOR,
     Story,
     daemon_set,
     honest,
@@ -884,3 +887,110 @@ def deployment_surge_omits_stopping_pods(miss):
     if miss.size or miss.duration or miss.time or miss.object:  # a pod too many is wanted
         story.at(HOUR if miss.time else 10).spec("old" if miss.object else "new", replicas=2)
     return honest(story, "old", "new", "d"), story.t + 10
+
+
+def _served(version, *pods):
+    """A Service at rest, 10 s in."""
+    return derived.service(Story(version), *pods).at(10)
+
+
+def endpoints_outlive_selector(miss):
+    story = _served("1.34.3", "a")
+    story.change("front", selector=NOTHING)
+    story.at(12).remove("a")
+    if miss.size or miss.time:  # its controller goes on adding pods
+        story.at(HOUR if miss.time else 20).pod("b", None, ready=True, families=("IPv4",))
+        derived.listing(story, "slice", ready=["a", "b"])
+    if miss.object or miss.duration:  # it has a selector again, and the old pod stays
+        story.at(HOUR if miss.duration else 20).change("front", selector=SELECTOR)
+    return story, story.t + 20
+
+
+def endpoints_keep_an_edit(miss):
+    story = _served("1.34.3", "a", "b")
+    story.change("endpoints", edited=True, pods={ADDRESSES: ("",), NOT_READY: ()})
+    if miss.size or miss.time:  # the controller's own write is wrong
+        story.at(HOUR if miss.time else 12)
+        story.change("endpoints", edited=False, pods={ADDRESSES: (), NOT_READY: ()})
+    if miss.duration:
+        story.at(20).change("front", labels={})
+    if miss.object:
+        derived.listing(story, "slice", ready=["a"])
+    return story, story.t + 20
+
+
+def endpoints_frozen_by_held_slice(miss):
+    story = _served("1.21.2", "a")
+    held = {"service": "front", "pods": story.objects["slice"].pods, "deleting": True}
+    story.new(EndpointSlice, "held", **held)
+    if miss.time or miss.duration:
+        story.at(15).remove("held")
+    story.at(HOUR if miss.time else 20).unready("a")
+    if not miss.object:
+        derived.listing(story, "endpoints", unready=["a"])
+    if miss.size:  # it is not frozen, and writes something else that is wrong
+        derived.listing(story, "slice")
+    return story, story.t + 20
+
+
+def endpoints_slice_not_restored(miss):
+    story = _served("1.17.2", "a")
+    story.remove("slice")
+    if miss.size or miss.duration or miss.time:  # it is woken, in vain
+        story.at(HOUR if miss.time else 25).change("front", labels={})
+    if miss.object:
+        story.remove("endpoints")
+    return story, story.t + 20
+
+
+def endpoints_frozen_when_cut_off(miss):
+    names = [f"p{index}" for index in range(999 if miss.size else 1001)]
+    story = _served("1.30.3", *names)
+    derived.listing(story.at(story.t - 5), "endpoints", ready=names[:1000]).at(20)
+    for name in names[-3:]:
+        story.remove(name)
+    if not miss.object:
+        derived.listing(story, "slice", ready=names[:-3])
+    if miss.duration or miss.time:  # it is written again, and is still wrong
+        derived.listing(story.at(HOUR if miss.time else 30), "endpoints", ready=names[:-2])
+    return story, story.t + 20
+
+
+def _with_a_finished_pod(version, miss, fails_at_once=False):
+    story = _served(version, "a", "b")
+    story.change("a", ready=False, phase="Failed" if fails_at_once else "Running")
+    for name in ("endpoints", "slice"):
+        derived.listing(story, name, ready=["b"], unready=["a"])
+    story.at(15).change("a", phase="Failed")
+    if miss.size:  # it even gets traffic
+        derived.listing(story, "endpoints", ready=["a", "b"])
+    if miss.object:
+        story.remove("b")
+    if miss.time:
+        story.at(HOUR).remove("a")
+    return story
+
+
+def endpoints_list_finished_pod(miss):
+    story = _with_a_finished_pod("1.21.2", miss, fails_at_once=True)
+    if miss.duration:
+        story.at(30).remove("a")
+    return story, story.t + 20
+
+
+def endpoints_miss_end_of_unready_pod(miss):
+    story = _with_a_finished_pod("1.34.3", miss)
+    if miss.duration:  # they are woken, in vain
+        story.at(30).change("front", labels={})
+    return story, story.t + 20
+
+
+def quota_counts_finished_pods(miss):
+    story = Story()
+    story.pod("p", None)
+    story.new(ResourceQuota, "cap", status={"used.count/pods": 1, "used.pods": 1})
+    story.at(10).change("p", phase="Succeeded")
+    story.status("cap", **{"used.pods": int(miss.object), "used.count/pods": 1 + miss.size})
+    if miss.time:
+        story.at(HOUR).remove("p")
+    return story, story.t + 20

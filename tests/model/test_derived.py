@@ -43,10 +43,12 @@ def test_what_a_pod_costs(spec, asked):
     assert cost({"containers": [container("100m")]} | spec, {}).asked == (("requests.cpu", asked),)
 
 
-def test_each_container_of_a_pod_that_is_being_resized_has_two_sizes():
+@pytest.mark.parametrize(("condition", "least"), [("PodResizePending", 300), ("Ready", 3000)])
+def test_a_container_costs_its_larger_size_unless_its_resize_is_pending(condition, least):
     spec = {"containers": [container("1", "up"), container("100m", "down")]}
-    found = cost(spec, {"containerStatuses": [container("200m", "up"), container("2", "down")]})
-    assert (found.asked, found.held) == ((("requests.cpu", 300),), (("requests.cpu", 3000),))
+    statuses = [container("200m", "up"), container("2", "down")]
+    found = cost(spec, {"containerStatuses": statuses, "conditions": [{"type": condition}]})
+    assert (found.asked, found.held) == ((("requests.cpu", least),), (("requests.cpu", 3000),))
 
 
 def test_overhead_adds_to_a_limit_only_where_there_is_one():

@@ -36,7 +36,7 @@ def one_left_out(targets, ready, unready=(), version="1.34.3", numbers=True):
         listed[field] = tuple(pod.uid for pod in pods[1:] if {"", *pod.ports} & set(targets))
     story.new(Endpoints, "endpoints", service="front", pods=listed)
     result = story.judge(300)
-    found = {finding.field for finding in result.findings}
+    found = {finding.field for finding in result.findings if finding.rule == "stale"}
     said = any("cut off" in one.reason for one in result.not_judged)
     assert said is (found != {field for field, pods in listed.items() if pods})
     return found

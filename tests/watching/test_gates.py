@@ -52,7 +52,7 @@ def test_a_slice_may_lack_serving_only_if_the_gate_may_be_off(version, gates, ha
     pods = {LISTED: pod, READY: pod, SERVING: (), TERMINATING: ()}
     story.new(EndpointSlice, "web-1", service="web", pods=pods | {SERVING: pod if had_it else ()})
     story.at(10).change("web-1", pods=pods)
-    assert {f.field for f in story.judge(60).findings} == ({SERVING} if fails else set())
+    assert {f.field for f in story.findings(60, "stale")} == ({SERVING} if fails else set())
 
 
 @pytest.mark.cluster

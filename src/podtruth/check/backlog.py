@@ -148,12 +148,27 @@ class Queues:
         deleted = (seen.gone or now.deleting) and not (before and before.deleting)
         if deleted and (orphaned := self._gone.get(now.controller or "")):
             self._queues[COLLECTOR].served(t, now.uid, orphaned)
+        self._finalizing(t, before, now, seen.gone)
         if isinstance(now, Pod):
             self._pod(t, cast(Pod | None, before), now, seen.gone, deleted)
         elif seen.gone:
             self._gone[now.uid] = t
         else:
             self._workload(t, cast(Workload | None, before), now)
+
+    def _finalizing(self, t: float, before: Object | None, now: Object, gone: bool) -> None:
+        """The collector's work for an owner that one of its finalizers holds."""
+        queue = self._queues[COLLECTOR]
+        if isinstance(now, Workload) and now.deleting and not gone:
+            if {"orphan", "foregroundDeletion"}.intersection(now.finalizers):
+                self._gone.setdefault(now.uid, t)
+        elif gone and (asked := self._gone.get(now.uid)) and before:
+            if "orphan" in before.finalizers:
+                queue.served(t, now.uid, asked)
+            else:  # it may rightly have waited for its dependents
+                queue.wrote(t)
+        if before and before.controller in self._gone and before.controller != now.controller:
+            queue.served(t, now.uid, self._gone[before.controller])
 
     def _follower(self, now: Workload, gone: bool) -> None:
         followers, place = self._followers[now.namespace], (now.namespace, now.name)

@@ -131,8 +131,8 @@ Amounts = tuple[tuple[str, int], ...]  # by their names in a quota, in thousandt
 class Cost(Value, frozen=True):
     """What quotas see of a pod."""
 
-    asked: Amounts = ()  # with each container at the smaller of its spec and its status
-    held: Amounts | None = None  # at the larger; None if its kubelet does not tell
+    asked: Amounts = ()  # the least; it is below `held` only while a resize is pending
+    held: Amounts | None = None  # by the larger of spec and status; None with no status
     scopes: tuple[tuple[str, str], ...] = ()  # those that it is in, as if they were labels
 
 
@@ -161,6 +161,7 @@ class Pod(Object, frozen=True, kw_only=True):
     cost: Cost = Cost()
     trouble: Trouble | None = None
     families: tuple[str, ...] = ()  # of its addresses
+    addresses: tuple[str, ...] = ()  # their fingerprints, in the same order
     ports: tuple[str, ...] = ()  # the named ones, as in http/TCP
     port_numbers: tuple[tuple[str, int], ...] = ()  # of those, and then of its sidecars'
     claimed: tuple[str, ...] | None = None  # its volumes that are claims, if a StatefulSet made it

@@ -32,12 +32,14 @@ def cost(spec: Json, status: Json) -> Cost:
         *(status.get("initContainerStatuses") or ()),
     )
     actual = {one["name"]: one["resources"] for one in statuses if "resources" in one}
-    return _cost(msgspec.json.encode([spec, actual, status.get("qosClass")]))
+    pending = any(one["type"] == "PodResizePending" for one in status.get("conditions") or ())
+    pending = pending or status.get("resize") in ("Deferred", "Infeasible")  # before 1.33
+    return _cost(msgspec.json.encode([spec, actual, status.get("qosClass"), pending]))
 
 
 @lru_cache(maxsize=256)  # most writes to a pod change none of this
 def _cost(encoded: bytes) -> Cost:
-    spec, actual, quality = msgspec.json.decode(encoded)
+    spec, actual, quality, pending = msgspec.json.decode(encoded)
     scopes = {
         "Terminating" if "activeDeadlineSeconds" in spec else "NotTerminating": "",
         "BestEffort" if quality == "BestEffort" else "NotBestEffort": "",
@@ -47,7 +49,8 @@ def _cost(encoded: bytes) -> Cost:
     if _reaches_other_namespaces(spec.get("affinity") or {}):
         scopes["CrossNamespacePodAffinity"] = ""
     held = _total(spec, actual, max) if actual else None
-    return Cost(_total(spec, actual, min), held, tuple(scopes.items()))
+    # A container is charged at the larger size, unless its kubelet may never grant that.
+    return Cost(_total(spec, actual, min if pending else max), held, tuple(scopes.items()))
 
 
 def _total(spec: Json, actual: Json, pick: Callable[[int, int], int]) -> Amounts:

@@ -31,6 +31,10 @@ class Keeper:
         encoded = msgspec.json.encode(essence, order="sorted")
         return hashlib.blake2b(encoded, key=self._salt, digest_size=6).hexdigest()
 
+    def disguise(self, text: str) -> str:
+        """A fingerprint of a short text, such as an address, that only needs to be compared."""
+        return hashlib.blake2b(text.encode(), key=self._salt, digest_size=4).hexdigest()
+
     def workload(self, raw: Json) -> Json:
         spec, status = raw["spec"], raw.get("status") or {}
         strategy = spec.get("updateStrategy") or spec.get("strategy") or {}

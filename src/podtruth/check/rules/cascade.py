@@ -4,20 +4,29 @@ The policy is read from the owner's finalizers. The order in which dependents go
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from podtruth.check.case import Case
 from podtruth.check.deleters import WHO_DELETED, Deleter
 from podtruth.check.finding import Finding, Unjudged, about
+from podtruth.check.overdue import overdue
+from podtruth.check.reasons import Code, Reason
 from podtruth.check.rule import Rule, Sort
-from podtruth.history.objects import Object, Owner
+from podtruth.history.objects import Custom, Object, Owner, Workload
+from podtruth.history.records import Action
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import FOREVER, TICK
+from podtruth.history.steps import FOREVER, TICK, stretches
+from podtruth.model.counting import Span, at_most
 from podtruth.model.kinds import WITH_PODS
 from podtruth.text import duration
 
 # The collector asks the server for new kinds every 30 s (startGarbageCollectorController), and a
 # CRD's timestamp has whole seconds.
 DISCOVERY_SECONDS = 31.0
+_UNSEEN_DEPENDENT = Reason(
+    Code.NOT_JUDGED,
+    "a foreground deletion did not end, and may wait for an object of a kind that is not recorded",
+)
 
 
 def collected_from(life: Life[Object], replay: Replay) -> float:
@@ -30,6 +39,9 @@ def collected_from(life: Life[Object], replay: Replay) -> float:
 
 def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
     replay = case.replay
+    if owner.deleted < owner.gone and isinstance(owner.first, Workload):
+        yield from _unfinished(case, owner, "orphan")
+        yield from _unfinished(case, owner, "foregroundDeletion")
     dependents = replay.dependents(owner, Object) if replay.start < owner.deleted < FOREVER else []
     if not dependents:
         return
@@ -52,6 +64,45 @@ def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
         if "foregroundDeletion" in finalizers and reference.blocks_deletion and since < oldest_view:
             yield from _foreground(case, owner, dependent)
         yield from _background(case, owner, dependent)
+
+
+def _unfinished(case: Case, owner: Life[Object], finalizer: str) -> Iterator[Finding | Unjudged]:
+    """The collector's finalizer stayed on the owner, and the collector took no step.
+
+    Its steps are to delete or release each dependent, and then to take the finalizer off. All that
+    it may wait for is a dependent that blocks a foreground deletion, and is being deleted.
+    """
+    replay = case.replay
+    held = owner.state.map(lambda v: v and v.deleting and finalizer in v.finalizers)
+    if not any(held.values):
+        return
+    dependents = replay.dependents(owner, Object)
+    steps, owed, awaited = set[float](), [], []
+    for life in dependents:
+        references = life.state.map(lambda version: _reference(version, owner))
+        steps.update(references.times, [life.deleted])
+        for a, b, reference in references.pieces():
+            if reference:
+                owed.append(Span(a, min(b, life.deleted), life.name))
+            if reference and reference.blocks_deletion and finalizer != "orphan":
+                awaited.append(Span(max(a, life.deleted), b, life.name))
+    free = held.masked(at_most(awaited).map(lambda n: not n), False)
+    known_from = max(collected_from(life, replay) for life in (owner, *dependents))
+    text = f"the garbage collector took no step while it had the finalizer {finalizer}"
+    quiet = (
+        (max(since, known_from), until, text)
+        for a, b in stretches(free)
+        for since, until in pairwise([a, *sorted(t for t in steps if a < t < b), b])
+    )
+    lag, left = case.lags.of_collector(owner), at_most(owed)
+    # Anybody else may have given it a dependent, of any kind, with a finalizer of its own.
+    shared = replay.header.passive or any(a.verb == "share" for a in replay.records(Action))
+    may_wait = finalizer != "orphan" and (shared or isinstance(owner.first, Custom))
+    for finding in overdue(case, owner, "cascade", "finalizer", quiet, step=True, lag=lag):
+        if may_wait and not left.at(finding.start):
+            yield Unjudged("cascade", owner, finding.start, finding.end, _UNSEEN_DEPENDENT)
+        else:
+            yield finding
 
 
 def lost_in_a_race(case: Case, owner: Life[Object], dependent: Life[Object]) -> bool:

@@ -41,6 +41,7 @@ def _pod(raw: Json, keeper: Keeper) -> Pod:
         families=tuple(
             "IPv6" if ":" in one["ip"] else "IPv4" for one in status.get("podIPs") or ()
         ),
+        addresses=tuple(keeper.disguise(one["ip"]) for one in status.get("podIPs") or ()),
         ports=tuple(name for name, _ in ports),
         port_numbers=ports + _named_ports(sidecars),
         claimed=_claimed(spec) if _SET_LABEL in (meta.get("labels") or ()) else None,

@@ -31,6 +31,7 @@ class PodDisruptionBudget(Workload, frozen=True, kw_only=True):
     min_available: int | str | None = None
     evicting: tuple[str, ...] = ()  # status.disruptedPods
     concluded: bool = False  # it has the condition DisruptionAllowed, whether true or false
+    lacks_condition: bool = False  # although its controller has written a status
     gave_up: bool = False  # that condition's reason is SyncFailed
 
 
@@ -42,6 +43,8 @@ def _keep(raw: Json, keeper: Keeper) -> PodDisruptionBudget:
     return PodDisruptionBudget(
         **keeper.workload(raw) | absent,
         concluded=bool(condition(raw, "DisruptionAllowed")),
+        lacks_condition=bool(dig(raw, "status", "observedGeneration"))
+        and not condition(raw, "DisruptionAllowed"),
         gave_up=condition(raw, "DisruptionAllowed").get("reason") == "SyncFailed",
         min_available=raw["spec"].get("minAvailable"),
         evicting=tuple(dig(raw, "status", "disruptedPods") or ()),

@@ -22,6 +22,13 @@ _CHARGED = re.compile(
     r"((requests|limits)\.)?(cpu|memory|ephemeral-storage)|(requests\.)?hugepages-.+"
     r"|requests\.(?!.*kubernetes\.io/|deviceclass\.).+/.+"
 )
+_OBJECT_COUNTS = re.compile(
+    r"(count/)?(pods|services|secrets|configmaps|persistentvolumeclaims|replicationcontrollers"
+    r"|resourcequotas)|services\.(nodeports|loadbalancers)|requests\.storage"
+    r"|.+\.storageclass\.storage\.k8s\.io/(requests\.storage|persistentvolumeclaims)"
+    r"|count/(podtemplates|serviceaccounts|(deployments|replicasets|statefulsets|daemonsets)\.apps"
+    r"|(jobs|cronjobs)\.batch)"
+)
 _CLAIMS_UNSEEN = (
     "ResourceClaims may add to an extended resource, and were not recorded, so only too low a "
     "value is found; that needs list and watch on resourceclaims and deviceclasses"
@@ -71,6 +78,11 @@ def _numbers(amounts: dict[str, str]) -> dict[str, int]:
     }
 
 
+def is_counted(name: str) -> bool:
+    """Whether every cluster counts a resource. A limit may also name one that does not exist."""
+    return bool(_CHARGED.fullmatch(name) or _OBJECT_COUNTS.fullmatch(name))
+
+
 def stands_for(field: str) -> str:
     return field if field in (FIELD, OBJECTS) else CPU if field.endswith(".cpu") else OTHER
 
@@ -117,7 +129,7 @@ def _used(owner: Life[ResourceQuota], field: str, replay: Replay) -> Truth:
 
 
 def charges(quota: ResourceQuota, field: str, life: Life[Pod], replay: Replay) -> Steps[Between]:
-    """In thousandths. While a pod is being resized, its old and its new size are both right."""
+    """In thousandths. While a resize is pending, the old and the new size are both right."""
     name = field.removeprefix("used.")
     name = name if name.startswith(("requests.", "limits.")) else f"requests.{name}"
     spans, largest = [], 0

@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 from msgspec.structs import replace
 
 from podtruth.features import shown_by_objects
-from podtruth.history.objects import Node, Object, Pod, Workload, selects
+from podtruth.history.objects import Node, Object, Pod, Value, Workload, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import NOTHING, Json, dig, equalities
 from podtruth.history.steps import FOREVER, Steps, combine
@@ -43,6 +43,8 @@ _CUT_OFF = "an Endpoints object is cut off at 1,000 addresses, and they had or m
 # The slices' controller waits so long when its cache is behind its own write: defaultSyncBackOff in
 # endpointslice_controller.go.
 RETRY_SECONDS = 1.0
+# The controller manager's name in managedFields, and those of the programs that have it built in.
+_MANAGERS = ("kube-controller-manager", "k3s", "kubelite")
 
 
 class Service(Workload, frozen=True, kw_only=True):
@@ -51,32 +53,58 @@ class Service(Workload, frozen=True, kw_only=True):
     publishes_all: bool = False
     families: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()  # the names of its target ports; "" for one that needs no name
+    # The fingerprint of each port's name and protocol, and its target: a number, or as in
+    # `targets`.
+    ports: tuple[tuple[str, int | str], ...] | None = None
+
+
+class Subset(Value, frozen=True):
+    """Some addresses, and the ports that they all have. A slice is one, and Endpoints have many."""
+
+    ports: tuple[tuple[str, int], ...]  # the fingerprint of its name and protocol, and its number
+    addresses: tuple[tuple[str, str], ...]  # a pod's UID, and the fingerprint of the address
 
 
 class Endpoints(Object, frozen=True, kw_only=True):
     service: str = ""
     pods: dict[str, tuple[str, ...]] = {}  # the UIDs that each field lists
+    subsets: tuple[Subset, ...] = ()
+    edited: bool = False  # somebody other than its controller wrote the addresses
 
 
 class EndpointSlice(Endpoints, frozen=True, kw_only=True):
     pass
 
 
-def _service(raw: Json, _: Keeper) -> Service:
-    spec = raw["spec"]
-    targets = (
-        f"{p['targetPort']}/{p.get('protocol', 'TCP')}"
-        if isinstance(p.get("targetPort"), str)
-        else ""
-        for p in spec.get("ports") or [{}]
+def _port_key(port: Json, keeper: Keeper) -> str:
+    return keeper.disguise(f"{port.get('name') or ''}/{port.get('protocol', 'TCP')}")
+
+
+def _target(port: Json) -> int | str:
+    target = port.get("targetPort") or port["port"]
+    return f"{target}/{port.get('protocol', 'TCP')}" if isinstance(target, str) else int(target)
+
+
+def _subset(
+    ports: list[Json] | None, entries: Iterable[tuple[Json, str]], keeper: Keeper
+) -> Subset:
+    return Subset(
+        tuple((_port_key(port, keeper), port.get("port") or 0) for port in ports or ()),
+        tuple((dig(entry, "targetRef", "uid") or "", keeper.disguise(ip)) for entry, ip in entries),
     )
+
+
+def _service(raw: Json, keeper: Keeper) -> Service:
+    spec = raw["spec"]
+    ports = tuple((_port_key(port, keeper), _target(port)) for port in spec.get("ports") or ())
     return Service(
         **metadata(raw),
         selector=(spec.get("type") != "ExternalName" and equalities(spec.get("selector")))
         or NOTHING,
         publishes_all=bool(spec.get("publishNotReadyAddresses")),
         families=tuple(spec.get("ipFamilies") or ()),
-        targets=tuple(targets),
+        targets=tuple(target if isinstance(target, str) else "" for _, target in ports) or ("",),
+        ports=ports,
     )
 
 
@@ -84,16 +112,25 @@ def _uids(entries: Iterable[Json]) -> tuple[str, ...]:
     return tuple(sorted({dig(entry, "targetRef", "uid") or "" for entry in entries}))
 
 
-def _endpoints(raw: Json, _: Keeper) -> Endpoints:
+def _endpoints(raw: Json, keeper: Keeper) -> Endpoints:
     subsets = raw.get("subsets") or ()
     pods = {
         field: _uids(one for subset in subsets for one in subset.get(field.partition(".")[2]) or ())
         for field in (ADDRESSES, NOT_READY)
     }
-    return Endpoints(**metadata(raw), service=raw["metadata"]["name"], pods=pods)
+    kept = []
+    for subset in subsets:
+        entries = (*(subset.get("addresses") or ()), *(subset.get("notReadyAddresses") or ()))
+        kept.append(_subset(subset.get("ports"), ((one, one["ip"]) for one in entries), keeper))
+    edited = any(
+        "f:subsets" in (writer.get("fieldsV1") or ()) and writer.get("manager") not in _MANAGERS
+        for writer in raw["metadata"].get("managedFields") or ()
+    )
+    name = raw["metadata"]["name"]
+    return Endpoints(**metadata(raw), service=name, pods=pods, subsets=tuple(kept), edited=edited)
 
 
-def _slice(raw: Json, _: Keeper) -> EndpointSlice:
+def _slice(raw: Json, keeper: Keeper) -> EndpointSlice:
     labels, entries = raw["metadata"].get("labels") or {}, raw.get("endpoints") or ()
     ours = labels.get("endpointslice.kubernetes.io/managed-by") == "endpointslice-controller.k8s.io"
     pods = {LISTED: _uids(entries)} | {
@@ -101,11 +138,27 @@ def _slice(raw: Json, _: Keeper) -> EndpointSlice:
         for field in (READY, SERVING, TERMINATING)
     }
     service = labels.get("kubernetes.io/service-name", "") if ours else ""
-    return EndpointSlice(**metadata(raw), service=service, pods=pods)
+    addresses = ((one, ip) for one in entries for ip in one.get("addresses") or ())
+    subsets = (_subset(raw.get("ports"), addresses, keeper),) if ours else ()
+    return EndpointSlice(**metadata(raw), service=service, pods=pods, subsets=subsets)
 
 
 def lists(owner: Life[Service], replay: Replay) -> list[Life[Endpoints]]:
     return replay.indexed(_lists_by_service).get((owner.first.namespace, owner.name), [])
+
+
+def lists_of(owner: Life[Service], replay: Replay, kind: str) -> list[Life[Endpoints]]:
+    return [life for life in lists(owner, replay) if life.first.kind == kind]
+
+
+def is_kept_up(service: Service | None) -> bool:
+    """Whether the controllers owe it Endpoints and slices."""
+    return bool(service and service.selector != NOTHING and not service.deleting)
+
+
+def in_use(part: Endpoints | None) -> bool:
+    """One that only a finalizer keeps is no longer the Service's, and is not kept up to date."""
+    return bool(part and not part.deleting)
 
 
 def _lists_by_service(replay: Replay) -> dict[tuple[str, str], list[Life[Endpoints]]]:
@@ -243,10 +296,11 @@ def _shows_conditions(replay: Replay) -> bool:
 def _members(
     field: str, service: Service | None, *parts: Endpoints | None
 ) -> frozenset[str] | None:
-    """None while there is nothing to read, as in a namespace that is being deleted."""
-    if not service or service.selector == NOTHING or service.deleting or not any(parts):
+    """None while there is nothing to read. The rule `missing-endpoints` judges that."""
+    used = [part for part in parts if part and in_use(part)]
+    if not is_kept_up(service) or not used:
         return None
-    return frozenset(uid for part in parts if part for uid in part.pods.get(field, ()))
+    return frozenset(uid for part in used for uid in part.pods.get(field, ()))
 
 
 def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]]]:
@@ -259,7 +313,7 @@ def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]
         lost = gone.get(life.last.node, -FOREVER)  # slices leave out a pod whose node has gone
         for since, until, pod in life.versions():
             for a, b, service in specs.pieces(since, until):
-                for field, sure in _fields(service, pod, keeps_terminating):
+                for field, sure in fields_for(service, pod, keeps_terminating):
                     end = b if field in (ADDRESSES, NOT_READY) else min(b, max(a, lost))
                     due[field][pod.uid] += [
                         Span(a, end, pod.name, a if sure else FOREVER),
@@ -268,18 +322,22 @@ def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]
     return due
 
 
-def _fields(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[tuple[str, bool]]:
+def fields_for(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[tuple[str, bool]]:
     """Those that may list a pod, and whether they must."""
     families = service.families or pod.families
     if not selects(service.selector, pod.labels) or not set(families) & set(pod.families):
         return
-    sure, ready = not pod.terminal, service.publishes_all or (pod.ready and not pod.deleting)
-    if service.publishes_all or not pod.deleting:
-        reachable = families[0] in pod.families and bool({"", *pod.ports} & set(service.targets))
-        yield ADDRESSES if ready else NOT_READY, sure and reachable
+    if pod.terminal:  # its address may be another pod's by now
+        return
+    ready = service.publishes_all or (pod.ready and not pod.deleting)
+    # Endpoints have one family, and only the pods that have one of the ports.
+    if (service.publishes_all or not pod.deleting) and families[0] in pod.families:
+        has_a_port = bool({"", *pod.ports} & set(service.targets))
+        if has_a_port or any(name in service.targets for name, _ in pod.port_numbers):
+            yield ADDRESSES if ready else NOT_READY, has_a_port  # a sidecar's may not be found
     if keeps_terminating or service.publishes_all or not pod.deleting:
         flags = {LISTED: True, READY: ready, SERVING: pod.ready, TERMINATING: pod.deleting}
-        yield from ((field, sure) for field, holds in flags.items() if holds)
+        yield from ((field, True) for field, holds in flags.items() if holds)
 
 
 def _strangers(
@@ -300,7 +358,7 @@ SERVICE = KindModel(
         pods=selected_pods,
         fields=counts(" ".join(_FACTS)) | {SWAPPED: Flag()},
         about="Selected pods that have an address. The fields are those of its Endpoints and its "
-        "EndpointSlices, which are not judged while there are none.",
+        "EndpointSlices. A pod that has finished is in neither.",
         truth=truth,
         why_not="they select no pods, or have no endpoints yet",
         reads=("Service", "Pod", "Endpoints", "EndpointSlice", "Node"),

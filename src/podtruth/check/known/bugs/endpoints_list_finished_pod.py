@@ -1,0 +1,31 @@
+"""A finished pod is left out only if its restartPolicy says that it will not run again."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.services import (
+    TOO_MANY,
+    still_listed,
+)
+from podtruth.check.known.entry import Bug, Excuse, issue, pull
+from podtruth.history.replay import Life
+from podtruth.model.kinds.service import Service
+
+
+def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
+    for life in case.pods(owner):
+        for a, b, pod in life.versions():
+            if pod.terminal:
+                yield from still_listed(owner, pod, a, b)
+
+
+BUG = Bug(
+    title="Endpoints and EndpointSlices list a finished pod, whose address may be reused",
+    status="reported",
+    url=issue(109414),
+    related=(pull(110255),),
+    fixed=("1.25.0", "1.24.2", "1.23.8", "1.22.11"),
+    workaround="Delete the pods that have failed or were evicted.",
+    symptoms=TOO_MANY,
+    excuses=excuses,
+)

@@ -1,0 +1,29 @@
+"""The EndpointSlice controller does not watch its own slices."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.known.causes.services import (
+    looks,
+)
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER, following
+from podtruth.model.kinds.service import Service, lists_of
+
+
+def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
+    for life in lists_of(owner, case.replay, "EndpointSlice"):
+        if owner.born < life.gone < FOREVER:
+            yield Excuse(life.gone, following(case.replay.remembered(looks, owner), life.gone))
+
+
+BUG = Bug(
+    title="A deleted EndpointSlice is not made again until its Service or a pod changes",
+    status="reported",
+    url=issue(85353),
+    fixed=("1.18.0",),
+    workaround="Change any annotation of the Service, which wakes the controller.",
+    symptoms=(Symptom("missing-endpoints", "Service", "EndpointSlice"),),
+    excuses=excuses,
+)

@@ -1,0 +1,116 @@
+"""`endpoint-targets`: a pod was listed with an address or ports that are not its own, or twice.
+
+The Service's fields say which pods are listed. This is about where their traffic is sent.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+from podtruth.check.case import Case
+from podtruth.check.finding import Finding
+from podtruth.check.overdue import Spell, overdue, spells
+from podtruth.check.rule import Rule, Sort
+from podtruth.history.objects import Pod
+from podtruth.history.replay import Life
+from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
+from podtruth.model.kinds.service import (
+    MAX_ADDRESSES,
+    Endpoints,
+    Service,
+    in_use,
+    is_kept_up,
+    lists_of,
+)
+
+_Ports = tuple[tuple[str, int], ...]
+
+
+class _Entry(NamedTuple):
+    """All that the lists of one kind say about one pod at a moment."""
+
+    places: tuple[tuple[str, _Ports], ...]  # each address, and the ports that it has there
+    partial: bool  # the list may be cut off, and then the pod may be missing from some subsets
+
+
+def check(case: Case, owner: Life[Service]) -> Iterator[Finding]:
+    kept_up = owner.state.map(is_kept_up)
+    ports = owner.state.map(lambda service: service and service.ports)
+    for kind in ("Endpoints", "EndpointSlice"):
+        wrong: list[Spell] = []
+        twice: list[Spell] = []
+        for uid, listed in _entries(lists_of(owner, case.replay, kind)).items():
+            if life := cast(Life[Pod] | None, case.replay.lives.get(uid)):
+                entries = listed.masked(kept_up, None)
+                found = spells(combine(_misdirected, entries, life.state, ports))
+                wrong += ((a, b, f"its {kind} had {life.name} {how}") for a, b, how in found)
+                found = spells(entries.map(_repeated))
+                twice += ((a, b, f"its {kind} had {life.name} {how}") for a, b, how in found)
+        yield from overdue(case, owner, "endpoint-targets", kind, wrong)
+        # A pod that moves between slices is added to one before it is taken out of the other.
+        yield from overdue(case, owner, "endpoint-targets", f"{kind} twice", twice, step=True)
+
+
+def _entries(lives: list[Life[Endpoints]]) -> dict[str, Steps[_Entry | None]]:
+    """By the pod's UID. A large Service has many writes, each of which changes few of them."""
+    parts: dict[str, list[Steps[_Entry | None]]] = defaultdict(list)
+    for life in lives:
+        changes: dict[str, dict[float, _Entry | None]] = defaultdict(lambda: {-FOREVER: None})
+        before: dict[str, _Entry] = {}
+        for t, _, part in life.state.pieces():
+            now = _by_pod(part) if part and in_use(part) else {}
+            for uid in {uid for uid, _ in before.items() ^ now.items()}:
+                changes[uid][t] = now.get(uid)
+            before = now
+        for uid, values in changes.items():
+            parts[uid].append(without_repeats(list(values), list(values.values())))
+    return {uid: combine(_joined, *each) for uid, each in parts.items()}
+
+
+def _by_pod(part: Endpoints) -> dict[str, _Entry]:
+    places = defaultdict(list)
+    for subset in part.subsets:
+        for uid, address in subset.addresses:
+            places[uid].append((address, subset.ports))
+    partial = len(part.subsets) > 1 and sum(map(len, places.values())) >= MAX_ADDRESSES
+    return {uid: _Entry(tuple(found), partial) for uid, found in places.items()}
+
+
+def _joined(*entries: _Entry | None) -> _Entry | None:
+    there = [entry for entry in entries if entry]
+    places = tuple(place for entry in there for place in entry.places)
+    return _Entry(places, any(entry.partial for entry in there)) if there else None
+
+
+def _misdirected(
+    entry: _Entry | None, pod: Pod | None, targets: tuple[tuple[str, int | str], ...] | None
+) -> str:
+    """A pod that should not be listed at all is left to the Service's fields."""
+    if entry is None or pod is None or pod.terminal or not pod.addresses or targets is None:
+        return ""
+    if any(address not in pod.addresses for address, _ in entry.places):
+        return "at an address that is not the pod's"
+    numbers = dict(reversed(pod.port_numbers))  # of two ports with one name, the first counts
+    allowed, needed = set(), set()
+    for key, target in targets:
+        port = key, target if isinstance(target, int) else numbers.get(target, 0)
+        allowed.add(port)
+        if isinstance(target, int) or target in pod.ports:  # a sidecar's may not be found
+            needed.add(port)
+    listed = {port for _, ports in entry.places for port in ports}
+    if listed <= allowed and (entry.partial or needed <= listed):
+        return ""
+    said, true = ([number for _, number in sorted(ports)] for ports in (listed, needed))
+    if sorted(said) == sorted(true):
+        return "with other names or protocols of ports than the Service's"
+    return f"with the ports {sorted(said)} while the Service's lead to {sorted(true)}"
+
+
+def _repeated(entry: _Entry | None) -> str:
+    if entry is None:
+        return ""
+    counted = Counter((address, port) for address, ports in entry.places for port in ports or [()])
+    return "twice" if max(counted.values()) > 1 else ""
+
+
+RULE = Rule(check, Sort.STALL, "A pod should be listed once, with its address and ports.", Service)
