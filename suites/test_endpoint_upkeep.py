@@ -53,8 +53,15 @@ def test_a_held_slice_does_not_stop_the_next_service(scenario):
     scenario.pod("next", labels=LABELS)
 
 
-@pytest.mark.reproduces("endpoints-list-finished-pod", "endpoints-miss-end-of-unready-pod")
+@pytest.mark.reproduces("endpoints-list-finished-pod")
 def test_a_finished_pod_is_not_listed(scenario):
+    """A pod that fails leaves the Endpoints and the slices."""
+    _, pod = served(scenario)
+    pod.fail()
+
+
+@pytest.mark.reproduces("endpoints-list-finished-pod", "endpoints-miss-end-of-unready-pod")
+def test_a_pod_that_finishes_unready_is_not_listed(scenario):
     """A pod that fails before it is Ready leaves the Endpoints and the slices."""
     _, pod = served(scenario, ready=False)
     pod.fail()

@@ -64,8 +64,12 @@ class KindProbe(Probe):
             with suppress(ApiError):
                 api.delete(path, made["metadata"]["uid"], propagationPolicy="Background")
 
+        def is_served() -> bool:  # an account that may watch may list, and perhaps not get
+            found = api.list(path_of(self.kind, namespace), fieldSelector=f"metadata.name={name}")
+            return any(self._canary.answered(made, seen) for seen in found.items)
+
         cleanup.callback(delete)
-        return lambda: self._canary.answered(made, api.get(path))
+        return is_served
 
 
 class CollectorProbe(Probe):
