@@ -71,7 +71,7 @@ def test_a_pod_that_succeeded_just_before_a_suspension_is_counted(scenario):
 
 
 @pytest.mark.takes(seconds=15)
-@pytest.mark.reproduces("job-inactive-during-backoff")
+@pytest.mark.reproduces("job-inactive-during-backoff", "job-backoff-cut-short")
 def test_running_pods_stay_active_while_a_failed_one_backs_off(scenario):
     """After one of three pods fails, the other two are still active and the failure is counted."""
     batch = scenario.apply("job.yaml")
@@ -109,8 +109,7 @@ def test_a_suspended_job_with_nothing_to_do_completes(scenario):
     batch.expect(Complete=True)
 
 
-@pytest.mark.extra_rules("backoff")
-@pytest.mark.reproduces("job-ignores-backoff")
+@pytest.mark.reproduces("job-ignores-backoff", "job-backoff-cut-short")
 @pytest.mark.takes(seconds=20)
 def test_a_job_backs_off_after_failures(scenario):
     """When each pod fails 2 s after it is Ready, the third is not made straight away."""
@@ -128,7 +127,7 @@ def test_a_job_backs_off_after_failures(scenario):
     )
 
 
-@pytest.mark.reproduces("job-notes-failure-late")
+@pytest.mark.reproduces("job-notes-failure-late", "job-backoff-cut-short", "job-ignores-backoff")
 @pytest.mark.takes(seconds=20)
 def test_a_second_failure_is_counted_at_once(scenario):
     """A Job backs off before it replaces a failed pod, and not before it counts one."""
@@ -141,7 +140,9 @@ def test_a_second_failure_is_counted_at_once(scenario):
 
 
 @pytest.mark.takes(seconds=10)
-@pytest.mark.reproduces("job-omits-terminating-pods", "job-counts-deleted-pods-as-ready")
+@pytest.mark.reproduces(
+    "job-omits-terminating-pods", "job-counts-deleted-pods-as-ready", "job-ends-before-its-pods"
+)
 def test_a_failed_job_counts_the_pods_that_it_stops(scenario):
     """When one of two pods fails the Job, the other is terminating, not ready, and then gone."""
     batch = scenario.apply("job.yaml", parallelism=2, backoffLimit=0, stop_seconds=8)

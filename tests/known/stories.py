@@ -213,7 +213,7 @@ def job(story, pods, name="job", **fields):
 def job_ignores_backoff(miss):
     story = job(job(Story("1.25.3"), 1), 1, "other")
     for index in range(2):
-        story.at(5 + 2 * index).change(f"job-{index}", phase="Failed", ready=False)
+        _ends(story.at(5 + 20 * index), f"job-{index}", "Failed")
         story.pod(f"job-{index + 1}", "job", ready=True, finalizers=TRACKED)
         honest(story, "job")
     t = story.t + HOUR * miss.time
@@ -243,8 +243,9 @@ def job_counts_deleted_pods_as_ready(miss):
         return story, HOUR + 30
     # The write that fails the Job is its last.
     story.spec("job", backoff_limit=0)
-    story.change("job-0", phase="Failed", ready=False)
+    _ends(story, "job-0", "Failed")
     story.at(6).terminate("job-1")
+    story.change("job-1", finalizers=())
     if miss.duration:  # the Job goes on, so its next sync has no excuse
         story.spec("job", backoff_limit=6)
     story.status("job", active=0, failed=2, terminating=1, ready=1, Failed=int(not miss.duration))
@@ -253,8 +254,9 @@ def job_counts_deleted_pods_as_ready(miss):
 
 def job_omits_terminating_pods(miss):
     story = job(Story("1.29.4"), 2, backoff_limit=6 if miss.duration else 0)
-    story.at(5).change("job-0", phase="Failed", ready=False)
+    _ends(story.at(5), "job-0", "Failed")
     story.at(6).terminate("job-1")
+    story.change("job-1", finalizers=())
     ended = int(not miss.duration)  # a Job that goes on counts the pod at its next sync
     if miss.time:
         story.status("job", active=0, ready=0, failed=2, terminating=1)
@@ -326,9 +328,10 @@ def budget_misses_shared_pod(miss):
 
 def job_forgets_deleted_pods(miss):
     story = Story("1.24.3")
-    story.workload(Job, "job", replicas=0, completions=9, status={})
+    story.workload(Job, "job", replicas=1, completions=9, status={})
     for name in "ab":
         story.pod(name, "job", phase="Succeeded")
+    story.spec("job", replicas=0)
     story.status("job", succeeded=2)
     story.at(10).remove("a")
     # The loss is for good, so these have the error begin before its cause, and outgrow it.
@@ -664,8 +667,7 @@ def cronjob_never_notes_success(miss):
     story = derived.cron_job(Story("1.21.2"))
     name = derived.job_of(story.at(5), minute=0)
     story.status("tick", lastScheduleTime=EPOCH, active=1)
-    story.at(8).pod("p", name, phase="Succeeded")
-    story.change(name, completed=EPOCH + 8, status={"Complete": 1, "succeeded": 1})
+    _cron_job_succeeds(story.at(8), name)
     story.status("tick", active=0)
     if miss.size or miss.duration or miss.time:  # it does set the field, and sets it wrong
         story.at(HOUR if miss.time else 9).status("tick", lastSuccessfulTime=EPOCH - 60)
@@ -884,3 +886,192 @@ def deployment_surge_omits_stopping_pods(miss):
     if miss.size or miss.duration or miss.time or miss.object:  # a pod too many is wanted
         story.at(HOUR if miss.time else 10).spec("old" if miss.object else "new", replicas=2)
     return honest(story, "old", "new", "d"), story.t + 10
+
+
+# Jobs and CronJobs that lose track of their time, their pods or their Jobs.
+
+
+def _ends(story, pod, phase):
+    """A Job's pod ends, and its controller lets go of it."""
+    story.change(pod, phase=phase, ready=False)
+    story.change(pod, finalizers=())
+
+
+def job_backoff_cut_short(miss):
+    story = job(job(Story("1.24.3"), 1), 1, "other")
+    _ends(story.at(5), "job-0", "Failed")
+    story.pod("job-1", "job", ready=True, finalizers=TRACKED)
+    honest(story, "job")
+    if miss.size or miss.time or miss.object:  # it is no excuse for a pod that has no room
+        name = "other" if miss.object else "job"
+        story.at(HOUR if miss.time else 6).pod("extra", name, finalizers=TRACKED)
+    return story, story.t + 5
+
+
+def job_fails_on_resume(miss):
+    started = {"startTime": EPOCH + 1}
+    limit = 100 if miss.size else 10
+    spec = {"time_limit": limit, "deadline": EPOCH + 1 + limit, "status": started}
+    story = job(job(Story(), 0, **spec), 0, "other")
+    story.status("job", **started)
+    story.at(3).spec("job", suspended=True)
+    story.status("job", Suspended=1)
+    story.at(20).spec("job", suspended=False)
+    if miss.time or miss.duration:  # it gets a new start time, and fails before that one's deadline
+        story.change("job", deadline=EPOCH + 30, status={"startTime": EPOCH + 20})
+        story.at(21 if miss.time else 25)
+    story.status("other" if miss.object else "job", FailureTarget=1, Failed=1)
+    return story, 60
+
+
+def job_without_pods_never_starts(miss):
+    story = Story("1.21.2")
+    story.workload(Job, "job", status={"startTime": 0})
+    if miss.size:
+        story.status("job", startTime=EPOCH - 100)
+    if miss.duration or miss.time or miss.object:  # a Job that has a pod has a status to write
+        name = "other" if miss.object else "job"
+        if miss.object:
+            story.workload(Job, name, status={"startTime": 0})
+        story.at(HOUR if miss.time else 20).spec(name, replicas=1)
+        story.pod("p", name)
+        story.status(name, active=1)
+    return story, story.t + 30
+
+
+def job_limit_counts_syncs(miss):
+    """With a limit of 3, four pods fail. Only if they do so together does the bug explain it."""
+    story = job(job(Story("1.18.8"), 4, backoff_limit=3), 1, "other", backoff_limit=0)
+    story.spec("job", replicas=0)
+    for index in range(4):
+        _ends(story.at(story.t + miss.size / 10), f"job-{index}", "Failed")
+        if miss.size or index == 3:
+            story.status("job", active=3 - index, ready=3 - index, failed=index + 1)
+    for index in range(3 if miss.duration or miss.time else 0):
+        story.at(story.t + (HOUR if miss.time else 1))
+        story.pod(f"late-{index}", None, phase="Failed")
+        story.change(f"late-{index}", owners=story.objects["job-0"].owners)
+        story.status("job", failed=5 + index)
+    if miss.object:
+        _ends(story, "other-0", "Failed")
+        story.status("other", active=0, ready=0, failed=1)
+    return story, story.t + 30
+
+
+def job_finalizer_not_retried(miss):
+    story = job(job(Story(audited=True), 1, awaits_failure=True), 1, "other", awaits_failure=True)
+    for name in ("job", "other"):
+        story.at(5).terminate(f"{name}-0")
+        honest(story, name)
+    if not miss.size:
+        story.add(r.Refused(10.01, story.objects["job"].uid, "update"))
+    story.at(HOUR if miss.time else 10).remove("job")
+    if miss.object:
+        story.remove("other")
+    if miss.duration:
+        story.at(60).change("job-0", phase="Failed")
+    return story.in_order_of_time(), story.t + 60
+
+
+def job_finalizer_left_on_orphan(miss):
+    story = job(job(Story("1.23.5"), 1), 1, "other")
+    story.at(5).terminate("job-0")
+    story.at(HOUR if miss.time else 5.1).remove("job")
+    if miss.size or miss.object:  # a pod that is deleted after its Job is seen to
+        story.remove("other")
+        story.at(story.t + 2).terminate("other-0")
+    if miss.duration:
+        story.at(60).change("job-0", phase="Failed")
+    return story, story.t + 60
+
+
+def job_stuck_on_changed_phase(miss):
+    story = job(job(Story(), 1, completions=1), 1, "other", completions=1)
+    story.at(5).change("job-0", phase="Succeeded", ready=False)
+    story.at(6).status("job", active=0, ready=0, SuccessCriteriaMet=1)
+    if not miss.size:
+        story.at(HOUR if miss.time else 6.5).change("job-0", phase="Failed")
+    if miss.duration:  # a status is accepted, so the finalizer can come off
+        story.at(60).status("job", succeeded=1)
+    if miss.object:
+        story.change("other-0", phase="Succeeded", ready=False)
+        story.status("other", active=0, ready=0, succeeded=1, Complete=1)
+    return story, story.t + 60
+
+
+def job_waits_for_namesakes_pod(miss):
+    story = job(Story(), 1)
+    story.at(20 if miss.size else 2).remove("job")
+    story.remove("job-0")
+    story.at(HOUR if miss.time else story.t)
+    story.workload(Job, "other" if miss.object else "job", replicas=1, status={})
+    if miss.duration:  # a sync after the expectations have expired
+        story.at(400).change("job", labels={})
+    return story, story.t + 60
+
+
+def job_ends_without_new_pods(miss):
+    story = job(job(Story("1.23.5"), 1, backoff_limit=0), 1, "other")
+    story.at(10).spec("job", replicas=2)
+    story.pod("new", "job", finalizers=TRACKED)
+    if miss.time or miss.duration:  # it had long known of that pod
+        story.status("job", active=2)
+        story.at(HOUR if miss.time else 20)
+    _ends(story, "job-0", "Failed")
+    story.status("job", active=0, failed=1 + miss.size, Failed=1)
+    if miss.object:
+        story.status("other", active=0)
+    return story, story.t + 30
+
+
+def job_unready_after_failed_delete(miss):
+    story = job(job(Story(audited=True), 2), 1, "other")
+    story.at(20).spec("job", replicas=1)
+    story.add(r.Refused(20.01, story.objects["job"].uid, "delete"))
+    story.at(HOUR if miss.time else 20.1)
+    story.status("other" if miss.object else "job", ready=0 if miss.size or miss.object else 1)
+    if miss.size:  # with one pod to delete, 1 is what it would have said
+        return story, 21
+    story.at(story.t + (600 if miss.duration else 1)).terminate("job-1", finalizers=())
+    story.remove("job-1")
+    story.status("job", active=1, ready=1)
+    return story, story.t + 20
+
+
+def _cron_job_succeeds(story, name):
+    story.spec(name, replicas=1)
+    story.pod(f"{name}-pod", name, phase="Succeeded")
+    story.change(name, completed=EPOCH + int(story.t), status={"Complete": 1, "succeeded": 1})
+
+
+def cronjob_loses_relabelled_jobs(miss):
+    story = derived.cron_job(Story("1.23.5"))
+    name = derived.job_of(story.at(5), minute=0)
+    story.status("tick", lastScheduleTime=EPOCH, active=1 + miss.size)
+    labels = {"app": "x" if miss.object else "y"}
+    if not miss.time:
+        story.change("tick", job_labels=labels)
+    _cron_job_succeeds(story.at(8), name)
+    if miss.time or miss.duration:
+        story.at(HOUR).change("tick", job_labels=labels if miss.time else {})
+    return story, story.t + 30
+
+
+def cronjob_overlooks_success(miss):
+    story = derived.cron_job(Story("1.29.4"))
+    story.change("tick", history_limits={"Complete": int(miss.object)})
+    name = derived.job_of(story.at(5), minute=0)
+    story.status("tick", lastScheduleTime=EPOCH, active=1)
+    _cron_job_succeeds(story.at(8), name)
+    if not miss.object:
+        story.remove(name)
+        story.remove(f"{name}-pod")
+    story.status("tick", active=0)
+    if miss.size or miss.time:  # it does set the field, and sets it wrong
+        story.at(HOUR if miss.time else 20).status("tick", lastSuccessfulTime=EPOCH - 60)
+    if miss.duration:  # it also overlooks a Job that it keeps
+        story.change("tick", history_limits={"Complete": 1})
+        name = derived.job_of(story.at(61), minute=1)
+        story.status("tick", lastScheduleTime=EPOCH + 60)
+        _cron_job_succeeds(story, name)
+    return story, story.t + 30

@@ -202,6 +202,7 @@ def test_a_jobs_backoff_freezes_terminating_only_while_its_status_is_refused(rea
     story.terminate("a")
     story.status("job", terminating=1, **counts)
     story.at(5).change("a", phase="Failed")
+    story.change("a", finalizers=())
     story.status("job", terminating=1, failed=1, **counts)
     if end > 15:  # its back-off is over
         story.at(15).pod("c", "job")

@@ -144,7 +144,7 @@ def test_a_watch_knows_what_a_scenario_knows(path):
             return "scenario waited" not in f.message
         if f.rule == "budget":
             return f.field != "maxUnavailable"
-        return f.rule not in ("claim", "backoff", "crash", "own-creates", "replaced")
+        return f.rule not in ("claim", "crash", "own-creates", "replaced")
 
     def is_about_the_manager(record):
         return isinstance(record, Action | Wait) and record.subject == CONTROLLER_MANAGER

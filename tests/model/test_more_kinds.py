@@ -39,6 +39,8 @@ def test_a_jobs_totals_outlive_their_pods():
         "failed": 1,
         "Complete": 0,
         "Failed": 0,
+        "SuccessCriteriaMet": 0,
+        "FailureTarget": 0,
     }
 
 
@@ -79,7 +81,8 @@ def test_a_pod_that_is_stopped_just_as_it_succeeds_may_count_either_way(deleted,
 def test_a_job_must_fail_at_its_deadline():
     story = job(deadline=EPOCH + 5)
     assert [story.truth("job", t)["Failed"] for t in (4.9, 5.1)] == [0, 1]
-    assert [(f.rule, f.field) for f in story.judge(20).findings] == [("stale", "Failed")]
+    found = [(f.rule, f.field) for f in story.judge(20).findings]
+    assert found == [("stale", "Failed"), ("stale", "FailureTarget")]
 
 
 @pytest.mark.parametrize(("born", "accused"), [(0, False), (1, True)])
@@ -91,7 +94,7 @@ def test_a_job_may_end_as_it_had_decided_before_we_looked(born, accused, decisio
     story.workload(Job, "job", replicas=1, completions=2, status={decision: 1})
     story.at(2).status("job", **{ending: 1})
     assert {finding.field for finding in story.judge(20).findings} == (
-        {ending} if accused else set()
+        {decision, ending} if accused else set()
     )
 
 
@@ -116,6 +119,7 @@ def test_a_right_decision_to_complete_outlasts_more_completions():
 def test_the_write_that_finishes_a_job_is_judged_for_good(version):
     story = job(1, version)
     end(story.at(5), "p0", "Succeeded")
+    story.change("p0", finalizers=())
     story.status("job", active=0, succeeded=1, Complete=1)
     assert [finding.field for finding in story.judge(20).findings] == ["ready"]
 

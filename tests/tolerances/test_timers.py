@@ -15,22 +15,23 @@ TRACKED = (o.JOB_TRACKING,)
 def job_replaces_after(failures, seconds):
     """It has its back-off, 2 s of rounding, 1 s of batching and 9 s for the step."""
     story = Story()
-    story.workload(Job, "job", replicas=1, backoff_limit=99, status={})
+    story.at(9.9).workload(Job, "job", replicas=failures, backoff_limit=99, status={})
     for index in range(failures):
-        story.at(10).pod(f"p{index}", "job", finalizers=TRACKED)
-        story.change(f"p{index}", phase="Failed")
+        story.pod(f"p{index}", "job", finalizers=TRACKED)
+    for index in range(failures):
+        story.at(10).change(f"p{index}", phase="Failed")
+        story.change(f"p{index}", finalizers=())
     return honest(story.in_order_of_time(), "job").judge(10 + seconds)
 
 
 def job_backs_off_for(seconds):
-    """It must wait for 10 s from the first of two failures, less the rounding."""
-    story = Story(extra_rules=("backoff",))
+    """It must wait for 10 s from a failure, less the rounding."""
+    story = Story()
     story.workload(Job, "job", replicas=1, status={})
-    for index, born in enumerate((1.1, 5.1)):
-        story.at(born).pod(f"p{index}", "job", finalizers=TRACKED)
-        honest(story, "job").at(5 + index).change(f"p{index}", phase="Failed")
-        honest(story, "job")
-    story.at(5 + seconds).pod("p2", "job", finalizers=TRACKED)
+    story.pod("p0", "job", ready=True, finalizers=TRACKED)
+    honest(story, "job").at(5).change("p0", phase="Failed", ready=False)
+    story.change("p0", finalizers=())
+    honest(story, "job").at(5 + seconds).pod("p1", "job", finalizers=TRACKED)
     return honest(story, "job").judge(30)
 
 

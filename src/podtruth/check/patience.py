@@ -31,7 +31,8 @@ def decided_at(history: History, now: float) -> float:
         owner = silent.replay.lives.get(finding.uid)
         if finding.start > now + MAX_WAIT_SECONDS or owner is None:
             continue
-        if finding.rule == "progress" and finding.start > now:  # after a timer or a back-off
+        # After a timer or a back-off, or at a CronJob's next time.
+        if finding.rule in ("progress", "schedule", "ttl") and finding.start > now:
             continue
         lag, workload = silent.lag(owner, finding.field), silent.workload(finding.uid)
         timed = workload and silent.meaning(finding.uid, finding.field).timed

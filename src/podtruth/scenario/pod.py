@@ -81,6 +81,13 @@ class Pod:
     def succeed(self) -> None:
         self._command("succeed", "to succeed", lambda pod: pod.phase == "Succeeded")
 
+    def set_phase(self, phase: str) -> None:
+        """Write the phase of a pod that has ended, as the pod garbage collector may."""
+        stage = self._stage
+        stage.act("set_phase", self._subject, spec={"phase": phase})
+        patch = {"metadata": {"uid": self.uid}, "status": {"phase": phase}}
+        stage.wrote(stage.api.patch(f"{self._path}/status", patch, STRATEGIC))
+
     def touch(self) -> None:
         """Write to the pod without changing anything that matters, which wakes its controller."""
         self._stage.act("touch", self._subject)

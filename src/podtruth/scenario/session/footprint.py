@@ -36,6 +36,7 @@ _POD_VERBS = {
     "fail": (*_EXEC, "patch pods"),
     "succeed": (*_EXEC, "patch pods/status"),
     **dict.fromkeys(("ready", "unready", "flicker"), ("get pods", "patch pods/status")),
+    "set_phase": ("patch pods/status",),
     **dict.fromkeys(("start", "crash"), _EXEC),
     **dict.fromkeys(("touch", "relabel", "limit"), ("patch pods",)),
 }

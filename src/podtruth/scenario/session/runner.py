@@ -252,7 +252,7 @@ class Runner:
         return briefing.header(
             item.nodeid,
             promise=" ".join(docstring.split("\n\n")[0].split()),
-            extra_rules=_marked(item, "extra_rules", [n for n, r in RULES.items() if r.opt_in]),
+            extra_rules=_marked(item, "extra_rules", list(RULES)),
             reproduces=tuple(asked_first) * expecting,
         )
 

@@ -17,12 +17,13 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     done = done_at(owner, replay, fields["active"].truth)
     if done == FOREVER or (due := owner.as_of(done).deadline) is None:
         return
-    # Its controller was away from before the last success until after the deadline.
+    # Its controller was away from before the last success until after the deadline. If it had
+    # the time to see that success and did not, that is another fault.
     back = next_status(case, owner, done)
-    if replay.local(due)[0] <= back < FOREVER:
+    if replay.local(due)[0] <= back <= case.lag(owner).due(done):
         end = next_status(case, owner, finished_at(owner))  # which is never, once it has ended
-        yield Excuse(back, end, field="Failed")
-        yield Excuse(done, end, field="Complete")
+        yield from (Excuse(back, end, field=name) for name in ("FailureTarget", "Failed"))
+        yield from (Excuse(done, end, field=name) for name in ("SuccessCriteriaMet", "Complete"))
         for pod in case.pods(owner):  # one that it still takes to be running is stopped
             if done < pod.deleted < case.lag(owner).due(back):
                 yield Excuse(pod.deleted, end, about=pod.name, field="succeeded")
@@ -37,7 +38,10 @@ BUG = Bug(
     related=(pull(46499),),
     workaround="Before you run a failed Job again, compare `succeeded` with spec.completions.",
     symptoms=wrong(
-        "Job", high="Failed failed terminating", low="Complete succeeded", rules="stale invented"
+        "Job",
+        high="Failed FailureTarget failed terminating",
+        low="Complete SuccessCriteriaMet succeeded",
+        rules="stale invented",
     ),
     excuses=excuses,
 )

@@ -7,7 +7,10 @@ from podtruth.check.known.causes.jobs import finished_at
 from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
+from podtruth.model.kinds.job import DECISIONS
 from podtruth.model.kinds.job.record import Job
+
+_COUNTS = ("terminating", "succeeded", "failed", "failedIndexes")
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
@@ -15,10 +18,15 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     if owner.first.finished:  # its pods went before we looked
         yield Excuse(owner.born, FOREVER, owner.first.replicas, field="terminating")
     elif finished < FOREVER:
+        lag = case.lag(owner)
         for life in case.pods(owner):
-            recent = life.state.during(case.lag(owner).oldest_view(finished), finished)
-            if any(pod and not pod.terminal for pod in recent) and life.deleted < FOREVER:
-                yield Excuse(finished, FOREVER, about=life.name)
+            recent = life.state.during(lag.oldest_view(finished), finished)
+            if any(pod and not pod.terminal for pod in recent) and life.deleted <= lag.due(
+                finished
+            ):
+                yield from (Excuse(finished, FOREVER, 1, life.name, field) for field in _COUNTS)
+                stopped = life.state.first(lambda pod: not pod or pod.terminal, life.born)
+                yield from (Excuse(finished, stopped, 1, "its end", field) for field in DECISIONS)
 
 
 BUG = Bug(
@@ -28,6 +36,9 @@ BUG = Bug(
     related=(pull(125510),),
     fixed=("1.31.0",),
     workaround="Before you reuse what a Job held, wait for its pods to go.",
-    symptoms=wrong("Job", high="terminating", low="succeeded failedIndexes", either="failed"),
+    symptoms=(
+        *wrong("Job", high="terminating", low="succeeded failedIndexes", either="failed"),
+        *wrong("Job", high="Complete Failed", rules="stale invented"),
+    ),
     excuses=excuses,
 )

@@ -28,6 +28,6 @@ BUG = Bug(
     url="https://kubernetes.io/docs/concepts/workloads/controllers/job/#pod-backoff-failure-policy",
     related=(issue(95433),),
     workaround="Raise backoffLimit by one, or use restartPolicy Never.",
-    symptoms=wrong("Job", high="Failed", rules="stale invented"),
+    symptoms=wrong("Job", high="Failed FailureTarget", rules="stale invented"),
     excuses=excuses,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.history.objects import JOB_TRACKING
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
@@ -14,6 +14,8 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     for pod in case.pods(owner):
         if pod.last.terminal and pod.gone < FOREVER and JOB_TRACKING not in pod.first.finalizers:
             yield Excuse(pod.gone, FOREVER, about=pod.name, field=pod.last.phase.lower())
+            if pod.last.phase == "Succeeded":  # so its work is done again
+                yield Excuse(pod.gone, FOREVER, rule="parallelism")
 
 
 BUG = Bug(
@@ -23,7 +25,10 @@ BUG = Bug(
     fixed=("1.26.0",),
     gates={"JobTrackingWithFinalizers": False},
     workaround="Keep a Job's finished pods until the Job has ended.",
-    symptoms=wrong("Job", low="succeeded failed", rules="stale invented"),
+    symptoms=(
+        *wrong("Job", low="succeeded failed", rules="stale invented"),
+        Symptom("parallelism", "Job"),
+    ),
     excuses=excuses,
     circumstance="finished-pod-removed",
 )

@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.standstill import standstill
+from podtruth.check.known.causes.jobs import frozen
 from podtruth.check.known.causes.wakes import CACHE_SKEW, next_status
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
-from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.job.record import STARTED, Job
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     ran = owner.state.first(lambda job: job and job.reported("active"))
     resumed = owner.state.map(lambda job: job and not job.suspended and job.reported("Suspended"))
     for a, b in stretches(resumed):
-        if ran < a or not case.replay.saw_creation(owner):
-            yield from standstill(case, owner, a, min(b, next_status(case, owner, a + CACHE_SKEW)))
+        # The first start time is accepted, and so is one that somebody has cleared the way for.
+        started = owner.as_of(a).status.get(STARTED, ran < a or not case.replay.saw_creation(owner))
+        if started:
+            yield from frozen(case, owner, a, min(b, next_status(case, owner, a + CACHE_SKEW)))
 
 
 BUG = Bug(
@@ -26,7 +28,12 @@ BUG = Bug(
     introduced=("1.32.0",),
     fixed=("1.35.0", "1.34.2", "1.33.6", "1.32.10"),
     workaround="Delete the Job, and create it again.",
-    symptoms=wrong("Job", low="active ready succeeded failed failedIndexes", either="terminating"),
+    symptoms=(
+        *wrong(
+            "Job", low="active ready succeeded failed failedIndexes startTime", either="terminating"
+        ),
+        Symptom("finalizer", "Job"),
+    ),
     excuses=excuses,
     circumstance="resumed",
 )

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
+from podtruth.check.known.causes.jobs import early_creates, failures
 from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
 from podtruth.history.replay import Life
-from podtruth.model.kinds.job import FIRST_BACKOFF
-from podtruth.model.kinds.job.fates import failure_times
 from podtruth.model.kinds.job.record import Job
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
-    for t in failure_times(owner, case.replay)[1:]:
-        yield Excuse(t, t + FIRST_BACKOFF)
+    for failure in case.replay.remembered(failures, owner):
+        if failure.in_a_row > 1:
+            yield early_creates(case, owner, failure)
 
 
 BUG = Bug(

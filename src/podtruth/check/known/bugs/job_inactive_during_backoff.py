@@ -6,9 +6,9 @@ Newer API servers refuse that status if a pod is ready, and then the whole statu
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.jobs import failures
-from podtruth.check.known.causes.standstill import holding, standstill
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.causes.jobs import failures, frozen
+from podtruth.check.known.causes.standstill import holding
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine, stretches
@@ -34,14 +34,14 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
                 yield from holding(fields["active"], exactly(0), since, until)
         for a, b in stretches(refused):
             if a < end and b > t:
-                yield from standstill(case, owner, max(a, t), min(b, end))
+                yield from frozen(case, owner, max(a, t), min(b, end))
 
 
 def _short(owner: Life[Job], replay: Replay) -> Steps[bool]:
     """Whether it has a pod to create."""
 
     def short(job: Job | None, active: Between, done: Between, stopping: Between) -> bool:
-        if job is None or job.suspended or job.finished or job.deleting:
+        if job is None or job.suspended or job.ending or job.deleting:
             return False
         left = job.replicas if job.completions is None else job.completions - done.low
         return active.low + stopping.low * job.awaits_failure < min(job.replicas, left)
@@ -62,6 +62,7 @@ BUG = Bug(
     symptoms=(
         *wrong("Job", either="active ready terminating", low="failed succeeded failedIndexes"),
         *wrong("Job", low="active", rules="invented"),
+        Symptom("finalizer", "Job"),
     ),
     excuses=excuses,
     circumstance="backing-off",

@@ -21,7 +21,7 @@ BUG = Bug(
     introduced=("1.32.0",),
     fixed=("1.34.0", "1.33.3", "1.32.7"),
     workaround="Resume the Job.",
-    symptoms=wrong("Job", low="Complete"),
+    symptoms=wrong("Job", low="Complete SuccessCriteriaMet"),
     excuses=excuses,
     circumstance="suspended-with-nothing-to-do",
 )

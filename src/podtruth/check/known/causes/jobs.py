@@ -1,16 +1,18 @@
 """A Job's back-off, and the pods that its controller deletes."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from podtruth.check.case import Case
+from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import next_status, next_wake
 from podtruth.check.known.entry import Excuse
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
-from podtruth.model.kinds.job import BACKOFF_ROUNDING
-from podtruth.model.kinds.job.fates import failure_times
+from podtruth.model.kinds.job import BACKOFF_ROUNDING, backoff
+from podtruth.model.kinds.job.fates import failed_pods, failure_times
 from podtruth.model.kinds.job.record import Job
 
 
@@ -30,7 +32,9 @@ def failures(owner: Life[Job], replay: Replay) -> list[Failure]:
         or (t < FOREVER and pod.deleted == FOREVER)
     ]
     # A deleted pod is timed from its deletion or from its end, whichever the controller goes by.
-    stopped = (pod.state.first(lambda p: p and p.phase == "Failed") for pod in pods)
+    # One that it let go of, to shrink, is no failure however it ends.
+    counted = (pod for pod, _ in failed_pods(owner, replay))
+    stopped = (pod.state.first(lambda p: p and p.phase == "Failed") for pod in counted)
     moments = {*ended, *(t for t in stopped if t < FOREVER)}
     unseen = 0 if replay.saw_creation(owner) else owner.first.reported("failed")
     found = []
@@ -45,6 +49,21 @@ def failures(owner: Life[Job], replay: Replay) -> list[Failure]:
         )
         found.append(Failure(t, max(in_a_row, 1), until))
     return found
+
+
+def early_creates(case: Case, owner: Life[Job], failure: Failure) -> Excuse:
+    """For the pods that a Job has room for, or is given room for, during one back-off."""
+    t, end = failure.t, failure.t + backoff(failure.in_a_row)
+    sizes = [0 if not job or job.suspended else job.replicas for job in owner.state.during(t, end)]
+    added = sum(max(new - old, 0) for old, new in pairwise(sizes))
+    room = sizes[0] - case.fields(owner)["active"].truth.steps.at(t).low
+    return Excuse(t, end, max(room, 1) + added)
+
+
+def frozen(case: Case, owner: Life[Job], start: float, end: float) -> Iterator[Excuse]:
+    """While no status is written. A pod keeps its finalizer until the status has noted it."""
+    yield from standstill(case, owner, start, end)
+    yield Excuse(start, end, rule="finalizer")
 
 
 def just_deleted(case: Case, owner: Life[Job]) -> Iterator[tuple[Life[Pod], float]]:

@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from podtruth.history.objects import JOB_TRACKING, Pod
@@ -20,10 +21,10 @@ from podtruth.model.counting import (
     hull,
     undefined_while,
 )
-from podtruth.model.fields import Condition, Flag, counts
+from podtruth.model.fields import Condition, Flag, Time, counts
 from podtruth.model.kind import KindModel, ResourceModel, StatusModel
-from podtruth.model.kinds.job import fates
-from podtruth.model.kinds.job.record import COMPLETED, FAILED, Job, keep
+from podtruth.model.kinds.job import fates, start
+from podtruth.model.kinds.job.record import COMPLETED, FAILED, STARTED, Job, keep
 from podtruth.model.lag import Cause, Grace, always
 from podtruth.model.pods import creating, owned, reported, terminating, tracks
 
@@ -40,6 +41,12 @@ OLD_MAX_BACKOFF = 360.0
 
 
 SWAPPED = "wrongIndexes"
+# Each ending, and the condition by which a Job says so before its pods have stopped.
+DECISIONS = {"Complete": "SuccessCriteriaMet", "Failed": "FailureTarget"}
+_FACTS = {
+    "Complete": ("pods had yet to succeed", "every pod that it needed had succeeded"),
+    "Failed": ("it was within its deadline and its limit", "it was past its deadline or its limit"),
+}
 
 
 class _Counts(NamedTuple):
@@ -49,7 +56,6 @@ class _Counts(NamedTuple):
     failed: Between
     lost: Between  # indexes
     active: Between
-    stopping: Between
     restarted: Between
     overdue: Between
     fatal: Between  # failures that its policy ends it for
@@ -71,29 +77,8 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
     if tracks(owner, replay, "terminating", "JobPodReplacementPolicy"):
         truths["terminating"] = stopping
 
-    totals = {
-        "succeeded": count(fates.successes(owner, replay).values(), "{} pod{s} had succeeded"),
-        "failed": count(fates.failures(owner, replay), "{} pod{s} had failed"),
-        FAILED: count(fates.failed_indexes(owner, replay).values(), "{} of its indexes had failed"),
-    }
-    if not replay.saw_creation(owner):
-        for field, total in totals.items():  # pods that went before we looked are in it too
-            unseen = Steps.constant(_counted_and_gone(owner, replay, field, total))
-            total.steps = combine(
-                lambda n, more: Between(n.low, n.high + more), total.steps, unseen
-            )
-
-    # The pods that decided how it will end may have gone before we looked, too.
-    decided = {} if replay.saw_creation(owner) else owner.first.status
-    endings = combine(
-        lambda job, *counts: _endings(job or owner.first, _Counts(*counts), decided),
-        owner.state,
-        *(t.steps for t in (*totals.values(), truths["active"], stopping)),
-        restart_count(owner, replay),
-        _overdue(owner, replay, done_at(owner, replay, truths["active"])),
-        count(fates.fatal_failures(owner, replay), "").steps,
-        count(fates.policy_met(owner, replay), "").steps,
-    )
+    totals = _totals(owner, replay)
+    decisions = _decisions(owner, replay, totals, truths["active"])
     if fates.dropped(owner, replay):  # they decide no ending, and are owed a count all the same
         owed = count(fates.successes(owner, replay, with_dropped=True).values(), "").steps
         won = totals["succeeded"]
@@ -106,22 +91,92 @@ def truth(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
         truths[COMPLETED] = Truth(restated, "succeeded said {}")
         if replay.saw_creation(owner):
             totals[SWAPPED] = _wrong_indexes(owner, replay)
-    totals["Complete"] = Truth(
-        endings.map(lambda both: both[0]),
-        ("pods had yet to succeed", "every pod that it needed had succeeded"),
-    )
-    totals["Failed"] = Truth(
-        endings.map(lambda both: both[1]),
-        ("it was within its deadline and its limit", "it was past its deadline or its limit"),
-    )
-    _keep_once_decided(owner, replay, "SuccessCriteriaMet", totals["Complete"], totals["Failed"])
-    _keep_once_decided(owner, replay, "FailureTarget", totals["Failed"], totals["Complete"])
-    _keep_once_finished(owner, replay, totals["Complete"], totals["Failed"])
+    totals |= _conditions(owner, replay, decisions, stopping)
+    if started := start.start_time(owner, replay):
+        totals[STARTED] = started
     # A Job that is being deleted lets go of its pods without counting them. One that had ended
     # before we looked may have lost the pods that its totals are about.
     unknown = owner.state.map(lambda job: owner.first.finished or bool(job and job.deleting))
     undefined_while(unknown, totals.values())
     return truths | totals
+
+
+def _totals(owner: Life[Job], replay: Replay, without: Container[str] = ()) -> dict[str, Truth]:
+    won = fates.successes(owner, replay, without=without)
+    lost = fates.failed_indexes(owner, replay, without)
+    totals = {
+        "succeeded": count(won.values(), "{} pod{s} had succeeded"),
+        "failed": count(fates.failures(owner, replay, without), "{} pod{s} had failed"),
+        FAILED: count(lost.values(), "{} of its indexes had failed"),
+    }
+    if not replay.saw_creation(owner):
+        for field, total in totals.items():  # pods that went before we looked are in it too
+            unseen = Steps.constant(_counted_and_gone(owner, replay, field, total))
+            total.steps = combine(
+                lambda n, more: Between(n.low, n.high + more), total.steps, unseen
+            )
+    return totals
+
+
+def _decisions(
+    owner: Life[Job], replay: Replay, totals: dict[str, Truth], active: Truth
+) -> dict[str, Truth]:
+    """Whether it is to end in each way, once its pods have stopped.
+
+    A Job that decides to end deletes the pods that still run, and those then fail or succeed. They
+    are in its totals, but they are left out here: or else a wrong decision would justify itself.
+    """
+    if killed := fates.killed(owner, replay):
+        totals = _totals(owner, replay, killed)
+    # The pods that decided how it will end may have gone before we looked.
+    decided = {} if replay.saw_creation(owner) else owner.first.status
+    both = combine(
+        lambda job, *counts: _endings(job or owner.first, _Counts(*counts), decided),
+        owner.state,
+        *(t.steps for t in (*totals.values(), active)),
+        restart_count(owner, replay),
+        _overdue(owner, replay, done_at(owner, replay, active)),
+        count(fates.fatal_failures(owner, replay, killed), "").steps,
+        count(fates.policy_met(owner, replay, killed), "").steps,
+    )
+    complete = Truth(both.map(itemgetter(0)), _FACTS["Complete"])
+    failed = Truth(both.map(itemgetter(1)), _FACTS["Failed"])
+    _keep_once_decided(owner, replay, DECISIONS["Complete"], complete, failed)
+    _keep_once_decided(owner, replay, DECISIONS["Failed"], failed, complete)
+    _keep_once_finished(owner, replay, complete, failed)
+    return {"Complete": complete, "Failed": failed}
+
+
+def _conditions(
+    owner: Life[Job], replay: Replay, decisions: dict[str, Truth], stopping: Truth
+) -> dict[str, Truth]:
+    """A Job says at once how it will end, and that it has ended only when no pod is terminating.
+
+    Releases before 1.31 do not have the first step, and do not wait, which is a known bug. Later
+    ones wait unless both of the gates are off (delayTerminalCondition in job_controller.go).
+    """
+    gated_on = replay.has("JobManagedBy") or replay.has("JobPodReplacementPolicy")
+    in_two_steps = replay.version >= (1, 31) and gated_on
+    may_not_wait = replay.version >= (1, 31) and not gated_on
+    finished = owner.state.map(lambda job: bool(job and job.finished))
+
+    def ended(decision: Between, pods: Between) -> Between:
+        return Between(0, decision.high if may_not_wait else 0) if pods.high else decision
+
+    def announced(decision: Between, over: bool) -> Between:
+        """The ending itself says as much, and an older release may have written that."""
+        return Between(0, decision.high) if over else decision
+
+    conditions = {}
+    for name, decision in decisions.items():
+        not_yet, fact = _FACTS[name]
+        if any(pods.high for pods in stopping.steps.values):
+            not_yet += ", or a pod was still terminating"
+        conditions[name] = Truth(combine(ended, decision.steps, stopping.steps), (not_yet, fact))
+        if in_two_steps:
+            steps = combine(announced, decision.steps, finished)
+            conditions[DECISIONS[name]] = Truth(steps, _FACTS[name])
+    return conditions
 
 
 def _counted_and_gone(owner: Life[Job], replay: Replay, field: str, total: Truth) -> int:
@@ -207,16 +262,15 @@ def _overdue(owner: Life[Job], replay: Replay, done: float) -> Steps[Between]:
     That holds however late its controller gets to it, so no grace counts here.
     """
     spans: list[Span] = []
-    for since, until, job in owner.versions():
-        if job.deadline is not None and not job.suspended:
-            earliest, latest = replay.local(job.deadline)
-            if max(since, earliest) < replay.lag(owner).bare.due(done) + BATCH_SECONDS or spans:
-                spans.append(Span(max(since, earliest), until, job.name, latest))
+    in_time = replay.lag(owner).bare.due(done) + BATCH_SECONDS
+    for since, until, earliest, latest in start.deadlines(owner, replay):
+        if max(since, earliest) < in_time or spans:
+            spans.append(Span(max(since, earliest), until, owner.name, latest))
     return count(spans, "").steps
 
 
 def _endings(job: Job, n: _Counts, decided: Mapping[str, int]) -> tuple[Between, Between]:
-    """Complete, and Failed. Newer releases hold either back until no pod is terminating."""
+    """Whether it is to complete, and to fail. Where it has grounds for both, either will do."""
 
     def fails(side: int) -> bool:
         lost = n.lost[side]
@@ -234,35 +288,61 @@ def _endings(job: Job, n: _Counts, decided: Mapping[str, int]) -> tuple[Between,
         n.succeeded.high >= _needed(job) or n.won.high or decided.get("SuccessCriteriaMet")
     )
     must_complete = n.won.low or (n.succeeded.low >= _needed(job) and not n.active.high)
-    settled = not n.stopping.high
     return (
-        Between(int(bool(must_complete) and not may_fail and settled), int(may_complete)),
-        Between(int(must_fail and not may_complete and settled), int(may_fail)),
+        Between(int(bool(must_complete) and not may_fail), int(may_complete)),
+        Between(int(must_fail and not may_complete), int(may_fail)),
     )
 
 
 def _owes(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> OwedStep | None:
     job = owner.as_of(t)
-    if job.foreign or job.ending or any(pod.deleting and not pod.terminal for pod in pods):
+    if job.foreign or job.ending:
         return None
-    truths = replay.remembered(truth, owner)
-    now = {name: true.steps.at(t) for name, true in truths.items()}
-    if now["Complete"].high or now["Failed"].high:
+    now = {name: true.steps.at(t) for name, true in replay.remembered(truth, owner).items()}
+    if now["succeeded"] == UNDEFINED:
+        return None
+    if any(way.steps.at(t).high for way in replay.remembered(_decided, owner).values()):
         return None
     have, allowed = now["active"].low, 0 if job.suspended else job.replicas
     if have > allowed:
         return OwedStep(f"go from {have} to {allowed} pods")
     ended = now["succeeded"].high + now.get(FAILED, exactly(0)).high
     left = allowed * (not ended) if job.completions is None else job.completions - ended
-    if have >= (wanted := min(allowed, left)):
+    stopping = sum(pod.deleting and not pod.terminal for pod in pods) if job.waits_for_stop else 0
+    if have >= (wanted := min(allowed, left) - stopping):
         return None
     failed = [moment for moment in fates.failure_times(owner, replay) if moment <= t]
     pause = backoff(max(len(failed), now["failed"].high))
+    if (reset := _last_success(owner, replay, t)) > replay.start:
+        since = replay.lag(owner).oldest_view(reset)
+        # A pod that was deleted may be timed from its end.
+        last_moments = (
+            min(pod.gone, t) if pod.deleted <= span.start else span.start
+            for pod, span in fates.failed_pods(owner, replay)
+            if span.start <= t
+        )
+        pause = backoff(sum(moment >= since for moment in last_moments))
     if job.failure_policy and not replay.saw_creation(owner):
         pause = MAX_BACKOFF  # nothing tells of the failures that it ignored
     changed = max([replay.start, *(m for pod in pods if (m := _ended(pod, replay)) <= t), *failed])
     due = changed + pause + BACKOFF_ROUNDING if pause else changed
     return OwedStep(f"go from {have} to {wanted} pods", True, due)
+
+
+def _decided(owner: Life[Job], replay: Replay) -> dict[str, Truth]:
+    active = replay.remembered(truth, owner)["active"]
+    return _decisions(owner, replay, _totals(owner, replay), active)
+
+
+def _last_success(owner: Life[Job], replay: Replay, t: float) -> float:
+    """A success ends the back-off, except for a Job that has one for each index.
+
+    Before 1.27 the back-off was that of the work queue, which failed syncs also add to.
+    """
+    if owner.first.index_limit is not None or replay.version < (1, 27):
+        return -FOREVER
+    won = fates.successes(owner, replay).values()
+    return max((span.sure for span in won if span.sure <= t), default=-FOREVER)
 
 
 def _goal(owner: Life[Job], pods: list[Pod], replay: Replay, t: float) -> Goal:
@@ -311,10 +391,11 @@ KIND = KindModel(
     ResourceModel(group="batch", record=Job, keep=keep),
     StatusModel(
         fields=counts(f"active ready terminating succeeded failed {COMPLETED} {FAILED}")
-        | dict.fromkeys(("Complete", "Failed"), Condition())
-        | {SWAPPED: Flag()},
-        about="Owned pods. The totals outlive them, and one that is deleted and then exits with 0 "
-        "may count in either. One that is removed once a success policy is met need not count. "
+        | dict.fromkeys((*DECISIONS, *DECISIONS.values()), Condition())
+        | {SWAPPED: Flag(), STARTED: Time()},
+        about="Owned pods. The totals outlive them, and one that is deleted and exits with 0 "
+        "before it is counted may count in either. "
+        "One that is removed once a success policy is met need not count. "
         "Restarts of containers and init containers fail an OnFailure Job once they exceed its "
         "limit. Of a Job that had ended before the history began, only the first three fields are "
         "judged.",

@@ -7,6 +7,7 @@ from podtruth.model.kinds.job import policies
 from podtruth.model.kinds.job.policies import FailureRule, Indexes, SuccessRule
 
 COMPLETED, FAILED = "completedIndexes", "failedIndexes"
+STARTED = "startTime"  # in its status, as 0 while it is not set. Older histories lack it.
 _CONTROLLER = "kubernetes.io/job-controller"
 _SCHEDULED = "batch.kubernetes.io/cronjob-scheduled-timestamp"
 
@@ -19,6 +20,8 @@ class Job(Workload, frozen=True, kw_only=True):
     suspended: bool = False
     backoff_limit: int = 6
     deadline: float | None = None  # its start time plus activeDeadlineSeconds
+    time_limit: int | None = None  # activeDeadlineSeconds
+    ttl: int | None = None  # ttlSecondsAfterFinished
     failure_policy: bool = False  # rules, or a limit for each index, decide what a failure does
     success_policy: bool = False
     awaits_failure: bool = False  # a deleted pod has failed only once its phase says so
@@ -31,6 +34,11 @@ class Job(Workload, frozen=True, kw_only=True):
     index_limit: int | None = None  # backoffLimitPerIndex
     max_failed_indexes: int | None = None
     indexes: dict[str, Indexes] = {}  # the lists in its status, whose sizes are among its counters
+
+    @property
+    def waits_for_stop(self) -> bool:
+        """Whether a deleted pod is neither counted nor replaced until it has stopped."""
+        return self.awaits_failure or bool(self.failure_rules)
 
     @property
     def finished(self) -> bool:
@@ -50,6 +58,7 @@ def keep(raw: Json, keeper: Keeper) -> Job:
     indexes = {name: policies.indexes(dig(raw, "status", name)) for name in lists}
     fields = keeper.workload(raw) | {"replicas": spec.get("parallelism", 1)}
     fields["status"] |= {name: policies.size(listed) for name, listed in indexes.items() if listed}
+    fields["status"][STARTED] = int(started or 0)
     return Job(
         **fields,
         completions=spec.get("completions"),
@@ -57,6 +66,8 @@ def keep(raw: Json, keeper: Keeper) -> Job:
         suspended=bool(spec.get("suspend")),
         backoff_limit=spec.get("backoffLimit", 6),
         deadline=None if started is None or limit is None else started + limit,
+        time_limit=limit,
+        ttl=spec.get("ttlSecondsAfterFinished"),
         failure_policy="podFailurePolicy" in spec or "backoffLimitPerIndex" in spec,
         success_policy="successPolicy" in spec,
         awaits_failure=spec.get("podReplacementPolicy") == "Failed",

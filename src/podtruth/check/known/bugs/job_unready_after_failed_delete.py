@@ -1,0 +1,36 @@
+"""A sync takes each ready pod that it tries to delete off `ready`, even if the delete fails."""
+
+from collections.abc import Iterator
+
+from podtruth.check.case import Case
+from podtruth.check.graces.disruptions import struck
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.history.replay import Life
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.obstacles import obstacles
+
+
+def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
+    """Each failed delete spoils the write that ends its sync, until the retry writes again."""
+    replay = case.replay
+    failed = [
+        (fault.since, case.lag(owner).due(fault.t))
+        for fault in struck(replay, owner)
+        if fault.sort in ("refuse", "conflict") and fault.write.startswith("delete pods")
+    ]
+    failed += [(o.start, o.end) for o in replay.remembered(obstacles, owner) if not o.creates]
+    for since, retried in failed:
+        yield Excuse(since, retried)
+
+
+BUG = Bug(
+    title="A Job stops counting a pod as ready, although it could not delete it",
+    status="reported",
+    url=issue(142922),
+    related=(pull(125546),),
+    introduced=("1.31.0",),
+    fixed=("1.38.0",),
+    workaround="Count the pods themselves.",
+    symptoms=wrong("Job", low="ready", rules="stale invented"),
+    excuses=excuses,
+)
