@@ -4,7 +4,7 @@ import pytest
 
 from podtruth.history import records as r
 from podtruth.history.objects import JOB_TRACKING
-from podtruth.model.kinds.job.policies import SuccessRule
+from podtruth.model.kinds.job.policies import FailureRule, SuccessRule
 from podtruth.model.kinds.job.record import Job
 from tests.story import EPOCH, Story, honest
 
@@ -94,6 +94,14 @@ def test_under_the_policy_failed_a_deleted_pod_counts_by_how_it_ends(phase, tota
     end(story.at(20), "p0", phase)
     counts = [story.truth("job", t) for t in (15, 25)]
     assert [(n["succeeded"], n["failed"]) for n in counts] == [(0, 0), totals]
+
+
+@pytest.mark.parametrize(("code", "announced"), [(42, 1), (1, 0)])
+def test_an_older_release_announces_a_failure_by_a_rule(code, announced):
+    rules = (FailureRule("FailJob", codes=(42,)),)
+    story = job(1, Story("1.29.4"), failure_policy=True, failure_rules=rules)
+    story.at(5).change("p0", phase="Failed", exits=(("main", code),))
+    assert story.truth("job", 6)["FailureTarget"] == announced
 
 
 def test_a_deleted_pod_that_has_been_counted_stays_a_failure():

@@ -38,6 +38,9 @@ BUG = Bug(
     fixed=("1.27.0",),
     race=True,  # from 1.23 on, any sync between the two failures ends the back-off
     workaround="Count the pods themselves.",
-    symptoms=(*wrong("Job", high="active ready", low="failed Failed"), Symptom("finalizer", "Job")),
+    symptoms=(
+        *wrong("Job", high="active ready", low="failed Failed FailureTarget"),
+        Symptom("finalizer", "Job"),
+    ),
     excuses=excuses,
 )

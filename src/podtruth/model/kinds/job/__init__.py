@@ -176,6 +176,14 @@ def _conditions(
         if in_two_steps:
             steps = combine(announced, decision.steps, finished)
             conditions[DECISIONS[name]] = Truth(steps, _FACTS[name])
+    if owner.first.failure_rules and not in_two_steps:  # then only a rule FailJob is announced
+        fatal = count(fates.fatal_failures(owner, replay, fates.killed(owner, replay)), "").steps
+        by_rule = combine(
+            lambda decision, n: Between(min(decision.low, n.low), decision.high),
+            decisions["Failed"].steps,
+            fatal,
+        )
+        conditions["FailureTarget"] = Truth(combine(announced, by_rule, finished), _FACTS["Failed"])
     return conditions
 
 
