@@ -16,7 +16,7 @@ def test_a_job_that_is_resumed_gets_its_whole_deadline_again(scenario):
     scenario.hold(2)
 
 
-@pytest.mark.reproduces("job-limit-counts-syncs")
+@pytest.mark.reproduces("job-limit-counts-syncs", "job-backoff-cut-short")
 def test_pods_that_fail_together_each_count_against_the_limit(scenario):
     """Four pods fail at once, where three failures are allowed."""
     batch = scenario.apply("job.yaml", parallelism=4, completions=4, backoffLimit=3)

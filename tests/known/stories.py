@@ -1058,7 +1058,7 @@ def cronjob_loses_relabelled_jobs(miss):
 
 
 def cronjob_overlooks_success(miss):
-    story = derived.cron_job(Story("1.29.4"))
+    story = derived.cron_job(Story("1.24.3"))
     story.change("tick", history_limits={"Complete": int(miss.object)})
     name = derived.job_of(story.at(5), minute=0)
     story.status("tick", lastScheduleTime=EPOCH, active=1)

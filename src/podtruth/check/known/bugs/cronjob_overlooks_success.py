@@ -6,7 +6,7 @@ One that was made by hand was never there, and one that it does not keep has bee
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, TICK, following
 from podtruth.model.kinds.cronjob import (
@@ -31,9 +31,10 @@ def excuses(case: Case, owner: Life[CronJob]) -> Iterator[Excuse]:
 BUG = Bug(
     title="A CronJob overlooks the success of a Job that it does not keep, or did not start",
     status="reported",
-    url=pull(122025),
+    url=issue(118276),
+    related=(pull(118530), pull(122025)),
     introduced=("1.22.0",),
-    fixed=("1.31.0",),
+    fixed=("1.28.0",),
     workaround="Keep at least one successful Job, and read its completionTime.",
     symptoms=wrong("CronJob", low="lastSuccessfulTime"),
     excuses=excuses,
