@@ -91,6 +91,13 @@ def test_every_ten_seconds_owes_one_job_a_minute(end, found):
     assert len(story.findings(end, "schedule")) == found
 
 
+@pytest.mark.parametrize(("end", "found"), [(100, 0), (200, 1)])
+def test_syncs_that_failed_on_the_name_of_a_finished_job_put_off_the_next(end, found):
+    story = cron_job("@every 10s", interval=10)
+    story.status(start(story, 11), Complete=1)
+    assert len(story.findings(end, "schedule")) == found
+
+
 @pytest.mark.parametrize(("now", "waits"), [(50, False), (61, True)])
 def test_a_scenario_waits_only_for_a_job_that_is_due_already(now, waits):
     assert (decided_at(cron_job().history(), now) > now) is waits

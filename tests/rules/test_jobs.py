@@ -233,3 +233,9 @@ def test_a_watch_blames_no_controller_for_a_job_that_goes_early():
     story = finished(30, Story(passive=True))
     story.at(20).remove("job")
     assert not story.findings(30, "removed")
+
+
+def test_a_job_that_is_seen_only_as_it_goes_breaks_no_rule():
+    story = Story(passive=True)
+    story.put(Job(uid="job", name="job", version=0, ttl=0, status={"startTime": EPOCH}), gone=True)
+    assert not story.judge(10).findings

@@ -16,8 +16,12 @@ from podtruth.model.kinds.job.record import Job
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     finished, lag = finished_at(owner), case.lag(owner)
-    for pod in case.pods(owner) if owner.born < finished < FOREVER else ():
-        if lag.oldest_view(finished) <= pod.born < finished < pod.deleted:
+    for pod in case.pods(owner) if finished < FOREVER else ():
+        if owner.first.finished:  # before we looked. A pod that still runs is what that leaves.
+            unheard = pod.first.active and not case.replay.saw_creation(pod)
+        else:
+            unheard = lag.oldest_view(finished) <= pod.born < finished < pod.deleted
+        if unheard:
             yield Excuse(finished, FOREVER, about=pod.name)
 
 

@@ -87,7 +87,10 @@ def _missed(
     """For the first of these times that it owed a Job. None was started from `since` to `until`."""
     replay, lag = case.replay, case.lag(owner)
     named = case.once(_jobs_by_name)
-    collided = FOREVER
+    collided = FOREVER  # since when a finished Job has had the name that it wants
+    may_have_collided = since <= replay.start and 0 < (spec.interval or 0) < 60
+    if may_have_collided and any(job.first.finished for job in replay.dependents(owner, Job)):
+        collided = replay.start
     for time in times:
         earliest, latest = replay.local(time)
         start = max(latest, since)

@@ -34,7 +34,9 @@ class _Ended:
         replay, self.lag = case.replay, case.lag(owner)
         self.won = {key: span.sure for key, span in fates.successes(owner, replay).items()}
         self.lost = {key: span.sure for key, span in fates.failed_indexes(owner, replay).items()}
-        self.fewest_completions = min(job.completions or 0 for _, _, job in owner.versions())
+        self.fewest_completions = min(
+            (job or owner.first).completions or 0 for job in owner.state.values
+        )
         self._won_at = sorted(self.won.values())
         self.first_success = min(self._won_at, default=FOREVER)
         succeeded = (pod for pod in case.pods(owner) if pod.last.phase == "Succeeded")
