@@ -24,3 +24,5 @@ UPDATE_LABEL = "podtruth.dev/update"
 PIN = "podtruth.dev/pin"
 # On a simulated node: how many seconds its clock is behind.
 CLOCK_BEHIND = "podtruth.dev/clock-behind"
+# On a simulated node: "true" has its kubelet reject each new pod.
+REJECT_PODS = "podtruth.dev/reject-pods"

@@ -8,7 +8,7 @@ import time
 
 from podtruth.check.rules.progress.waits import Holdup
 from podtruth.history import objects
-from podtruth.history.marks import CLOCK_BEHIND
+from podtruth.history.marks import CLOCK_BEHIND, REJECT_PODS
 from podtruth.history.records import Subject
 from podtruth.history.selectors import Json
 from podtruth.kube.client import STRATEGIC
@@ -60,6 +60,17 @@ class Node:
         ready = {"type": "Ready", "status": status, "lastTransitionTime": since}
         patch = {"status": {"conditions": [ready | {"lastHeartbeatTime": since}]}}
         stage.wrote(stage.api.patch(f"{self._path}/status", patch, STRATEGIC))
+
+    def reject_pods(self) -> None:
+        """Have its kubelet fail each new pod at admission, until `admit_pods()`."""
+        self._annotate("reject_pods", {REJECT_PODS: "true"})
+
+    def admit_pods(self) -> None:
+        self._annotate("admit_pods", {REJECT_PODS: None})
+
+    def _annotate(self, verb: str, notes: Json) -> None:
+        self._stage.act(verb, self._subject)
+        self._stage.wrote(self._stage.api.patch(self._path, {"metadata": {"annotations": notes}}))
 
     def lose(self) -> None:
         """Stop its kubelet without a word, and wait for the node controller to notice."""

@@ -41,6 +41,7 @@ from podtruth.scenario.release import Release
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import State, recorded_states
 from podtruth.scenario.steering import steerable
+from podtruth.scenario.webhook import replica_sets_mutated
 from podtruth.scenario.workload import Workload
 
 
@@ -279,6 +280,10 @@ class Scenario:
     def node_pool(self) -> NodePool:
         """An empty pool of simulated nodes that take only this scenario's pods."""
         return NodePool(self._stage)
+
+    def replica_sets_mutated(self, **labels: str) -> AbstractContextManager[None]:
+        """For a `with` block, a webhook adds these labels to each new ReplicaSet's template."""
+        return replica_sets_mutated(self._stage, labels)
 
     def restart_controllers(self) -> None:
         """Kill the controller manager, and wait until a new one is at work."""

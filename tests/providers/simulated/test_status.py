@@ -53,6 +53,13 @@ def test_a_pod_starts_in_one_write() -> None:
     assert sidecar["started"] and "running" in sidecar["state"]
 
 
+def test_a_pod_that_its_kubelet_rejects_fails_with_no_container() -> None:
+    pod = Pod()
+    pod.life = advance(pod.life, {"metadata": pod.metadata}, 1, admits=False).life
+    assert pod.writes_at(1) and not pod.writes_at(2)
+    assert pod.status["phase"] == "Failed" and "containerStatuses" not in pod.status
+
+
 def test_a_transition_time_moves_only_with_the_condition() -> None:
     pod = Pod(readinessGates=[{"conditionType": READY_GATE}])
     pod.annotations[HOLD_START] = "true"

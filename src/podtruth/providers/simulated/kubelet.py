@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import dataclass
 
-from podtruth.history.marks import CLOCK_BEHIND
+from podtruth.history.marks import CLOCK_BEHIND, REJECT_PODS
 from podtruth.history.selectors import Json, dig
 from podtruth.kube.client import STRATEGIC, Api, Listing
 from podtruth.kube.resources import path_of
@@ -108,8 +108,9 @@ class Kubelet:
         pod, now = tracked.pod, time.time()
         metadata = pod["metadata"]
         path = path_of("Pod", metadata["namespace"], metadata["name"])
-        tracked.life, wake = advance(tracked.life, pod, now)
         node = self._nodes.get(pod["spec"]["nodeName"], {})
+        admits = dig(node, "metadata", "annotations", REJECT_PODS) != "true"
+        tracked.life, wake = advance(tracked.life, pod, now, admits=admits)
         behind = dig(node, "metadata", "annotations", CLOCK_BEHIND) or ""
         clock = now - (int(behind[:6]) if behind.isdecimal() else 0)
         if status := status_patch(pod, tracked.life, clock, self._version):

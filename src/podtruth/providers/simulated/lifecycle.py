@@ -23,8 +23,8 @@ class Life:
     """What a kubelet would learn from its container runtime."""
 
     # new: nothing to report yet. crashed: the first container is down. ended: by itself, for good.
-    # stopped: because the pod was deleted.
-    stage: Literal["new", "held", "running", "crashed", "ended", "stopped"] = "new"
+    # stopped: because the pod was deleted. rejected: by the kubelet's admission, so it never ran.
+    stage: Literal["new", "held", "running", "crashed", "ended", "stopped", "rejected"] = "new"
     bound: float
     started: float | None = None
     restarted: float | None = None  # only the first container ever restarts
@@ -43,11 +43,11 @@ class Step(NamedTuple):
     wake: float | None = None  # when to ask again, if the pod does not change before then
 
 
-def advance(life: Life, pod: Json, now: float) -> Step:
+def advance(life: Life, pod: Json, now: float, *, admits: bool = True) -> Step:
     """At most one transition, so that each gets a status of its own."""
     annotations = pod["metadata"].get("annotations") or {}
     command = annotations.get(COMMAND, "")
-    if life.stage in ("ended", "stopped"):
+    if life.stage in ("ended", "stopped", "rejected"):
         return Step(life)
     if pod["metadata"].get("deletionTimestamp"):
         return _terminate(life, pod, command, now)
@@ -59,6 +59,8 @@ def advance(life: Life, pod: Json, now: float) -> Step:
         return Step(replace(life, stage="running", restarted=now, restarts=life.restarts + 1), now)
     if now < (due := life.bound + START_SECONDS):
         return Step(life, due)
+    if life.stage == "new" and not admits:
+        return Step(replace(life, stage="rejected", end=Exit(1, now, now)))
     # Any command releases the hold, since it may have overwritten a `start` that we never saw.
     if annotations.get(HOLD_START) == "true" and not command:
         return Step(replace(life, stage="held"))

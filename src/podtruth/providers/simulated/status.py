@@ -18,6 +18,8 @@ def status_patch(pod: Json, life: Life, now: float, version: Version) -> Json | 
     current = pod.get("status") or {}
     if life.stage == "new" or current.get("phase") in TERMINAL:
         return None
+    if life.stage == "rejected":  # a kubelet says nothing of containers that it never made
+        return {"phase": "Failed", "reason": "SysctlForbidden", "startTime": timestamp(now)}
     spec = pod["spec"]
     phase = _phase(life, version)
     containers = [

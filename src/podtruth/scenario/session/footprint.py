@@ -21,6 +21,7 @@ ONLY_ON_OURS = {
     "fault",
     "upgrade",
     "node_pool",
+    "replica_sets_mutated",
     "restart_controllers",
     "controllers_paused",
     "claim",
