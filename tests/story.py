@@ -227,7 +227,7 @@ def revision(story, owner, template):
         name,
         owner,
         template=template,
-        labels={"controller-revision-hash": name},
+        labels=LABELS | {"controller-revision-hash": name},
     )
     return name
 

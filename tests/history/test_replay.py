@@ -11,7 +11,8 @@ from tests.story import Story, counted, healthy_replica_set
 
 def test_a_status_that_arrives_before_its_pod_is_put_after_it():
     story = healthy_replica_set(Story(), pods=0)
-    story.at(5).pod("p", "rs")
+    story.at(5).scale("rs", 1)
+    story.pod("p", "rs")
     story.status("rs", **counted(1, ready=0))
     story.records[-2] = replace(story.records[-2], t=9)  # the pod watch was held up
     assert [change.object.name for change in Replay(story.history(10)).changes[-2:]] == ["p", "rs"]

@@ -391,8 +391,9 @@ def budget_gives_up_on_bare_pod(miss):
     story = Story("1.21.2")
     story.workload(ReplicaSet, "rs", replicas=1)
     story.pod("p", "rs", ready=True)
-    story.workload(PodDisruptionBudget, "pdb", max_unavailable=1)
-    honest(story, "rs", "pdb").at(10).pod("bare", None)
+    any_app = (o.Requirement("app", "Exists"),)
+    story.workload(PodDisruptionBudget, "pdb", max_unavailable=1, selector=any_app)
+    honest(story, "rs", "pdb").at(10).pod("bare", None, labels={"app": "bare"})
     story.status("pdb", disruptionsAllowed=0)
     if miss.duration or miss.time:
         story.at(30).remove("bare")
@@ -487,7 +488,8 @@ def statefulset_parallel_skips_min_ready(miss):
     stateful_set(story, 0, "other")
     for ordinal in range(3):
         old_pod(story, f"web-{ordinal}", "web", revision="r1")
-    honest(story, "web").at(20).pod("web-3", "web", ready=True, revision="r1")
+    honest(story, "web").at(20).scale("web", 4)
+    story.pod("web-3", "web", ready=True, revision="r1")
     honest(story, "web")
     if miss.time:
         honest(story.at(30.5), "web").at(HOUR)
@@ -620,11 +622,15 @@ def deployment_rollback_called_complete(miss):
         story.workload(ReplicaSet, "earlier", owner="api", template="t0")
     story.scale("earlier", 1)
     story.refuse("earlier")
+    story.status("earlier", ReplicaFailure=1)
+    story.status("api", ReplicaFailure=1)
     derived.counts_of(story, "api")
     if miss.size:
         story.status("api", updatedReplicas=1)
     if miss.duration or miss.time:  # a pod comes, which is progress
         story.at(10 if miss.duration else 500).pod("earlier-0", "earlier")
+        for name in ("earlier", "api"):
+            story.status(name, ReplicaFailure=0)
         derived.counts_of(story, "earlier", "api")
     return story, story.t + 20
 
@@ -779,11 +785,13 @@ def quota_room_goes_unnoticed(miss):
     message = "exceeded quota: cap, requested: pods=1, used: pods=0, limited: pods=0"
     for t in (2, 4, 6, 11, 22):
         story.at(t).refuse("rs", message=message)
+        story.status("rs", ReplicaFailure=1)
     story.at(24).change("cap", hard={"pods": "9"}, enforced={"pods": "9"})
     if miss.object:
         story.workload(ReplicaSet, "other", replicas=1)
     if miss.size or miss.time:  # the retry comes, and the next pod is never asked for
         story.at(40).pod("p0", "rs")
+        story.status("rs", ReplicaFailure=0)
         story.status("cap", **{"used.pods": 1})
         honest(story, "rs").at(HOUR if miss.time else 45).spec("rs", replicas=2)
         honest(story, "rs")
@@ -793,7 +801,7 @@ def quota_room_goes_unnoticed(miss):
 def orphan_deletion_takes_new_dependents(miss):
     story = Story()
     story.workload(ReplicaSet, "rs", replicas=2)
-    story.pod("early", "rs" if miss.size or miss.object else None)
+    story.pod("early", "rs") if miss.size or miss.object else story.pod("early", None, labels={})
     honest(story, "rs").at(10).pod("p", "rs")
     honest(story, "rs").at(HOUR if miss.time or miss.duration else story.t)
     story.terminate("rs", finalizers=("orphan",))

@@ -262,6 +262,7 @@ def test_a_budget_misses_only_a_scale_that_no_pod_follows(pod_follows, verdict):
         story.pod("p2", "rs", ready=True)
     else:
         story.refuse("rs")
+        story.status("rs", ReplicaFailure=1)
     assert honest(story, "rs").judge(30).verdict == verdict
 
 
@@ -400,12 +401,12 @@ def test_a_retry_displaces_a_replica_sets_timer_only_while_it_is_pending(
     story.pod("a", "rs")
     if refused:
         story.refuse("rs")
-    story.status("rs", **counted(1, ready=0))
+    story.status("rs", **counted(1, ready=0), ReplicaFailure=int(refused))
     story.at(20)
     if not refused:
         story.scale("rs", 2)
     story.pod("b", "rs")
-    story.status("rs", **counted(2, ready=0))
+    story.status("rs", **counted(2, ready=0), ReplicaFailure=0)
     story.at(ready_at).ready("a")
     story.status("rs", readyReplicas=1)
     assert story.judge(ready_at + 30).verdict == verdict

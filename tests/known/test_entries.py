@@ -15,7 +15,7 @@ from podtruth.history.records import CONTROLLER_MANAGER, Action, History, Upgrad
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds import KINDS
-from tests.known import near_misses, stories
+from tests.known import deployment_stories, near_misses, stories
 from tests.seeded import lies
 
 RECORDED = Path(lies.__file__).with_name("bugs")
@@ -33,7 +33,8 @@ class Miss:
 
 
 def constructed(bug, miss):
-    if tell := getattr(stories, bug.id.replace("-", "_"), None):
+    name = bug.id.replace("-", "_")
+    if tell := getattr(stories, name, None) or getattr(deployment_stories, name, None):
         story, end = tell(miss)
         return story.history(end)
     return None

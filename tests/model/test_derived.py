@@ -202,7 +202,7 @@ def test_a_cronjob_keeps_to_its_policy(policy, verdict):
 def test_the_pods_of_a_lost_node_are_marked(marked, verdict):
     story = healthy_replica_set(Story())
     story.new(o.Node, "n", ready="True")
-    story.pod("p", None, ready=True, node="n")
+    story.pod("p", None, ready=True, node="n", labels={})
     story.at(10).change("n", ready="Unknown")
     story.at(marked).unready("p")
     assert story.judge(40).verdict == verdict

@@ -96,7 +96,6 @@ def test_a_step_that_is_owed_and_not_taken_is_found(tell, step):
         (new_node, "n2", {"taints": (o.Taint("x", "NoSchedule"),)}),
         (updated_daemon_set, "ds-0", {"ready": False}),
         (deployment, "d", {"paused": True}),
-        (deployment, "p0", {"ready": False}),
         (replica_set, "rs", {"deleting": True}),
         (job, "job", {"foreign": True}),
     ],

@@ -80,7 +80,7 @@ def test_stepping_back_to_a_recent_value_is_a_stale_cache_and_no_lie():
 
 def test_available_early_is_invented():
     story = Story()
-    story.workload(ReplicaSet, "rs", min_ready=10)
+    story.workload(ReplicaSet, "rs", replicas=1, min_ready=10)
     story.pod("p", "rs", ready=True)
     story.status("rs", **counted(1, available=0))
     story.at(10.5).status("rs", availableReplicas=1)
@@ -90,7 +90,8 @@ def test_available_early_is_invented():
 
 
 def test_a_new_revision_may_be_paired_with_an_older_view_of_the_pods():
-    story = stateful_set(Story(), 0, strategy="OnDelete", ordered=False, update_revision="r2")
+    spec = {"replicas": 1, "strategy": "OnDelete", "ordered": False}
+    story = stateful_set(Story(), 0, update_revision="r2", **spec)
     story.pod("web-0", "web", revision="r2")
     story.status("web", replicas=1, updatedReplicas=1)
     story.at(10).terminate("web-0")

@@ -25,6 +25,7 @@ STEPS = st.lists(
 
 def act(story, verb, name, pods):
     if verb == "create" and name not in story.objects:
+        story.spec("rs", replicas=story.objects["rs"].replicas + 1)
         story.pod(name, "rs")
         pods.add(name)
     elif verb == "create" or name not in pods:

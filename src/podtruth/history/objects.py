@@ -202,6 +202,7 @@ class Workload(Object, frozen=True, kw_only=True):
     strategy: str = ""
     max_unavailable: int | str | None = None
     max_surge: int | str | None = None
+    history_limit: int | None = None  # revisionHistoryLimit; None if it has none, or not recorded
     status: dict[str, int] = {}  # its counters, and a 1 for each condition that is true
 
     def reported(self, field: str) -> int:

@@ -46,6 +46,7 @@ class Keeper:
             "strategy": strategy.get("type", ""),
             "max_unavailable": limits.get("maxUnavailable"),
             "max_surge": limits.get("maxSurge"),
+            "history_limit": spec.get("revisionHistoryLimit"),
             "status": conditions | counters,
         }
 

@@ -4,6 +4,7 @@ Each of these is a pitfall in the catalogue, which gives the link and what to re
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding, about, lasting
@@ -13,7 +14,8 @@ from podtruth.history.records import Gap, Stall
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import TICK, Steps, combine
 from podtruth.model.counting import Between, Span, count
-from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.deployment import max_unavailable
+from podtruth.model.kinds.deployment.progressing import REASON, Deployment
 from podtruth.model.kinds.statefulset import StatefulSet, running_and_ready
 from podtruth.model.lag import TIMER_ROUNDING
 from podtruth.model.pods import descendants, owns
@@ -31,6 +33,7 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
         yield from _off_by(case, owner, "readyReplicas", stopping_but_ready(owner, replay), why)
     if isinstance(owner.first, Deployment):
         yield from _beyond_the_surge(case, owner)
+        yield from _conditions(case, cast(Life[Deployment], owner))
     on_top = not case.workload(owner.last.controller or "")
     if owner.last.min_ready and on_top and not isinstance(owner.first, Custom):
         why = "by the cluster's clock (a node's clock was behind it)"
@@ -74,6 +77,44 @@ def replaced_but_running(owner: Life[Workload], replay: Replay) -> list[Span]:
             over = life.state.first(lambda pod: not pod or pod.terminal, life.deleted)
             spans.append(Span(life.deleted, over, life.name))
     return spans
+
+
+def short_past_the_deadline(owner: Life[Deployment]) -> list[Span]:
+    """While one that says it is complete has lacked the same pods for its progress deadline."""
+
+    def lack(d: Deployment | None) -> tuple[int, int, int] | None:
+        if not (d and d.deadline and d.reported(REASON) and d.acknowledged) or d.deleting:
+            return None
+        have = d.reported("availableReplicas")
+        rolling = d.reported("replicas") != d.reported("updatedReplicas")
+        return None if rolling or have >= d.replicas else (d.deadline, d.generation, have)
+
+    pieces = owner.state.map(lack).pieces()
+    return [Span(a + key[0], b, owner.name) for a, b, key in pieces if key and a + key[0] < b]
+
+
+def _conditions(case: Case, owner: Life[Deployment]) -> Iterator[Finding]:
+    """Those that are rightly true, while the Deployment is in trouble."""
+    fields = case.fields(owner)
+
+    def true_despite(name: str, trouble: Steps[bool], why: str) -> Iterator[Finding]:
+        def pair(said: int | None, true: Between, amiss: bool) -> tuple[int, int] | None:
+            return (1, 0) if said and amiss and true.allows(1) else None
+
+        pairs = combine(pair, fields[name].reported, fields[name].truth.steps, trouble)
+        return _findings(case, owner, name, pairs, f"{name} said True while {why}")
+
+    if "Progressing" in fields and (spans := short_past_the_deadline(owner)):
+        overdue = count(spans, "").steps.map(lambda n: bool(n.low))
+        why = "pods had been unavailable for longer than progressDeadlineSeconds"
+        yield from true_despite("Progressing", overdue, why)
+    needs_none = owner.state.map(
+        lambda d: bool(d and not d.deleting and 0 < d.replicas <= max_unavailable(d))
+    )
+    if any(needs_none.values):
+        ready = fields["readyReplicas"].truth.steps
+        down = combine(lambda lax, n: lax and not n.high, needs_none, ready)
+        yield from true_despite("Available", down, "no pod was ready")
 
 
 def _slow_to_stop(owner: Life[Workload], replay: Replay) -> Iterator[Life[Pod]]:

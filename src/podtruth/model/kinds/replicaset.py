@@ -1,11 +1,14 @@
 """What a ReplicaSet's status should say. Only active pods count."""
 
-from podtruth.history.objects import Pod, Workload
+from typing import NamedTuple
+
+from podtruth.history.objects import Namespace, Pod, Workload, selects
+from podtruth.history.records import Refused
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json, dig
-from podtruth.history.steps import combine
+from podtruth.history.steps import FOREVER, combine, following
 from podtruth.model.controller import Canary, ControllerModel, Goal, OwedStep
-from podtruth.model.counting import Between, Span, Truth, count, undefined_while
+from podtruth.model.counting import Between, Span, Truth, at_most, count, exactly
 from podtruth.model.fields import GENERATION, Condition, counts
 from podtruth.model.keeping import Keeper, condition
 from podtruth.model.kind import KindModel, ResourceModel, StatusModel
@@ -19,7 +22,8 @@ class ReplicaSet(Workload, frozen=True, kw_only=True):
     template_labels: dict[str, str] = {}
     failure: str = ""  # the message of its ReplicaFailure
     sized_for: int | None = None  # its Deployment's replicas, when that last scaled it
-    scaled_by_hand: bool = False  # somebody other than its Deployment's controller set its replicas
+    # Somebody other than its Deployment's controller set its replicas. None: nothing says who did.
+    scaled_by_hand: bool | None = None
 
 
 def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
@@ -35,7 +39,7 @@ def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
     )
 
 
-def _scaled_by_hand(raw: Json) -> bool:
+def _scaled_by_hand(raw: Json) -> bool | None:
     """The Deployment's controller is the field manager of its own annotation, whatever its name."""
 
     def managers(*path: str) -> set[str | None]:
@@ -44,11 +48,11 @@ def _scaled_by_hand(raw: Json) -> bool:
 
     note = "f:deployment.kubernetes.io/desired-replicas"
     controller = managers("f:metadata", "f:annotations", note)
-    return bool(controller) and controller.isdisjoint(managers("f:spec", "f:replicas"))
+    return controller.isdisjoint(managers("f:spec", "f:replicas")) if controller else None
 
 
 def truth(owner: Life[ReplicaSet], replay: Replay) -> dict[str, Truth]:
-    pods = owned(owner, replay, Pod)
+    pods = _owned(owner, replay)
     active = [(a, b, pod) for a, b, pod in pods if pod.active]
     ready = [(a, b, pod) for a, b, pod in active if pod.ready]
     counted = count((Span(a, b, pod.name) for a, b, pod in active), "{} pod{s} {were} active")
@@ -63,20 +67,71 @@ def truth(owner: Life[ReplicaSet], replay: Replay) -> dict[str, Truth]:
     truths["availableReplicas"] = availability(ready, truths["readyReplicas"], owner, replay)
     if owner.first.kind == "ReplicaSet" and tracks(owner, replay, *TERMINATING):
         truths["terminatingReplicas"] = terminating(pods)
-    truths["ReplicaFailure"] = Truth(
-        combine(
-            lambda rs, n: Between(0, int(not rs or rs.deleting or rs.replicas != n.low)),
-            owner.state,
-            counted.steps,
-        ),
-        ("it had just the pods that it wanted", "it lacked a pod"),
-    )
-    # After a change of selector, which pods it owns is no longer known from the first one.
-    selector = owner.first.selector
-    if owner.last.selector != selector:
-        changed = owner.state.map(lambda rs: bool(rs and rs.selector != selector))
-        undefined_while(changed, truths.values())
+    truths["ReplicaFailure"] = _replica_failure(owner, replay, counted)
     return truths
+
+
+def _owned(owner: Life[ReplicaSet], replay: Replay) -> list[tuple[float, float, Pod]]:
+    """By the selector of each moment, since a ReplicationController's may change."""
+    selectors = owner.state.map(lambda rs: (rs or owner.first).selector)
+    if len(selectors.values) == 1:
+        return owned(owner, replay, Pod)
+    return [
+        (since, until, pod)
+        for life in replay.dependents(owner, Pod)
+        for a, b, pod in life.versions()
+        for since, until, selector in selectors.pieces(a, b)
+        if pod.controller == owner.uid and selects(selector, pod.labels)
+    ]
+
+
+class RefusedCreate(NamedTuple):
+    t: float  # when it was seen
+    not_before: float  # the earliest that it can have happened, since an Event may come late
+    message: str
+
+
+def refused_creates(owner: Life[ReplicaSet], replay: Replay) -> list[RefusedCreate]:
+    """In order of time, and from every witness but ReplicaFailure, which is judged by them."""
+    if replay.header.audited:
+        logged = (one for one in replay.records(Refused) if one.owner == owner.uid)
+        return [RefusedCreate(r.t, r.t, r.message) for r in logged if r.verb == "create"]
+    return [
+        RefusedCreate(t, replay.local(event.last or event.created)[0], event.message)
+        for t, event in replay.events_about(owner)
+        if event.reason == "FailedCreate" and t > replay.start
+    ]
+
+
+def _replica_failure(owner: Life[ReplicaSet], replay: Replay, active: Truth) -> Truth:
+    """False while it has just the pods that it wants, and true while it is known to be refused.
+
+    That is from a refusal until it next gets a pod, or no longer lacks one. In between, a request
+    may have failed that we have not heard of, so either value is right.
+    """
+    lacking = combine(
+        lambda rs, n: bool(rs and not rs.deleting and n.high < rs.replicas),
+        owner.state,
+        active.steps,
+    )
+    spans = []
+    if refusals := refused_creates(owner, replay):
+        births = sorted(pod.born for pod in replay.dependents(owner, Pod))
+        # A namespace that is being deleted refuses every pod, and its controller ignores that.
+        closed = min((home.deleted for home in replay.beside(owner, Namespace)), default=FOREVER)
+        for t, _, message in refusals:
+            if "is being terminated" not in message:
+                content = lacking.first(lambda lacks: not lacks, t)
+                spans.append(Span(t, min(content, following(births, t), closed), ""))
+
+    def allowed(rs: ReplicaSet | None, have: Between, refused: int) -> Between:
+        may_fail = not rs or rs.deleting or rs.replicas != have.low
+        return exactly(1) if refused else Between(0, int(may_fail))
+
+    return Truth(
+        combine(allowed, owner.state, active.steps, at_most(spans)),
+        ("it had just the pods that it wanted", "it was being refused a pod"),
+    )
 
 
 def _fully_labeled(

@@ -17,7 +17,7 @@ from podtruth.model.pods import owns
 
 def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
     def stuck(spec: Deployment | None, *sets: ReplicaSet | None) -> bool:
-        if spec is None or spec.strategy != "Recreate":
+        if spec is None or spec.strategy != "Recreate" or spec.paused:
             return False
         sizes = [rs.sized_for for rs in sets if rs and rs.replicas and owns(spec, rs)]
         return len(sizes) > 1 and any(size not in (None, spec.replicas) for size in sizes)
@@ -31,6 +31,9 @@ BUG = Bug(
     status="unreported",
     related=(pull(138036), source("deployment/sync.go")),
     workaround="Set replicas back to what it was, and scale once the rollout is over.",
-    symptoms=(Symptom("progress", "Deployment"), *wrong("Deployment", high="Progressing")),
+    symptoms=(
+        Symptom("progress", "Deployment"),
+        *wrong("Deployment", high="Progressing", either="ReplicaFailure"),
+    ),
     excuses=excuses,
 )

@@ -1,4 +1,8 @@
-"""Recreate looks again when the last old pod goes, which a finished one never does."""
+"""Recreate looks again when the last old pod goes, which a finished one never does.
+
+Every pod that is stopped is finished for a moment before it goes. That excuses only that moment:
+once the last of them has gone, its controller must look again.
+"""
 
 from collections.abc import Iterator
 
@@ -20,13 +24,15 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
     for life in pods:
         t = life.state.first(lambda pod: not pod or pod.terminal, life.born)
         spec = owner.as_of(t)
-        left = [pod for other in pods if (pod := other.state.at(t))] if t < FOREVER else []
+        present = (other.state.at(t) for other in pods if t < FOREVER)
+        left = [pod for pod in present if pod and pod.controller]
         if spec.strategy != "Recreate" or not left or not all(pod.terminal for pod in left):
             continue
         sets = [rs for s in case.replay.dependents(owner, ReplicaSet) if (rs := s.state.at(t))]
         # The old pod was stopped for the update, so that nothing else was asked of its ReplicaSet.
         if life.deleted <= t and not any(rs.replicas for rs in sets):
-            end = min(asleep_until(case, owner, t), t + PROGRESS_DEADLINE)
+            cleared = max(case.replay.lives[pod.uid].gone for pod in left)
+            end = min(cleared, asleep_until(case, owner, t), t + PROGRESS_DEADLINE)
             yield Excuse(t, end, max(spec.replicas, 1))
 
 

@@ -19,7 +19,10 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
     templates = owner.state.map(lambda d: d and d.template).times
     for start, end in stretches(settled):
         if start <= owner.born or owner.as_of(start).complete:
-            yield Excuse(start, min(end, following(templates, start)))
+            # A Deployment that has all its pods, or is paused, has no deadline to miss.
+            for a, b, spec in owner.versions(start, min(end, following(templates, start))):
+                if not (spec.complete or spec.paused):
+                    yield Excuse(a, b)
 
 
 BUG = Bug(

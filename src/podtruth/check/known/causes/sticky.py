@@ -1,6 +1,6 @@
 """A Deployment that was once complete goes on saying so until its controller has a cause not to.
 
-That is a new ReplicaSet, or a count that moves on while old pods are left.
+That is a new ReplicaSet, a pause, or a count that moves on while old pods are left.
 """
 
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ def still_called_complete(
         t
         for (_, _, before), (t, _, now) in pairwise(versions)
         if now.complete
+        or (now.paused and now.acknowledged)
         or (
             now.progressed(before)
             and before.acknowledged

@@ -1,27 +1,25 @@
 """A controller added more pods than maxSurge permits, or added one where none belongs."""
 
 from collections.abc import Iterator
+from typing import cast
 
+from podtruth.check.case import Case
 from podtruth.check.finding import Finding, Unjudged, about
-from podtruth.check.reasons import Code, Reason
+from podtruth.check.resizes import WHO_SCALED, resizes
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.objects import Pod, scaled
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
-from podtruth.history.steps import TICK
 from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
-
-_WHO_SCALED = Reason(Code.NOT_JUDGED, "a watch does not say who scaled a ReplicaSet past maxSurge")
+from podtruth.model.pods import owns
 
 
 def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
+    if isinstance(rollout.owner.first, Deployment):
+        yield from _replica_sets(rollout.case, cast(Life[Deployment], rollout.owner))
     if not isinstance(rollout.owner.first, DaemonSet):
-        for finding in _replica_sets(rollout):
-            if rollout.replay.header.passive:
-                yield Unjudged("budget", rollout.owner, finding.start, finding.end, _WHO_SCALED)
-            else:
-                yield finding
         return
     for pod in rollout.pods:
         if rollout.replay.saw_creation(pod) and pod.first.controller == rollout.owner.uid:
@@ -29,35 +27,30 @@ def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
             yield from _nodes_surging(rollout, pod)
 
 
-def _replica_sets(rollout: Rollout) -> Iterator[Finding]:
+def _replica_sets(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unjudged]:
     """A Deployment's surge bounds the specs of its ReplicaSets, and not the pods that linger."""
-    replay, owner = rollout.replay, rollout.owner
-    sets = {life.uid: life for life in replay.dependents(owner, ReplicaSet)}
+    lag = case.lag(owner)
     sizes = {
-        life.uid: life.state.map(lambda rs: rs.replicas if rs and rs.controller == owner.uid else 0)
-        for life in sets.values()
+        life: life.state.map(lambda rs: rs.replicas if rs and owns(owner.first, rs) else 0)
+        for life in case.replay.dependents(owner, ReplicaSet)
     }
-    for uid, steps in sizes.items():
-        for t, _, size in steps.pieces(replay.start + TICK):
-            adopted = (
-                before := replay.lives[uid].state.before(t)
-            ) and before.controller != owner.uid
-            specs = rollout.specs(t)
-            if (
-                size <= steps.before(t)
-                or adopted
-                or sets[uid].as_of(t).scaled_by_hand
-                or any(s.strategy != "RollingUpdate" for s in specs)
-            ):
-                continue
-            others = (min(rollout.lag.views(other, t)) for u, other in sizes.items() if u != uid)
-            total = size + sum(others)
-            limits = [s.replicas + scaled(s.max_surge, s.replicas, up=True) for s in specs]
-            if limits and total > max(limits):
-                text = (
-                    f"its ReplicaSets were scaled to {total} pods where {limits[-1]} was the limit"
-                )
-                yield about(owner, "budget", text, field="maxSurge", start=t)
+    for step in resizes(case, owner):
+        t, size, specs = step.t, step.after.replicas, step.specs
+        if size <= step.before or any(spec.strategy != "RollingUpdate" for spec in specs):
+            continue
+        # A sync that only scales writes the largest first, and may shrink another just after.
+        only_scales = step.rescaled or any(spec.paused for spec in specs)
+        window = lag.oldest_view(t), lag.due(t) if only_scales else t
+        others = (min(other.during(*window)) for life, other in sizes.items() if life != step.life)
+        total = size + sum(others)
+        limits = [s.replicas + scaled(s.max_surge, s.replicas, up=True) for s in specs]
+        if total <= max(limits):
+            continue
+        if step.surely_its_own:
+            text = f"its ReplicaSets were scaled to {total} pods where {limits[-1]} was the limit"
+            yield about(owner, "budget", text, field="maxSurge", start=t)
+        else:
+            yield Unjudged("budget", owner, t, t, WHO_SCALED)
 
 
 def _misplaced(rollout: Rollout, pod: Life[Pod]) -> Iterator[Finding]:

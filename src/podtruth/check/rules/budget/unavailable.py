@@ -16,6 +16,7 @@ from podtruth.history.selectors import eligible
 from podtruth.history.steps import TICK
 from podtruth.model.kinds.daemonset import DaemonSet
 from podtruth.model.kinds.deployment import max_unavailable
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.statefulset import StatefulSet
 
 
@@ -44,7 +45,7 @@ def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
     ):
         return False
     pod, specs = life.state.before(t), rollout.specs(t)
-    if pod is None or not specs or not pod.controller:
+    if pod is None or not specs or not pod.controller or _by_hand(rollout, pod.controller, t):
         return False
     nodes, latest = rollout.case.deleters.node_views(pod, t, rollout.lag), specs[-1]
     return (
@@ -56,6 +57,15 @@ def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
             or all(node and eligible(node, latest.placement) for node in nodes)
         )
     )
+
+
+def _by_hand(rollout: Rollout, parent: str, t: float) -> bool:
+    """Whether somebody else had just scaled or deleted the pod's ReplicaSet."""
+    life = rollout.replay.lives.get(parent)
+    if life is None or not isinstance(life.first, ReplicaSet):
+        return False
+    views = rollout.case.lag(life).views(life.state, t)
+    return life.deleted <= t or any(isinstance(v, ReplicaSet) and v.scaled_by_hand for v in views)
 
 
 def _objection(rollout: Rollout, victim: Life[Pod], view: float, own: set[str]) -> str | None:

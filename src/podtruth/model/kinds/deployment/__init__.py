@@ -9,7 +9,7 @@ from podtruth.history.objects import Pod, Workload, scaled
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.model.controller import Canary, ControllerModel, Goal, Hold, OwedStep
-from podtruth.model.counting import UNDEFINED, Between, Truth, exactly, shortfall
+from podtruth.model.counting import Between, Truth, exactly, shortfall
 from podtruth.model.fields import GENERATION, Condition, Reason, counts
 from podtruth.model.kind import KindModel, ResourceModel, StatusModel
 from podtruth.model.kinds import replicaset
@@ -29,6 +29,7 @@ from podtruth.model.pods import (
 
 T = TypeVar("T")
 
+_SCALE = "scale its ReplicaSets"
 _SUMMED = {
     "replicas": "{} pod{s} {were} active",
     "readyReplicas": "{} pod{s} {were} ready",
@@ -72,19 +73,13 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
         truths["terminatingReplicas"] = _total(parts, mine, "{} pod{s} {were} terminating")
     failing = _sum([reported(life, "ReplicaFailure", gone=0) for life in lives], mine, 0, sum)
     truths["ReplicaFailure"] = Truth(
-        combine(_copied, owner.state, failing),
+        failing.map(lambda sets: exactly(min(sets, 1))),
         ("none of its ReplicaSets said so", "one of its ReplicaSets said so"),
     )
     # With no deadline, its controller removes the condition Progressing.
     if any(version.deadline for _, _, version in owner.versions()):
         truths |= progressing.truth(owner, replay)
     return {"observedGeneration": generation(owner), **truths}
-
-
-def _copied(deployment: Deployment | None, failing: int) -> Between:
-    """Only a sync that rolls out copies the condition."""
-    idle = not deployment or deployment.paused or deployment.deleting
-    return UNDEFINED if idle else exactly(min(failing, 1))
 
 
 def derivable(
@@ -124,24 +119,38 @@ def derivable(
 
 def _owes(owner: Life[Deployment], pods: list[Pod], replay: Replay, t: float) -> OwedStep | None:
     spec = owner.as_of(t)
-    if spec.paused or spec.reason == "ReplicaSetCreateError":
+    if spec.reason == "ReplicaSetCreateError":
         return None
     lives = replay.dependents(owner, ReplicaSet)
     sets = [rs for life in lives if (rs := life.state.at(t)) and owns(spec, rs)]
     newest = _new_replica_set(spec.template, *sets)
-    outdated = any(rs.replicas for rs in sets if rs.uid != newest)
-    if outdated and spec.strategy == "Recreate":
-        return OwedStep("stop its old pods", regardless=True)
+    new = next((rs for rs in sets if rs.uid == newest), None)
+    if new and new.min_ready != spec.min_ready:
+        return OwedStep("give its minReadySeconds to its new ReplicaSet", regardless=True)
+    if spec.paused:  # then it only scales, and among several ReplicaSets no size is promised
+        sizes = [rs.replicas for rs in sets if rs.replicas]
+        missized = sets and len(sizes) <= 1 and sum(sizes) != spec.replicas
+        return OwedStep(_SCALE) if missized else None
+    outdated = any(rs.replicas for rs in sets if rs is not new)
     running = [pod for pod in pods if not pod.terminal]
-    seconds = max([0, *(rs.min_ready for rs in sets)])
-    wanted = sum(rs.replicas for rs in sets)
-    if len(running) != wanted or not all(surely_available(p, seconds, replay, t) for p in running):
-        return None
-    if newest is None:
+    if spec.strategy == "Recreate":
+        if outdated:
+            return OwedStep("stop its old pods", regardless=True)
+        if any(pod.controller != newest for pod in running):
+            return None
+    if new is None:
         return OwedStep("roll out its template", creates=True)
-    if wanted != spec.replicas or outdated:
-        return OwedStep("scale its ReplicaSets")
-    return None
+
+    # It needs no pod to be available in order to use the room that it has, or to shed a surplus.
+    wanted = sum(rs.replicas for rs in sets)
+    room = spec.replicas + scaled(spec.max_surge, spec.replicas, up=True) - wanted
+    if new.replicas > spec.replicas or (new.replicas < spec.replicas and room > 0):
+        return OwedStep(_SCALE)
+    seconds = max(rs.min_ready for rs in sets)
+    available = [pod for pod in running if surely_available(pod, seconds, replay, t)]
+    all_well = len(available) == len(running) == wanted
+    replaced = sum(pod.controller == newest for pod in available) >= spec.replicas
+    return OwedStep(_SCALE) if outdated and (all_well or replaced) else None
 
 
 def _goal(owner: Life[Deployment], pods: list[Pod], replay: Replay, t: float) -> Goal:

@@ -6,7 +6,7 @@ It is judged against the Deployment's own counts, which are judged against the p
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.selectors import Json
-from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
+from podtruth.history.steps import FOREVER, Steps, combine, following, without_repeats
 from podtruth.model.counting import UNDEFINED, Between, Truth, exactly
 from podtruth.model.keeping import Keeper, condition
 from podtruth.model.kinds.replicaset import ReplicaSet
@@ -16,7 +16,7 @@ COMPLETE = "NewReplicaSetAvailable"
 # Its timestamps have whole seconds, and its controller sets its timer one second late.
 ROUNDING = 1.0
 _EITHER = Between(0, 1)
-_NO_VERDICT = ("", "DeploymentPaused", "DeploymentResumed", "ReplicaSetCreateError")
+_UNKNOWN = ("", "DeploymentPaused", "DeploymentResumed")
 
 
 class Deployment(Workload, frozen=True, kw_only=True):
@@ -59,6 +59,8 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
     # Whether a template, and whether any spec, has been set and has not been reached since.
     rolling = changing = replay.saw_creation(owner)
     before, moved, progress, changed = owner.first, owner.born, -FOREVER, owner.born
+    births = sorted(life.born for life in replay.dependents(owner, ReplicaSet))
+    rests_until = -FOREVER
     for a, b, now in owner.versions():
         changed = a if now.generation != before.generation else changed
         rolling = (rolling or now.template != before.template) and not now.complete
@@ -78,16 +80,30 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
             and replay.lag(owner).is_late(changed, a)
         ):
             progress = a
+        if now.reason == "NewReplicaSetCreated" != before.reason:  # which begins the deadline
+            progress = a
+        # Once a rollout is complete its deadline is over, until there is another to make.
+        if now.complete and now.reason == COMPLETE:
+            rests_until = following(births, a)
+        elif a == changed or now.reported("replicas") != now.reported("updatedReplicas"):
+            rests_until = -FOREVER
         before = now
-        if not now.deadline or now.paused or now.deleting or now.reason in _NO_VERDICT:
+        if not now.deadline or now.deleting or now.reason == "ReplicaSetCreateError":
             reasons[a] = statuses[a] = UNDEFINED
+            continue
+        if now.paused:  # it is Unknown, or else still False
+            reasons[a] = statuses[a] = exactly(0)
+            continue
+        if now.reason in _UNKNOWN and not now.complete:  # nothing has happened since to judge by
+            reasons[a] = statuses[a] = _EITHER
             continue
         reasons[a] = (
             exactly(1) if now.complete else exactly(0) if rolling and now.acknowledged else _EITHER
         )
         fresh, overdue = progress + now.deadline - 2 * ROUNDING, moved + now.deadline + ROUNDING
-        statuses[a] = exactly(1) if now.complete or a < fresh else _EITHER
-        if a < fresh < b and not now.complete:
+        rests = now.complete or (a < rests_until and not changing)
+        statuses[a] = exactly(1) if rests or a < fresh else _EITHER
+        if a < fresh < b and not rests:
             statuses[fresh] = _EITHER
         if changing and now.acknowledged and overdue < b:
             statuses[max(a, overdue)] = exactly(0)
@@ -95,13 +111,13 @@ def truth(owner: Life[Deployment], replay: Replay) -> dict[str, Truth]:
         "Progressing": Truth(
             _steps(statuses),
             (
-                "it had made no progress for its progressDeadlineSeconds",
+                "it was paused, or had made no progress for its progressDeadlineSeconds",
                 "it was complete, or had just made progress",
             ),
         ),
         REASON: Truth(
             combine(_unless_outdated, _steps(reasons), _new_set_is_complete(owner, replay)),
-            ("its rollout was not complete", "its rollout was complete"),
+            ("its rollout was paused, or not complete", "its rollout was complete"),
         ),
     }
 
