@@ -41,10 +41,12 @@ def test_a_paused_deployment_tells_of_a_refused_pod(scenario):
 @pytest.mark.reproduces("deployment-outage-has-no-deadline")
 def test_a_pod_that_stays_unready_after_a_rollout_runs_out_of_time(scenario):
     """The only pod of a complete Deployment is unready for longer than the progress deadline."""
-    api = scenario.apply("deployment.yaml", replicas=1, progressDeadlineSeconds=4)
-    api.wait_for_pods(ready=1)
+    api = scenario.apply("deployment.yaml", replicas=1, ready=False, progressDeadlineSeconds=4)
+    api.wait_for_pods(running=1)
+    (pod,) = api.pods()
+    pod.ready()
     api.expect(availableReplicas=1)
-    api.pods()[0].unready()
+    pod.unready()
     api.expect(availableReplicas=0)
 
 

@@ -23,6 +23,7 @@ def test_pods_that_their_kubelet_rejects_are_replaced_ever_more_slowly(scenario,
     workload.wait_for_pods(ready=1)
 
 
+@pytest.mark.long  # it uses up the rate limit that all Deployments share
 @pytest.mark.takes(seconds=15)
 @pytest.mark.reproduces("deployment-fights-webhook")
 def test_a_replica_set_that_admission_changes_is_not_made_again_and_again(scenario):

@@ -1,23 +1,39 @@
 """A Deployment knows its new ReplicaSet by the template. One that admission changed never matches.
 
 So it asks for the same name again, takes the refusal for a hash collision, and tries another name.
+Such a sync ends before it counts pods, so the status stands still.
 """
 
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.causes.standstill import holding
+from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
 from podtruth.history.replay import Life
+from podtruth.history.steps import following
+from podtruth.model.counting import exactly
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
+
+_COUNTED = """replicas readyReplicas availableReplicas unavailableReplicas updatedReplicas
+    terminatingReplicas Available ReplicaFailure"""
 
 
 def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
     asked = {spec.template for _, _, spec in owner.versions()}
-    for life in case.replay.dependents(owner, ReplicaSet):
+    sets = case.replay.dependents(owner, ReplicaSet)
+    births = sorted(life.born for life in sets)
+    for life in sets:
         made = case.replay.saw_creation(life) and life.first.controller == owner.uid
-        if made and life.first.template not in asked:
-            yield Excuse(life.born, life.born)
+        if not made or life.first.template in asked:
+            continue
+        t = life.born
+        yield from (Excuse(t, t, rule=rule) for rule in ("loop", "revision"))
+        # Until its next try, which is a step that it owes.
+        end = min(following(births, t), case.lag(owner).step_due(t))
+        for field in case.fields(owner).values():
+            for a, b, said in field.reported.pieces(t, end):
+                yield from holding(field, exactly(said or 0), a, b)
 
 
 BUG = Bug(
@@ -26,6 +42,10 @@ BUG = Bug(
     url=issue(58032),
     related=(issue(57167),),
     workaround="Have the webhook change pods or Deployments, and never ReplicaSets.",
-    symptoms=(Symptom("loop", "Deployment"), Symptom("revision", "Deployment")),
+    symptoms=(
+        Symptom("loop", "Deployment"),
+        Symptom("revision", "Deployment"),
+        *wrong("Deployment", low="observedGeneration", either=_COUNTED),
+    ),
     excuses=excuses,
 )

@@ -41,7 +41,7 @@ BUG = Bug(
         *STATEFULSET_SYMPTOMS,
         *wrong(
             "ReplicaSet ReplicationController",
-            either=f"{_COUNTS} fullyLabeledReplicas",
+            either=f"{_COUNTS} fullyLabeledReplicas ReplicaFailure",
             low="observedGeneration",
         ),
         *wrong("Deployment", either=f"{_COUNTS} updatedReplicas unavailableReplicas"),

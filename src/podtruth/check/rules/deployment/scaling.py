@@ -38,8 +38,10 @@ def check(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unjudged]:
 def _grew(case: Case, owner: Life[Deployment], step: Resize) -> tuple[str, str] | None:
     rs, specs = step.after, step.specs
     # A spec with its template may have asked for this. Its annotation says which size it was for.
-    asked = any(s.template == rs.template and s.replicas == rs.sized_for for s in specs)
-    if asked or step.t == step.life.born:
+    asked = any(
+        s.template == rs.template and rs.sized_for == s.replicas >= rs.replicas for s in specs
+    )
+    if asked or rs.template == specs[-1].template or step.t == step.life.born:
         return None
     text = f"the old ReplicaSet {rs.name} grew from {step.before} to {rs.replicas} pods"
     if rs.replicas > max(spec.replicas for spec in specs):
