@@ -27,3 +27,5 @@ WOKEN = "podtruth.dev/woken"
 PIN = "podtruth.dev/pin"
 # On a simulated node: how many seconds its clock is behind.
 CLOCK_BEHIND = "podtruth.dev/clock-behind"
+# On a simulated node: "true" has its kubelet reject each new pod.
+REJECT_PODS = "podtruth.dev/reject-pods"
