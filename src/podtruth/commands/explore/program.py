@@ -47,13 +47,19 @@ class Step(msgspec.Struct, frozen=True):
             call = statement.value
             assert isinstance(call, ast.Call)
             assert isinstance(call.func, ast.Attribute)
-            options = {str(keyword.arg): value(keyword.value) for keyword in call.keywords}
+            options = {}
+            for keyword in call.keywords:
+                given = value(keyword.value)
+                options |= {keyword.arg: given} if keyword.arg else given
             arguments = tuple(map(value, call.args))
             yield cls(ast.unparse(call.func.value), call.func.attr, arguments, options)
 
     def __str__(self) -> str:
         words = [*map(_literal, self.arguments)]
-        words += [f"{name}={_literal(value)}" for name, value in self.options.items()]
+        words += [
+            f"{name}={_literal(value)}" if name.isidentifier() else f"**{_literal({name: value})}"
+            for name, value in self.options.items()
+        ]
         head = f"{self.binds} = " * bool(self.binds) + f"{self.on}.{self.verb}("
         if len(line := f"{head}{', '.join(words)})") <= 96:
             return line

@@ -32,7 +32,7 @@ class Group(NamedTuple):
     gated: bool = False  # its pods are Ready only when they are told to be
 
 
-# A rule can hold a rollout to its limits only once the controller surely knows of the old pods.
+# A rule can hold a step to its limits only once the controller surely knows of the pods.
 _KNOWN = "scenario.hold(scenario.budget + 0.5)"
 _STALL = f"{_KNOWN}; $it.update(ready=False)"
 _FINISH_AND_UNDO = ("$it.come_to_rest()", "$it.roll_back()")
@@ -51,7 +51,7 @@ _CLEAR = f'{_KNOWN}; $it.child("Job").delete()'
 
 _PODS = (
     Event("delete", ALL, ('$it.tell(0, "delete")',)),
-    Event("evict", "ReplicaSet StatefulSet DaemonSet", ('$it.tell(0, "evict")',)),
+    Event("evict", "ReplicaSet StatefulSet DaemonSet", (f'{_KNOWN}; $it.tell(0, "evict")',)),
     Event(
         "hold",
         "ReplicaSet Deployment StatefulSet DaemonSet",
@@ -63,6 +63,7 @@ _PODS = (
     Event("succeed", f"{SETS} Deployment Job", (_SUCCEED,), (_SWEEP,)),
     Event("succeed", "StatefulSet DaemonSet", (_SUCCEED,)),
 )
+_NO_NAME = {"statefulset.kubernetes.io/pod-name": None}
 _LABELS = (
     Event(
         "unlabel",
@@ -70,6 +71,7 @@ _LABELS = (
         ('$it.tell(0, "relabel", tier=None)',),
         ('$it.tell(0, "relabel", tier="a")',),
     ),
+    Event("unname", "StatefulSet", (f'$it.tell(0, "relabel", **{_NO_NAME})',)),
     Event("orphan", LASTING, ('$it.tell(0, "orphan")',)),
     Event(
         "relabel",
@@ -208,9 +210,7 @@ _CHILDREN = (
         ('$it.child("ReplicaSet").edit({"spec": {"replicas": 1}})',),
     ),
     Event("orphan-replicaset", "Deployment", (f'$it.child("ReplicaSet"){_DISOWN}',)),
-    Event(
-        "delete-revision", "StatefulSet DaemonSet", ('$it.child("ControllerRevision").delete()',)
-    ),
+    Event("delete-revision", "DaemonSet", ('$it.child("ControllerRevision").delete()',)),
     Event("idle-edit", "DaemonSet", ("$it.patch(revisionHistoryLimit=5)",)),
     Event("orphan-revision", "DaemonSet", (f'$it.child("ControllerRevision"){_DISOWN}',)),
 )

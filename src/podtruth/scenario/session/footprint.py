@@ -16,6 +16,7 @@ import pytest
 
 from podtruth.model.kind import KindModel
 from podtruth.model.kinds import KINDS, RECORDED
+from podtruth.scenario.child import CHILDREN
 from podtruth.scenario.grid.cells import Row
 
 ONLY_ON_OURS = {
@@ -126,6 +127,8 @@ def permissions(footprints: Iterable[Footprint]) -> dict[str, set[str]]:
                 needs[RECORDED[other].resource.plural] |= {"list", "watch"}
             if "add_condition" in verbs:
                 needs[f"{kind.resource.plural}/status"].add("patch")
+        for name in CHILDREN if "child" in verbs else ():
+            needs[RECORDED[name].resource.plural] |= {"delete", "patch"}
         for api_verb, resource in (n.split() for verb in verbs for n in _POD_VERBS.get(verb, ())):
             needs[resource].add(api_verb)
     return needs
