@@ -68,7 +68,7 @@ def test_a_pod_that_finishes_unready_is_not_listed(scenario):
 
 
 @pytest.mark.long
-@pytest.mark.takes(seconds=150, pods=1005)
+@pytest.mark.takes(seconds=75, pods=1005)
 @pytest.mark.reproduces("endpoints-frozen-when-cut-off")
 def test_endpoints_recover_from_being_cut_off(scenario):
     """Endpoints follow their pods again, once a Service is back below 1,000 of them."""
@@ -77,7 +77,10 @@ def test_endpoints_recover_from_being_cut_off(scenario):
     front = scenario.apply("service.yaml")
     front.child("Endpoints")
     scenario.hold(3)
-    front.patch(sessionAffinity="ClientIP")  # a sync that has nothing to change in the Endpoints
-    scenario.hold(3)
+    # The first sync takes the time of the last change off the Endpoints. The second changes
+    # nothing.
+    for affinity in ("ClientIP", "None"):
+        front.patch(sessionAffinity=affinity, sessionAffinityConfig=None)
+        scenario.hold(3)
     api.scale(995)
     api.wait_for_pods(total=995)
