@@ -14,7 +14,7 @@ from podtruth.model.kinds import KINDS
 
 
 def unmoved_fields(histories):
-    """Each `Kind.field rises` or `falls` that no status did. For a condition, that is each value."""
+    """Each `Kind.field rises` or `falls` that no status did. A condition is 0 or 1."""
     moves = defaultdict(set)
     for history in histories:
         case = Case(Replay(history))

@@ -47,7 +47,7 @@ class Step(msgspec.Struct, frozen=True):
             call = statement.value
             assert isinstance(call, ast.Call)
             assert isinstance(call.func, ast.Attribute)
-            options = {}
+            options: dict[str, Any] = {}
             for keyword in call.keywords:
                 given = value(keyword.value)
                 options |= {keyword.arg: given} if keyword.arg else given
