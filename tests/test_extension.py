@@ -4,7 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+from podtruth.check import rules
 from podtruth.shipped import ROOT
 
 KIND = """
@@ -68,3 +70,12 @@ def test_each_is_found_by_its_file(tmp_path):
     assert "PodGroup group: members said 2 while 1 pod existed" in checked
     assert "PodGroup group: it is small [too-few]" in checked
     assert "podgroups" in python("-m", "podtruth", "run", "--dry-run", "-k", "cpu_quota").stdout
+
+
+def test_no_two_rules_have_one_name():
+    files = [path.stem for path in Path(rules.__file__).parent.rglob("*.py") if has_a_rule(path)]
+    assert len(files) == len(rules.RULES)
+
+
+def has_a_rule(path):
+    return "\nRULE = " in path.read_text()

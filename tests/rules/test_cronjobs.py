@@ -128,7 +128,7 @@ def test_a_job_is_started_only_when_it_is_due(fields, at, time, why):
     ("limit", "removed", "rules"),
     [
         (1, 0, set()),
-        (1, None, {"history-limit"}),
+        (1, None, {"job-history"}),
         (1, 1, {"removed"}),
         (2, None, set()),
         (2, 0, {"removed"}),
@@ -141,7 +141,7 @@ def test_only_the_oldest_jobs_beyond_the_limit_go(limit, removed, rules):
         story.status(names[-1], Complete=1)
     if removed is not None:
         story.remove(names[removed])
-    assert {f.rule for f in story.judge(150).findings} & {"history-limit", "removed"} == rules
+    assert {f.rule for f in story.judge(150).findings} & {"job-history", "removed"} == rules
 
 
 @pytest.mark.parametrize(("policy", "found"), [("Replace", 0), ("Allow", 1)])

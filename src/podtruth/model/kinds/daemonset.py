@@ -42,7 +42,6 @@ FIRST_BACKOFF, MAX_BACKOFF = 1.0, 900.0
 class DaemonSet(Workload, frozen=True, kw_only=True):
     placement: Placement = Placement()
     template_generation: str = ""
-    history_limit: int | None = None  # revisionHistoryLimit; None: not recorded
 
     @property
     def surges(self) -> bool:
@@ -60,7 +59,6 @@ def _keep(raw: Json, keeper: Keeper) -> DaemonSet:
         **keeper.workload(raw),
         placement=where,
         template_generation=number or "",
-        history_limit=raw["spec"].get("revisionHistoryLimit"),
     )
 
 

@@ -214,15 +214,9 @@ _CHILDREN = (
     Event("idle-edit", "DaemonSet", ("$it.patch(revisionHistoryLimit=5)",)),
     Event("orphan-revision", "DaemonSet", (f'$it.child("ControllerRevision"){_DISOWN}',)),
 )
-_OF_ANOTHER_SERVICE = {"metadata": {"labels": {"kubernetes.io/service-name": "other"}}}
 _SERVICE = (
     Event("delete-slice", "ReplicaSet", ('front.child("EndpointSlice").delete()',)),
     Event("edit-slice", "ReplicaSet", ('front.child("EndpointSlice").edit({"endpoints": []})',)),
-    Event(
-        "relabel-slice",
-        "ReplicaSet",
-        (f'front.child("EndpointSlice").edit({_OF_ANOTHER_SERVICE})',),
-    ),
     Event("delete-endpoints", "ReplicaSet", ('front.child("Endpoints").delete()',)),
     Event(
         "service-selector",

@@ -16,7 +16,7 @@ def excuses(case: Case, owner: Life[CronJob]) -> Iterator[Excuse]:
     for job in case.replay.dependents(owner, Job):
         for since, until in stretches(combine(_is_lost, owner.state, job.state)):
             yield Excuse(since, until, about=job.name, field="active")
-            yield Excuse(since, until, rule="history-limit")
+            yield Excuse(since, until, rule="job-history")
             if owner.as_of(since).strategy == "Forbid":  # it waits for that Job to end
                 yield Excuse(since, until, rule="schedule")
             if completed := job.last.completed:
@@ -37,7 +37,7 @@ BUG = Bug(
     workaround="Delete the Jobs that have the old labels.",
     symptoms=(
         *wrong("CronJob", high="active", low="lastSuccessfulTime"),
-        Symptom("history-limit", "CronJob"),
+        Symptom("job-history", "CronJob"),
         Symptom("schedule", "CronJob"),
     ),
     excuses=excuses,

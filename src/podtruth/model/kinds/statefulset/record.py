@@ -13,7 +13,6 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
     # Whether its strategy has a `rollingUpdate`. Without one, a pod that is deleted during an
     # update may come back on either revision. None: not recorded.
     has_partition: bool | None = None
-    history_limit: int | None = None  # revisionHistoryLimit; None: not recorded
     current_revision: str = ""
     update_revision: str = ""
     claims: tuple[str, ...] = ()  # the names of its claim templates
@@ -47,7 +46,6 @@ def keep(raw: Json, keeper: Keeper) -> StatefulSet:
         first_ordinal=dig(raw, "spec", "ordinals", "start") or 0,
         partition=dig(raw, "spec", "updateStrategy", "rollingUpdate", "partition") or 0,
         has_partition=dig(raw, "spec", "updateStrategy", "rollingUpdate") is not None,
-        history_limit=raw["spec"].get("revisionHistoryLimit"),
         current_revision=dig(raw, "status", "currentRevision") or "",
         update_revision=dig(raw, "status", "updateRevision") or "",
         claims=tuple(dig(claim, "metadata", "name") or "" for claim in claims),

@@ -1,4 +1,4 @@
-"""`history-limit`: a CronJob kept more finished Jobs than its history limits allow."""
+"""`job-history`: a CronJob kept more finished Jobs than its history limits allow."""
 
 from collections.abc import Iterator
 
@@ -25,12 +25,12 @@ def check(case: Case, owner: Life[CronJob]) -> Iterator[Finding | Unjudged]:
             if end <= lag.step_due(start):
                 continue
             if end <= unheard_until(owner, replay, start):
-                yield Unjudged("history-limit", owner, start, end, REFUSAL_UNSEEN)
+                yield Unjudged("job-history", owner, start, end, REFUSAL_UNSEEN)
                 continue
             limit = owner.as_of(start).history_limits[ending]
             yield about(
                 owner,
-                "history-limit",
+                "job-history",
                 f"its controller kept more {word} Jobs than its limit of {limit}",
                 excess=lag.step_excess(start, end),
                 **lasting(replay, owner, start, end),
