@@ -9,7 +9,7 @@ from podtruth.model.kinds.replicationcontroller import ReplicationController
 from tests import derived
 from tests.known.deployment_stories import LIMIT_RANGE, QUOTA
 from tests.rollouts import at_rest, resize, stalled, true
-from tests.story import Story, daemon_set, revision, stateful_set
+from tests.story import Story
 
 
 def new(story, end):
@@ -97,37 +97,26 @@ def test_an_old_replica_set_grows_only_by_its_share_of_a_scale_up(replicas, foun
     assert not story.judge(21).pitfalls
 
 
-def with_old_revisions(kind, count, limit):
-    if kind == "Deployment":
-        story = at_rest(Story(), 1, "web", history_limit=limit)
-        for number in range(count):
-            story.workload(ReplicaSet, f"web-v{number}", owner="web", template=f"v{number}")
-        return story
-    make = stateful_set if kind == "StatefulSet" else daemon_set
-    story = make(Story(), 1, "web", history_limit=limit)
+def with_old_revisions(count, limit):
+    story = at_rest(Story(), 1, "web", history_limit=limit)
     for number in range(count):
-        revision(story, "web", f"v{number}")
+        story.workload(ReplicaSet, f"web-v{number}", owner="web", template=f"v{number}")
     return story
 
 
-every_kind = pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
-
-
-@every_kind
 @pytest.mark.parametrize(
     ("count", "limit", "end", "found"),
     [(2, 2, 30, 0), (3, 2, 30, 1), (3, 2, 9, 0), (3, None, 30, 0)],
 )
-def test_no_more_old_revisions_are_kept_than_the_limit(kind, count, limit, end, found):
-    assert len(with_old_revisions(kind, count, limit).findings(end, "history-limit")) == found
+def test_no_more_old_revisions_are_kept_than_the_limit(count, limit, end, found):
+    assert len(with_old_revisions(count, limit).findings(end, "history-limit")) == found
 
 
-@every_kind
 @pytest.mark.parametrize(
     ("count", "by_hand", "found"), [(3, False, 0), (2, False, 1), (2, True, 0)]
 )
-def test_no_fewer_old_revisions_are_kept_than_the_limit(kind, count, by_hand, found):
-    story = with_old_revisions(kind, count, 2).at(5)
+def test_no_fewer_old_revisions_are_kept_than_the_limit(count, by_hand, found):
+    story = with_old_revisions(count, 2).at(5)
     story.change("web")
     if by_hand:
         story.add(Action(5, "delete", story.subject("web-v0")))
@@ -136,17 +125,9 @@ def test_no_fewer_old_revisions_are_kept_than_the_limit(kind, count, by_hand, fo
 
 
 def test_a_revision_that_goes_with_no_sync_in_sight_is_not_blamed_on_the_controller():
-    story = with_old_revisions("Deployment", 2, 2)
+    story = with_old_revisions(2, 2)
     story.at(9).remove("web-v0")
     assert not story.findings(30, "history-lost")
-
-
-def test_a_revision_that_a_pod_uses_is_not_old():
-    story = with_old_revisions("DaemonSet", 1, 0)
-    story.pod("straggler", "web", revision="web-v0")
-    revision(story, "web", "v1")
-    story.remove("web-v1")
-    assert not story.findings(30, "history-limit")
 
 
 def refused(said, audited=True, message=QUOTA):

@@ -1,4 +1,4 @@
-"""`history-lost`: a controller deleted a revision that its revisionHistoryLimit had room for."""
+"""`history-lost`: a Deployment deleted a ReplicaSet that its revisionHistoryLimit had room for."""
 
 from collections.abc import Iterator
 
@@ -7,21 +7,17 @@ from podtruth.check.deleters import Deleter
 from podtruth.check.finding import Finding, Unjudged, about
 from podtruth.check.reasons import Code, Reason
 from podtruth.check.rule import Rule, Sort
-from podtruth.history.objects import ControllerRevision, Namespace, Workload
+from podtruth.history.objects import Namespace
 from podtruth.history.replay import Life
+from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
 
 _WHO_DELETED = Reason(Code.NOT_JUDGED, "another program may have deleted a revision")
 
 
-def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
+def check(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unjudged]:
     replay, lag = case.replay, case.lag(owner)
-    if not case.kind(owner).controller.has_revisions:
-        return
-    lives: list[Life[ReplicaSet | ControllerRevision]] = [
-        *replay.dependents(owner, ReplicaSet),
-        *replay.dependents(owner, ControllerRevision),
-    ]
+    lives = replay.dependents(owner, ReplicaSet)
     end = min([owner.deleted, *(home.deleted for home in replay.beside(owner, Namespace))])
     for victim in lives:
         t = victim.deleted
@@ -52,4 +48,9 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
             yield about(owner, "history-lost", text, start=t)
 
 
-RULE = Rule(check, Sort.STEP, "A workload should keep the revisions that it may roll back to.")
+RULE = Rule(
+    check,
+    Sort.STEP,
+    "A Deployment should keep the revisions that it may roll back to.",
+    about=Deployment,
+)

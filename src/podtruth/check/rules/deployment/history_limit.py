@@ -1,7 +1,6 @@
-"""`history-limit`: a workload kept more old revisions than its revisionHistoryLimit.
+"""`history-limit`: a Deployment kept more old ReplicaSets than its revisionHistoryLimit.
 
-A revision is *old* once neither the spec nor any pod uses it. A Deployment clears them away when
-its rollout is complete or paused. A StatefulSet or a DaemonSet does at the end of any sync.
+It clears them away when its rollout is complete or paused.
 """
 
 from collections.abc import Iterator
@@ -10,32 +9,21 @@ from podtruth.check.case import Case
 from podtruth.check.finding import Finding, about, lasting
 from podtruth.check.idling import idle_since
 from podtruth.check.rule import Rule, Sort
-from podtruth.history.objects import ControllerRevision, Pod, Workload
 from podtruth.history.replay import Life
-from podtruth.history.steps import Steps, combine, stretches
+from podtruth.history.steps import combine, stretches
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
-from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.model.pods import descendants, owns
 
 
-def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
+def check(case: Case, owner: Life[Deployment]) -> Iterator[Finding]:
     replay = case.replay
     limits = [spec.history_limit for _, _, spec in owner.versions()]
-    if None in limits or not case.kind(owner).controller.has_revisions:
-        return
-    sets, revisions = (
-        replay.dependents(owner, ReplicaSet),
-        replay.dependents(owner, ControllerRevision),
-    )
-    if len(sets) + len(revisions) <= min(limit or 0 for limit in limits) + 1:
+    sets = replay.dependents(owner, ReplicaSet)
+    if None in limits or len(sets) <= min(limit or 0 for limit in limits) + 1:
         return
     pods = descendants(owner, replay)
-    if isinstance(owner.first, Deployment):
-        old = combine(_old_replica_sets, owner.state, *(life.state for life in sets))
-    else:
-        used = combine(lambda *names: set(names), *(_revision_of(life) for life in pods))
-        old = combine(_old_revisions, owner.state, used, *(r.state for r in revisions))
+    old = combine(_old_replica_sets, owner.state, *(life.state for life in sets))
     too_many = combine(lambda spec, n: spec and n > spec.history_limit, owner.state, old)
     for a, b in stretches(too_many):
         # A sync that creates or deletes pods may leave the revisions for the next.
@@ -64,22 +52,6 @@ def _old_replica_sets(spec: Deployment | None, *sets: ReplicaSet | None) -> int:
     return 0 if busy else len(old)
 
 
-def _revision_of(life: Life[Pod]) -> Steps[str | None]:
-    return life.state.map(lambda pod: pod.revision if pod else None)
-
-
-def _old_revisions(
-    spec: Workload | None, used: set[str | None], *revisions: ControllerRevision | None
-) -> int:
-    if spec is None:
-        return 0
-    if isinstance(spec, StatefulSet):
-        used = used | {spec.current_revision, spec.update_revision}
-    return sum(
-        used.isdisjoint((one.name, one.labels.get("controller-revision-hash", one.name)))
-        for one in revisions
-        if one and owns(spec, one) and not one.deleting and one.template != spec.template
-    )
-
-
-RULE = Rule(check, Sort.STALL, "A workload should keep to its `revisionHistoryLimit`.")
+RULE = Rule(
+    check, Sort.STALL, "A Deployment should keep to its `revisionHistoryLimit`.", about=Deployment
+)
