@@ -29,9 +29,7 @@ def test_a_success_is_noted_though_no_job_is_kept(scenario):
     scenario.hold(2)
 
 
-@pytest.mark.reproduces(
-    "cronjob-overlooks-success", "cronjob-omits-manual-job", "cronjob-never-notes-success"
-)
+@pytest.mark.reproduces("cronjob-omits-manual-job", "cronjob-never-notes-success")
 @pytest.mark.takes(seconds=18)
 def test_each_success_of_a_job_that_is_made_by_hand_is_noted(scenario):
     """Two succeed in turn. The first is then beyond the history limit, and the second expires."""

@@ -16,13 +16,16 @@ def test_a_job_that_is_resumed_gets_its_whole_deadline_again(scenario):
     scenario.hold(2)
 
 
+@pytest.mark.long
+@pytest.mark.alone
 @pytest.mark.reproduces("job-limit-counts-syncs", "job-backoff-cut-short")
 def test_pods_that_fail_together_each_count_against_the_limit(scenario):
     """Four pods fail at once, where three failures are allowed."""
     batch = scenario.apply("job.yaml", parallelism=4, completions=4, backoffLimit=3)
     batch.wait_for_pods(ready=4)
-    for pod in batch.pods():
-        pod.fail()
+    with scenario.controllers_paused():  # so that one sync sees them all
+        for pod in batch.pods():
+            pod.fail()
 
 
 @pytest.mark.reproduces("job-without-pods-never-starts")

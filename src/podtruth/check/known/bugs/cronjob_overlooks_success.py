@@ -22,7 +22,9 @@ def excuses(case: Case, owner: Life[CronJob]) -> Iterator[Excuse]:
     said = case.fields(owner)["lastSuccessfulTime"].reported
     for job in case.replay.dependents(owner, Job):
         t = succeeded_at(owner, job)
-        if t < FOREVER and (not scheduled_for(owner, job) or removed_at_once(owner, job, t)):
+        # 1.24 still notes the success of a Job that was made by hand.
+        by_hand = not scheduled_for(owner, job) and case.replay.version >= (1, 25)
+        if t < FOREVER and (by_hand or removed_at_once(owner, job, t)):
             # The field keeps what it had, until it is next set.
             kept, until = said.at(t) or 0, following(said.times, case.lag(owner).due(t))
             yield Excuse(t, until - TICK, int(job.last.completed or 0) - kept, "the last success")
