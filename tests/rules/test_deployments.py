@@ -3,13 +3,13 @@
 import pytest
 
 from podtruth.history.objects import Requirement
-from podtruth.history.records import Action
+from podtruth.history.records import Action, Subject
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.replicationcontroller import ReplicationController
 from tests import derived
 from tests.known.deployment_stories import LIMIT_RANGE, QUOTA
 from tests.rollouts import at_rest, resize, stalled, true
-from tests.story import Story
+from tests.story import Story, stateful_set
 
 
 def new(story, end):
@@ -189,3 +189,13 @@ def test_a_replication_controller_counts_by_its_present_selector():
     story.pod("old", "rc")
     story.at(5).spec("rc", selector=(Requirement("app", "In", ("y",)),))
     assert [story.truth("rc", t)["replicas"] for t in (4, 6)] == [1, 0]
+
+
+@pytest.mark.parametrize(("by_scenario", "rules"), [(True, set()), (False, {"headcount", "order"})])
+def test_a_pod_that_the_scenario_gives_an_owner_is_not_that_owners_doing(by_scenario, rules):
+    story = stateful_set(Story(), 1).at(10)
+    if by_scenario:
+        story.add(Action(10, "apply", Subject("Pod", "web-9")))
+    story.pod("web-9", "web", revision="r1")
+    story.remove("web-9")
+    assert {finding.rule for finding in story.judge(20).findings} == rules

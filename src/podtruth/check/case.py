@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from podtruth.check.deleters import Deleters
 from podtruth.check.graces import ALWAYS, Lags
 from podtruth.history.objects import Custom, Object, Pod, Workload
-from podtruth.history.records import Unrecorded
+from podtruth.history.records import Action, Unrecorded
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
 from podtruth.model.counting import UNDEFINED, Truth
@@ -121,6 +121,13 @@ class Case:
             return []
         return self.kind(owner).status.pods(owner, self.replay)
 
+    def made_by(self, owner: Life[Object], pod: Life[Object]) -> bool:
+        """Whether we saw an owner's controller create it. A scenario can name an owner too."""
+        if not (self.replay.saw_creation(pod) and pod.first.controller == owner.uid):
+            return False
+        applied = self.once(_applied).get((pod.first.kind, pod.name), ())
+        return not any(t <= pod.born <= self.lag(owner).bare.due(t) for t in applied)
+
     def same_name_predecessors(self, owner: Life[Workload]) -> list[Life[Workload]]:
         named = self._by_name[owner.first.kind, owner.first.namespace, owner.name]
         return [life for life in named if life.gone <= owner.born]
@@ -169,3 +176,12 @@ class Case:
         other = copy.copy(self)
         other.lags, other.replay, other._fields = lags, self.replay.read_with(lags.of), {}
         return other
+
+
+def _applied(replay: Replay) -> dict[tuple[str, str], list[float]]:
+    """When the scenario asked for an object of each kind and name."""
+    found = defaultdict(list)
+    for action in replay.records(Action):
+        if action.verb == "apply":
+            found[action.subject.kind, action.subject.name].append(action.t)
+    return found

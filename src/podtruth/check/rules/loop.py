@@ -48,7 +48,7 @@ def loops(case: Case, owner: Life[Workload]) -> Iterator[list[Life[Object]]]:
     made = [
         life
         for life in case.replay.dependents(owner, ReplicaSet if is_deployment else Pod)
-        if case.replay.saw_creation(life) and life.first.controller == owner.uid
+        if case.made_by(owner, life)
     ]
     if len(made) < LOOP_ROUNDS:
         return

@@ -75,7 +75,7 @@ _LABELS = (
     Event("orphan", LASTING, ('$it.tell(0, "orphan")',)),
     Event(
         "relabel",
-        f"{SETS} StatefulSet DaemonSet",
+        f"{SETS} DaemonSet",
         ('$it.tell(0, "relabel", app="stray")',),
         ('$it.tell(0, "relabel", among="stray", app="$app")',),
     ),

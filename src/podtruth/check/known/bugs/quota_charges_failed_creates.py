@@ -38,16 +38,18 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
     sizes = {
         field: largest_charge(owner.first, field, pods, replay) for field in case.fields(owner)
     }
-    for write in quota_writes(case, owner):
+    writes = list(quota_writes(case, owner))
+    for write in writes:
         if write.recounted and not write.unseen:  # the controller's own count has no such charge
             continue
         tries = TRIES * sum(near(times, write.t, its_lag) for times, its_lag in births)
-        # Each retry asks again, and Parallel sets ask for several pods at a time.
-        tries += sum(
-            int(failures(life, replay, a, write.t)) + SYNCS_UNDER_WAY
-            for life, a, b in taken
-            if a <= write.t <= case.lag(life).due(b)
-        )
+        # Each retry asks again, and Parallel sets ask for several pods at a time. The charges of an
+        # earlier time in which a name was taken are still there, unless there has been a recount.
+        standing = [one.t for one in writes if one.t <= write.t <= one.recount]
+        for life, a, b in taken:
+            over = case.lag(life).due(b)
+            if any(a <= t <= over for t in (write.t, *standing)):
+                tries += int(failures(life, replay, a, min(write.t, over))) + SYNCS_UNDER_WAY
         most = min(write.surplus, write.room)
         # Nothing tells the size of a pod that could never be made.
         size = sizes[write.field] or most * (not pods)

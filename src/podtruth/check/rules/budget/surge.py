@@ -22,7 +22,7 @@ def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
     if not isinstance(rollout.owner.first, DaemonSet):
         return
     for pod in rollout.pods:
-        if rollout.replay.saw_creation(pod) and pod.first.controller == rollout.owner.uid:
+        if rollout.case.made_by(rollout.owner, pod):
             yield from _misplaced(rollout, pod)
             yield from _nodes_surging(rollout, pod)
 

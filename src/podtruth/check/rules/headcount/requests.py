@@ -39,7 +39,7 @@ def requests(case: Case, owner: Life[Workload]) -> Iterator[Request]:
     above = replay.lives.get(owner.last.controller or "", owner)
     end = min(owner.deleted, above.deleted, *(n.deleted for n in replay.beside(owner, Namespace)))
     pods = replay.dependents(owner, Pod)
-    creates = [(pod.born, pod) for pod in pods if pod.first.controller == owner.uid]
+    creates = [(pod.born, pod) for pod in pods if case.made_by(owner, pod)]
     deletes = [
         (life.deleted, life)
         for life in pods

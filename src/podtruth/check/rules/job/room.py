@@ -43,7 +43,7 @@ def creates(case: Case, owner: Life[Job]) -> Iterator[Create]:
         if pod.first.controller != owner.uid:  # it was adopted
             continue
         specs = [job for job in lag.views(owner.state, pod.born) if job]
-        if specs and case.replay.saw_creation(pod):
+        if specs and case.made_by(owner, pod):
             yield Create(pod, specs, ends, by_index[pod.first.index])
         insort(ends, _gives_way(owner.first, pod))
         by_index[pod.first.index].append(pod)

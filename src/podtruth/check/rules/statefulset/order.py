@@ -37,7 +37,7 @@ class _Set:
 
     def findings(self) -> Iterator[Finding | Unjudged]:
         for ordinal, pod in self.members:
-            if self.replay.saw_creation(pod) and owns(self.owner.first, pod.first):
+            if self.case.made_by(self.owner, pod) and owns(self.owner.first, pod.first):
                 if self.owner.first.ordered and self._saw_every_view(pod.born):
                     yield from self._judge(pod.born, self.owner.born, self._creation(ordinal, pod))
                 yield from self._crossed_partition(ordinal, pod)
