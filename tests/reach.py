@@ -7,10 +7,15 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from podtruth.check.case import Case
 from podtruth.check.rules import RULES, find
+from podtruth.history import objects as o
+from podtruth.history import records as r
 from podtruth.history.replay import Replay
 from podtruth.model.kinds import KINDS
+from podtruth.model.kinds.service import Endpoints
 
 
 def unmoved_fields(histories):
@@ -28,7 +33,14 @@ def unmoved_fields(histories):
 
 
 def idle_rules(histories):
-    """Those that never got as far as the last test before one of their findings."""
+    """Those that had nothing to judge.
+
+    A rule about lateness had something if it finds fault once no lag is allowed. Any other had
+    something if it got as far as the last test before one of its findings, or if its situation is
+    listed in `_SITUATIONS` and came about.
+    """
+    hasty = (h._replace(header=replace(h.header, budget=1e-4)) for h in histories)
+    late = {finding.rule for history in hasty for finding in find(Case(Replay(history)))}
     deciding = {name: set(_deciding_lines(rule)) for name, rule in RULES.items()}
     files = {file for lines in deciding.values() for file, _ in lines}
     reached = set()
@@ -45,7 +57,9 @@ def idle_rules(histories):
             find(Case(Replay(history)))
     finally:
         sys.settrace(None)
-    return {name for name, lines in deciding.items() if not lines & reached}
+    replays = [Replay(history) for history in histories]
+    met = {name for name, situation in _SITUATIONS.items() if any(map(situation, replays))}
+    return {name for name, lines in deciding.items() if not lines & reached} - late - met
 
 
 def _deciding_lines(rule):
@@ -60,3 +74,50 @@ def _deciding_lines(rule):
                 if isinstance(node, ast.Call) and ast.unparse(node.func) in ("about", "Finding"):
                     earlier = [line for line in tests if line <= node.lineno]
                     yield str(path), max(earlier, default=node.lineno)
+
+
+def _of(kind, test):
+    """Whether a test holds of some workload of this kind, given its life and the replay."""
+    return lambda replay: any(
+        test(life, replay) for life in replay.of_kind(o.Workload) if life.first.kind == kind
+    )
+
+
+def _loses(kind):
+    """A dependent went while its owner was there, and the scenario had no hand in that."""
+
+    def test(owner, replay):
+        handled = {action.subject.uid for action in replay.records(r.Action)}
+        own = (life for life in replay.dependents(owner, o.Object) if life.first.kind == kind)
+        return any(life.deleted < owner.deleted and life.uid not in handled for life in own)
+
+    return test
+
+
+def _is_updated(life, _=None):
+    return any(version.template != life.first.template for _, _, version in life.versions())
+
+
+def _expires(job, replay):
+    deleted = {action.subject.uid for action in replay.records(r.Action) if action.verb == "delete"}
+    return job.gone < replay.end and job.uid not in deleted and not job.first.owners
+
+
+def _fails_thrice(owner, replay):
+    return sum(pod.last.phase == "Failed" for pod in replay.dependents(owner, o.Pod)) >= 3
+
+
+_SITUATIONS = {
+    "canary": lambda replay: replay.records(r.Probe),
+    "disruption-condition": _of("PodDisruptionBudget", lambda life, _: life.last.status),
+    "endpoint-targets": lambda replay: any(e.last.subsets for e in replay.of_kind(Endpoints)),
+    "failed-pod-backoff": _of("DaemonSet", _fails_thrice),
+    "history-lost": _of("Deployment", _loses("ReplicaSet")),
+    "needless-deletion": _of("StatefulSet", _loses("Pod")),
+    "recreate": _of("Deployment", lambda d, _: d.first.strategy == "Recreate" and _is_updated(d)),
+    "removed": _of("Job", _expires),
+    "revision": _of("StatefulSet", _is_updated),
+    "revision-pruning": _of("DaemonSet", _loses("ControllerRevision")),
+    "update-pace": _of("StatefulSet", lambda life, _: life.last.min_ready and _is_updated(life)),
+    "woken": lambda replay: any(waking.changed for waking in replay.records(r.Waking)),
+}

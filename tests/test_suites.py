@@ -12,6 +12,7 @@ from podtruth.history.file import read_history
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.replay import Replay
 from tests.commands import podtruth, scenarios
+from tests.reach import idle_rules, unmoved_fields
 
 pytestmark = pytest.mark.cluster
 
@@ -46,6 +47,29 @@ def test_each_history_gives_the_same_verdict_again(run):
         again = judge(read_history(out / entry["history"]))
         assert again.verdict == entry["verdict"]
         assert [f.message for f in again.findings] == [f["message"] for f in entry["findings"]]
+
+
+NEVER_FALL = """CronJob.lastScheduleTime CronJob.lastSuccessfulTime Job.Complete Job.Failed
+    Job.FailureTarget Job.SuccessCriteriaMet Job.completedIndexes Job.failed Job.failedIndexes
+    Job.startTime Job.succeeded DaemonSet.observedGeneration Deployment.observedGeneration
+    PodDisruptionBudget.observedGeneration ReplicaSet.observedGeneration
+    ReplicationController.observedGeneration StatefulSet.observedGeneration"""
+# Two are raised only by a bug, and two are behind a gate that 1.34 has off.
+NEVER_MOVE = """Job.wrongIndexes Service.wrongPods
+    Deployment.terminatingReplicas ReplicaSet.terminatingReplicas"""
+# These need a release that panics, a user's manifest, and a fault or an upgrade.
+OTHER_RUNS = {"crash", "deadlock", "replaced"}
+
+
+def test_the_default_run_moves_every_field_and_gives_every_rule_work(run):
+    version, _, out = run
+    if SELECTION[version]:
+        pytest.skip("this is not a default run")
+    histories = [read_history(out / e["history"]) for e in scenarios(out).values() if e["history"]]
+    impossible = {f"{field} falls" for field in f"{NEVER_FALL} {NEVER_MOVE}".split()}
+    impossible |= {f"{field} rises" for field in NEVER_MOVE.split()}
+    assert unmoved_fields(histories) <= impossible
+    assert idle_rules(histories) == OTHER_RUNS
 
 
 def test_dry_run_knows_what_each_scenario_does(run):
