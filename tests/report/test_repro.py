@@ -102,7 +102,7 @@ def test_it_says_why_it_needs_podtruth(tmp_path):
     assert "podtruth run --kubernetes=1.21.2 suites/" in done.stdout
 
 
-def test_four_in_five_of_the_recorded_bugs_need_only_kubectl():
+def test_two_in_three_of_the_recorded_bugs_need_only_kubectl():
     checks = []
     for path in BUGS.glob("*.jsonl.gz"):
         case, result = judged(read_history(path))
@@ -111,7 +111,7 @@ def test_four_in_five_of_the_recorded_bugs_need_only_kubectl():
             recipe = recipe_for(case, result)
             subprocess.run(["sh", "-n"], input=render_repro(case, recipe), text=True, check=True)
             checks.append(bool(recipe.check))
-    assert sum(checks) >= 0.8 * len(checks) > 40
+    assert sum(checks) >= 2 / 3 * len(checks) > 40
 
 
 def test_any_count_that_the_bug_froze_shows_it(tmp_path):

@@ -107,7 +107,7 @@ def claim_is_taken(times):
     (deployment_is_ignored_with_name_of, 242, "fail stale"),
     (namesake_was_due_before_it_by, 0.9, "known job-deadline-lost-to-namesake"),
     (namesake_was_due_before_it_by, 1.1, "fail stale"),
-    (eighth_failure_is_counted_after, 363.9, "known job-notes-failure-late"),
+    (eighth_failure_is_counted_after, 363.9, "known job-ignores-backoff job-notes-failure-late"),
     (eighth_failure_is_counted_after, 364.1, "fail stale"),
     (claim_is_taken, 2, "known statefulset-takes-controlled-claim"),
     (claim_is_taken, 3, "fail retention"),

@@ -40,9 +40,11 @@ def daemon_set_replaces_after(failures, seconds):
     story = daemon_set(Story(), 1)
     story.at(10).change("ds-0", phase="Failed", ready=False)
     for index in range(1, failures):
+        honest(story, "ds").at(story.t + (2 ** (index - 2) if index > 1 else 0))
         story.remove(f"ds-{index - 1}")
         story.pod(f"ds-{index}", "ds", node="n0", revision="ds-t1", phase="Failed")
-    honest(story, "ds").at(10 + seconds).give_up("ds", since=10)
+    failed = story.t
+    honest(story, "ds").at(failed + seconds).give_up("ds", since=failed)
     return story.judge(story.t)
 
 

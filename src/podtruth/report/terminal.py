@@ -82,7 +82,7 @@ def print_summary(
         hint = " (-v shows the findings)" * bool(others)
         console.print(plain(f"Known bugs and pitfalls seen{hint}:", "bold"))
         for line in lines:
-            console.print(plain(f"  {line[:1000]}".replace("\n", " "), "yellow"))
+            console.print(plain(f"  {line[:4000]}".replace("\n", " "), "yellow"))
     _print_lines(console, brief.injected(scenarios), style="yellow")
     worst = STYLES[scenarios[-1].verdict] if scenarios else ""
     outcome = wording.totals(scenarios) or "No scenarios"

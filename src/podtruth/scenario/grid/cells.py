@@ -80,7 +80,7 @@ class Row(NamedTuple):
         service = {"selector": {"app": app, "tier": "a"}} | setting.service
         yield "; ".join(
             (
-                f"guard = {_apply('poddisruptionbudget', _literals(budget | setting.budget))}",
+                f"guard = {_apply('poddisruptionbudget', _literals(budget | setting.guard))}",
                 f"front = {_apply('service', _literals(service))}",
                 'cap = scenario.quota({"pods": 50, "requests.cpu": 1})',
             )

@@ -18,7 +18,7 @@ class Setting(NamedTuple):
     spec: Spec = {}  # for `apply`
     needs: str = ""  # a feature gate
     size: int = 2
-    budget: Spec = {"minAvailable": 1}
+    guard: Spec = {"minAvailable": 1}  # for its disruption budget
     service: Spec = {}
     pool: bool = False  # it has simulated nodes of its own, one for each pod
     volumes: bool = False  # which only simulated nodes are sure to have
@@ -55,16 +55,16 @@ SETTINGS = (
         needs="StatefulSetMinReadySeconds",
     ),
     # Budgets and Services. Three pods, so that a half must be rounded.
-    Setting("budget-percent", "Deployment", "scale-up", size=3, budget={"minAvailable": "50%"}),
+    Setting("budget-percent", "Deployment", "scale-up", size=3, guard={"minAvailable": "50%"}),
     Setting(
-        "budget-max-percent", "StatefulSet", "scale-up", size=3, budget={"maxUnavailable": "50%"}
+        "budget-max-percent", "StatefulSet", "scale-up", size=3, guard={"maxUnavailable": "50%"}
     ),
-    Setting("budget-max", "ReplicationController", "delete", budget={"maxUnavailable": 1}),
+    Setting("budget-max", "ReplicationController", "delete", guard={"maxUnavailable": 1}),
     Setting(
         "headless",
         "StatefulSet",
         "unready",
-        budget={"minAvailable": 2},
+        guard={"minAvailable": 2},
         service={"clusterIP": "None"},
     ),
     Setting(
