@@ -25,9 +25,6 @@ from podtruth.scenario.session.settings import Settings
 from podtruth.scenario.session.tally import Tally
 from podtruth.text import one_line
 
-# Plugins are imported before pytest starts here, which it would warn of at the end of every run.
-_PYTEST_FLAGS = ("--maxschedchunk=1", "-Wignore::pytest.PytestAssertRewriteWarning")
-
 
 def main(options: argparse.Namespace) -> int:
     in_matrix = options.lifeline is not None
@@ -65,7 +62,7 @@ def _run(
         try:
             with progress.bar:
                 pytest.main(
-                    ["-n", str(workers), *_PYTEST_FLAGS, *selection.arguments],
+                    ["-n", str(workers), "--maxschedchunk=1", *selection.arguments],
                     plugins=[tally, progress],
                 )
         finally:

@@ -31,6 +31,9 @@ class _Collector:
 def select(options: argparse.Namespace) -> Selection:
     paths = [_locate(path) for path in options.paths] or [str(shipped("suites"))]
     arguments = [*paths, "-qq", "--no-header", "--tb=short", "-p", "no:cacheprovider"]
+    # Plugins are imported before pytest starts in this process. It would warn of that, which is an
+    # error where the scenarios' own settings have `filterwarnings = error`.
+    arguments += ["-Wignore::pytest.PytestAssertRewriteWarning"]
     if all(Path(path).is_relative_to(shipped("suites")) for path in paths):
         # The same ids and settings from any folder, whatever pytest.ini lies around.
         arguments += ["--rootdir", str(ROOT), "-c", os.devnull, "--import-mode=importlib"]
