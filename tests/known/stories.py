@@ -955,6 +955,21 @@ def endpoints_frozen_by_held_slice(miss):
     return story, story.t + 20
 
 
+def endpoints_frozen_by_relabelled_slice(miss):
+    story = _served("1.34.3", "a")
+    story.change("slice", service="other")
+    if miss.size:  # it is not frozen, and makes a slice that leaves the pod out
+        empty = dict.fromkeys(story.objects["slice"].pods, ())
+        story.at(20).new(EndpointSlice, "next", service="front", pods=empty)
+    if miss.duration or miss.time:  # the label comes back, and it still does not follow its pod
+        story.at(20).change("slice", service="front")
+        story.at(HOUR if miss.time else 21).unready("a")
+        derived.listing(story, "endpoints", unready=["a"])
+    if miss.object:
+        story.remove("endpoints")
+    return story, story.t + 20
+
+
 def endpoints_slice_not_restored(miss):
     story = _served("1.17.2", "a")
     story.remove("slice")

@@ -144,6 +144,7 @@ def _slice(raw: Json, keeper: Keeper) -> EndpointSlice:
 
 
 def lists(owner: Life[Service], replay: Replay) -> list[Life[Endpoints]]:
+    """Its Endpoints and slices, each for as long as it was this Service's: see `_stays`."""
     return replay.indexed(_lists_by_service).get((owner.first.namespace, owner.name), [])
 
 
@@ -164,8 +165,28 @@ def in_use(part: Endpoints | None) -> bool:
 def _lists_by_service(replay: Replay) -> dict[tuple[str, str], list[Life[Endpoints]]]:
     found = defaultdict(list)
     for life in replay.of_kind(Endpoints):
-        found[life.first.namespace, life.first.service].append(life)
+        for stay in _stays(life):
+            found[stay.first.namespace, stay.first.service].append(stay)
     return found
+
+
+def _stays(life: Life[Endpoints]) -> list[Life[Endpoints]]:
+    """A slice's life, cut wherever its labels give it to another Service, or to none.
+
+    Both the controller and kube-proxy find a Service's slices by label. So to the Service that a
+    slice leaves it is as good as gone, and to the one that it joins it is new.
+    """
+    if all(part.service == life.first.service for _, _, part in life.versions()):
+        return [life]
+    stays = [Life(life.born, life.first)]
+    for t, _, part in life.versions():
+        if part.service != stays[-1].first.service:
+            stays[-1].add(t, stays[-1].last, gone=True)
+            stays.append(Life(t, part))
+        stays[-1].add(t, part, gone=False)
+    if life.gone < FOREVER:
+        stays[-1].add(life.gone, stays[-1].last, gone=True)
+    return stays
 
 
 def _nodes_gone(replay: Replay) -> dict[str, float]:
