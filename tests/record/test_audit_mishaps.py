@@ -160,3 +160,12 @@ def test_a_full_log_is_followed_into_the_next_and_a_missed_one_is_told(
     log.write_text("new\nunfini")
     assert (tail.lines(), tail.skipped_a_file) == ([b"old", b"new"], skipped)
     tail.close()
+
+
+@pytest.mark.parametrize(("code", "owners"), [(403, ["tick"]), (409, [])])
+def test_a_cronjob_is_refused_a_job_unless_that_job_is_there(server, code, owners):
+    job = {"metadata": {"name": "tick-1", "ownerReferences": [{"uid": "tick", "controller": True}]}}
+    about = {"resource": "jobs", "namespace": "ours", "name": "tick-1"}
+    agent = MANAGER + "cronjob-controller"
+    server.say(2, "create", code, agent, objectRef=about, requestObject=job)
+    assert [refusal.owner for refusal in server.records(Refused)] == owners

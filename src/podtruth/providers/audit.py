@@ -23,6 +23,7 @@ _PODS = {"group": "", "resources": ["pods"]}
 _CREATED = [
     {"group": "", "resources": ["pods", "persistentvolumeclaims"]},
     {"group": "apps", "resources": ["replicasets", "controllerrevisions"]},
+    {"group": "batch", "resources": ["jobs"]},
 ]
 _EVICTIONS = {"group": "", "resources": ["pods/eviction"]}
 # Reads and writes of a status are nearly all of a cluster's requests, and none is logged. The few

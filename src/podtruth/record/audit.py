@@ -218,6 +218,9 @@ class Auditor:
 def _is_refusal(event: AuditEvent) -> bool:
     if event.code < 400 or event.by in ("", "GarbageCollector") or event.verb not in _VERBS:
         return False
+    if event.by == "CronJob" and event.code == 409:
+        # It names a Job after its minute, so that a second try for that minute finds it there.
+        return False
     if event.verb == "create":
         # With no body the server turned it away unread, and nothing says whose it was.
         return bool(event.owner or event.name)

@@ -15,6 +15,7 @@ _CONTROLLERS = {
     "statefulset-controller": "StatefulSet",
     "daemon-set-controller": "DaemonSet",
     "job-controller": "Job",
+    "cronjob-controller": "CronJob",
     "generic-garbage-collector": "GarbageCollector",
 }
 _START = b'{"kind":"Event","apiVersion":"audit.k8s.io/'

@@ -110,7 +110,7 @@ def _missed(
                 start = one.end
         if until <= lag.step_due(start):
             return None
-        # An audit log has the refusals of pods, and not those of Jobs.
+        # Older histories have the audit log's refusals of pods, and not those of Jobs.
         told = (t for t, event in replay.events_about(owner) if event.reason.startswith("Failed"))
         if replay.header.audited and any(lag.oldest_view(start) <= t for t in told):
             return Unjudged("schedule", owner, start, until, _REFUSED)
