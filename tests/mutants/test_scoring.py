@@ -38,8 +38,8 @@ def wrong_value(kind, field="replicas", **more):
     )
 
 
-def missing_step(kind, rule="progress", what="stuck"):
-    return Finding(rule=rule, kind=kind, start=0, at=0, what=what)
+def missing_step(kind, rule="progress", controller=""):
+    return Finding(rule=rule, kind=kind, start=0, at=0, what="stuck", controller=controller)
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,12 @@ def missing_step(kind, rule="progress", what="stuck"):
         (wrong_value("Service", "EndpointSlices.ready"), [ENDPOINTS, SLICES], ["", "killed"]),
         (wrong_value("Service", "wrongPods"), [ENDPOINTS, SLICES], ["suspected", "suspected"]),
         (wrong_value("Service", "wrongPods"), [SLICES, STS], ["killed", ""]),
-        (missing_step("Job", "cascade"), [JOB, GC, QUOTA], ["", "killed", ""]),
-        (missing_step("Job", what="the garbage collector left it"), [JOB, GC], ["", "killed"]),
+        (
+            missing_step("Job", "cascade", controller="GarbageCollector"),
+            [JOB, GC, QUOTA],
+            ["", "killed", ""],
+        ),
+        (missing_step("Job", controller="GarbageCollector"), [JOB, GC], ["", "killed"]),
         (missing_step("Job"), [JOB, STS], ["killed", ""]),
         (missing_step("Job"), [JOB, QUOTA], ["suspected", ""]),
         (missing_step("Job"), [JOB, PDB], ["suspected", ""]),

@@ -1,5 +1,6 @@
 import pytest
 
+from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, healthy_replica_set
 
 
@@ -64,4 +65,17 @@ def test_a_controller_may_still_remove_a_pod_that_has_just_failed(failed, expect
     story.at(10).terminate("rs", finalizers=("orphan",))
     story.remove("p0")
     story.remove("rs")
+    assert broken(story) == expected
+
+
+@pytest.mark.parametrize(("pods_first", "expected"), [(True, []), (False, ["foreground"])])
+def test_a_foreground_deletion_waits_for_the_dependents_of_dependents(pods_first, expected):
+    story = Story()
+    story.workload(ReplicaSet, "top")
+    story.workload(ReplicaSet, "middle", owner="top", replicas=1)
+    story.pod("p0", "middle")
+    story.at(10).terminate("top", finalizers=("foregroundDeletion",))
+    story.terminate("p0")
+    for name in ("p0", "middle", "top") if pods_first else ("middle", "top", "p0"):
+        story.remove(name)
     assert broken(story) == expected

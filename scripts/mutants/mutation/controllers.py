@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from podtruth.check.finding import Finding
+from podtruth.history.records import COLLECTOR as GARBAGE_COLLECTOR
 
 from .edits import Mutant
 
@@ -90,7 +91,7 @@ def can_share(one: Mutant, other: Mutant) -> bool:
 
 def owners(finding: Finding) -> set[str]:
     """The controllers that a finding may be about."""
-    if finding.rule == "cascade" or "garbage collector" in finding.message:
+    if finding.controller == GARBAGE_COLLECTOR:
         return {COLLECTOR}
     if finding.group:
         return set()

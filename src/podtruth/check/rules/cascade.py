@@ -63,6 +63,7 @@ def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
             continue
         if "foregroundDeletion" in finalizers and reference.blocks_deletion and since < oldest_view:
             yield from _foreground(case, owner, dependent)
+            yield from _foreground_below(case, owner, dependent, oldest_view)
         yield from _background(case, owner, dependent)
 
 
@@ -142,6 +143,21 @@ def _foreground(case: Case, owner: Life[Object], dependent: Life[Object]) -> Ite
             seconds=max(0, min(dependent.gone, case.replay.end) - owner.gone),
             ending="recovered" if dependent.gone < FOREVER else "open",
         )
+
+
+def _foreground_below(
+    case: Case, owner: Life[Object], dependent: Life[Object], oldest_view: float
+) -> Iterator[Finding]:
+    """The collector passes the policy on, so a Deployment outlasts its ReplicaSets' pods too."""
+    collected = owner.deleted < dependent.deleted <= dependent.gone <= owner.gone < FOREVER
+    if not collected or case.deleters.of(dependent) is not Deleter.CONTROLLER:
+        return
+    for below in case.replay.dependents(dependent, Object):
+        reference = _reference(below.state.at(owner.gone), dependent)
+        since = max(_referred_since(below, dependent), collected_from(below, case.replay))
+        if reference and reference.blocks_deletion and since < oldest_view:
+            text = f"it was deleted in the foreground, yet was gone before {_label(below)} was"
+            yield about(owner, "cascade", text, field="foreground", start=owner.gone)
 
 
 def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:

@@ -295,17 +295,6 @@ _ENDINGS = (
     Event("finish", "Job", (_SUCCEED,) * 2, final=True, special=True),
     Event("exceed", "Job", (_FAIL,), final=True, special=True),
     Event("crash-again", "Job", ('$it.tell(0, "crash")',) * 2, final=True, special=True),
-    Event(
-        "resume-before-deadline",
-        "Job",
-        (
-            "$it.patch(suspend=True); $it.wait_for_pods(total=0)",
-            "scenario.hold(2 * scenario.budget); $it.patch(suspend=False)",
-        ),
-        needs="SuspendJob",
-        final=True,
-        special=True,
-    ),
 )
 _RELEASE = (
     Event("orphan", "Job", ('$it.tell(0, "orphan")',)),

@@ -7,6 +7,7 @@ from podtruth.check.rules.progress.waits import pinned
 from podtruth.features import enabled
 from podtruth.history.objects import Event, Node, Object, Pod
 from podtruth.history.records import Action, Cell
+from podtruth.model.kinds.job.record import Job
 from podtruth.model.pods import descendants
 from podtruth.providers.terms import LackingError
 from podtruth.scenario.grid.cells import Row
@@ -42,6 +43,8 @@ def run(scenario: Scenario, row: Row) -> None:
     for step in row.set_up():
         take(step)
     for event in row.events:
+        if row.kind == "Job" and any(job.ending for job in stage.recorder.current(Job)):
+            scenario.require(False, "a Job that had not ended before the event")
         try:
             if lacking[event]:
                 raise LackingError(lacking[event])

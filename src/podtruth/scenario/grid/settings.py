@@ -137,7 +137,6 @@ SETTINGS = (
         "crash-again",
         {"backoffLimit": 3, "template": {"spec": {"restartPolicy": "OnFailure"}}},
     ),
-    Setting("deadline", "Job", "resume-before-deadline", {"activeDeadlineSeconds": 16}),
     Setting("indexed", "Job", "succeed delete", _INDEXED, needs="IndexedJob"),
     Setting(
         "per-index",
