@@ -163,7 +163,10 @@ _SIZE = (
 )
 _ROLLOUT = (
     Event("update", ROLLED, (f"{_KNOWN}; $it.update()",), ("$it.roll_back()",)),
-    Event("stalled-update", ROLLED, (_STALL,), _FINISH_AND_UNDO),
+    # Every status may be true before a busy controller has taken the step that it must not take.
+    Event(
+        "stalled-update", ROLLED, (f"{_STALL}; scenario.hold(scenario.budget)",), _FINISH_AND_UNDO
+    ),
     Event(
         "lower-partition",
         "StatefulSet",
