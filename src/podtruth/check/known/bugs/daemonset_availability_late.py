@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.causes.refusals import retry_pending
+from podtruth.check.known.causes.refusals import failing, retry_pending
 from podtruth.check.known.causes.timers import (
     behind_a_namesake,
     behind_a_timer,
@@ -27,7 +27,10 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
     for wait in pending:
         behind = behind_a_timer(wait, set_at) or behind_a_namesake(case, owner, wait)
         mistimed = set_late(case, owner, wait) or fires_early(wait, rounding=0)
-        if behind or mistimed or retry_pending(owner, case.replay, wait.began):
+        # A sync that fails during the wait asks for a retry, whose timer displaces the pod's.
+        failed = case.replay.remembered(failing, owner)
+        displaced = any(wait.began <= one.start <= wait.earliest for one in failed)
+        if behind or mistimed or displaced or retry_pending(owner, case.replay, wait.began):
             yield missed(case, owner, wait, wait.latest + wait.seconds + TIMER_ROUNDING)
 
 
