@@ -66,7 +66,8 @@ def _environment() -> Environment:
 
 
 def _harmless(value: object) -> object:
-    return one_line(value, 1000) if type(value) is str else value
+    """Whatever is printed as text, such as a `Reason`, loses the characters that steer a reader."""
+    return value if isinstance(value, Markup) else one_line(str(value), 1000)
 
 
 @cache
