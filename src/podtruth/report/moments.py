@@ -55,7 +55,7 @@ def around(case: Case, findings: Sequence[Finding]) -> list[Moment]:
 def describe_action(action: Action) -> str:
     detail = action.detail.get("spec") or action.detail.get("hard") or {}
     words = (
-        [f"{k}={v}" for k, v in detail.items() if isinstance(v, int | str)]
+        [f"{k}={v}" for k, v in detail.items() if isinstance(v, int | str | None)]
         if isinstance(detail, dict)
         else []
     )

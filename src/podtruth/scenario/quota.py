@@ -5,7 +5,7 @@ from podtruth.history.selectors import Json
 from podtruth.kube.client import ApiError
 from podtruth.kube.manifest.editing import stock
 from podtruth.kube.resources import path_of
-from podtruth.model.kinds.resourcequota import ResourceQuota
+from podtruth.model.kinds.resourcequota import IDLE_LIMIT, ResourceQuota
 from podtruth.scenario.stage import Stage
 
 NAME = "cap"
@@ -44,7 +44,7 @@ class Quota:
         if self._subject and self._subject.uid in present:
             self._recounts += 1
             self._stage.act("recount", self._subject)
-            self._write({"count/podtemplates": str(1000 + self._recounts)} | self._limits)
+            self._write({IDLE_LIMIT: str(1000 + self._recounts)} | self._limits)
 
     def _write(self, limits: dict[str, str]) -> Json:
         stage, raw = self._stage, stock("quota.yaml")

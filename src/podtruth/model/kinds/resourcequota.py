@@ -17,6 +17,8 @@ from podtruth.model.kinds import resourceclaim
 
 FIELD = "used.pods"
 OBJECTS = "used.count/pods"  # which finished pods are in too
+# A limit that podtruth changes to wake the controller. It is no part of what is tested.
+IDLE_LIMIT = "count/podtemplates"
 CPU, OTHER = "used.requests.cpu", "used.requests.*"
 _CHARGED = re.compile(
     r"((requests|limits)\.)?(cpu|memory|ephemeral-storage)|(requests\.)?hugepages-.+"
@@ -45,7 +47,7 @@ class ResourceQuota(Workload, frozen=True, kw_only=True):
 
     @property
     def said(self) -> Iterable[str]:
-        return [*self.status, *(f"used.{name}" for name in self.used)]
+        return [*self.status, *(f"used.{name}" for name in self.used if name != IDLE_LIMIT)]
 
 
 def _keep(raw: Json, keeper: Keeper) -> ResourceQuota:
@@ -176,9 +178,9 @@ KIND = KindModel(
             old and not old.terminal and (not new or new.terminal)
         ),
         # Its controller ignores every write that leaves the limits as they are.
-        wake=lambda n: {"spec": {"hard": {"count/podtemplates": str(1_000_000 + n)}}},
+        wake=lambda n: {"spec": {"hard": {IDLE_LIMIT: str(1_000_000 + n)}}},
         canary=Canary(
-            lambda n: {"hard": {"count/podtemplates": str(1_000_001 + 2 * n)}},
+            lambda n: {"hard": {IDLE_LIMIT: str(1_000_001 + 2 * n)}},
             lambda sent, seen: seen["status"].get("hard") == sent["spec"]["hard"],
         ),
     ),
