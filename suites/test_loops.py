@@ -3,7 +3,7 @@
 import pytest
 
 
-@pytest.mark.takes(seconds=15)
+@pytest.mark.takes(seconds=15, pods=20)
 @pytest.mark.reproduces("rejected-pods-have-no-back-off")
 @pytest.mark.parametrize("kind", ["deployment", "statefulset"])
 def test_pods_that_their_kubelet_rejects_are_replaced_ever_more_slowly(scenario, kind):

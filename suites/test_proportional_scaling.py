@@ -34,6 +34,7 @@ def test_a_scale_down_removes_the_broken_pod_of_a_paused_rollout(scenario):
 
 
 @pytest.mark.reproduces("deployment-scales-old-template-first")
+@pytest.mark.takes(pods=4)
 def test_a_new_template_and_more_replicas_bring_no_old_pods(scenario):
     """Both are changed in one write, so nobody ever asked for a second pod of the old template."""
     api = scenario.apply("deployment.yaml", replicas=1)

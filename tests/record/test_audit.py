@@ -95,7 +95,8 @@ def test_restart(scenario):
     worker.scale(0)
     worker.wait_for_pods(total=0)
 """
-PROVIDERS = ["embedded", *filter(None, os.environ.get("PODTRUTH_TEST_REQUIRE", "").split(","))]
+REQUIRED = os.environ.get("PODTRUTH_TEST_REQUIRE", "")
+PROVIDERS = ["embedded", *(name for name in ("kind", "minikube") if name in REQUIRED)]
 
 
 @pytest.fixture(scope="module", params=PROVIDERS)
