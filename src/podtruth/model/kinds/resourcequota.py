@@ -47,7 +47,7 @@ class ResourceQuota(Workload, frozen=True, kw_only=True):
 
     @property
     def said(self) -> Iterable[str]:
-        return [*self.status, *(f"used.{name}" for name in self.used if name != IDLE_LIMIT)]
+        return [*self.status, *(f"used.{name}" for name in self.used)]
 
 
 def _keep(raw: Json, keeper: Keeper) -> ResourceQuota:
