@@ -12,12 +12,13 @@ from podtruth.history.objects import Custom, Object, Pod, Workload
 from podtruth.history.records import Action, Unrecorded
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.model.controller import OwedStep
 from podtruth.model.counting import UNDEFINED, Truth
 from podtruth.model.custom.lookup import kind_of
 from podtruth.model.fields import Meaning
 from podtruth.model.kind import KindModel
 from podtruth.model.lag import Lag
-from podtruth.model.pods import reported
+from podtruth.model.pods import descendants, reported
 
 # A longer history is judged a family of workloads at a time.
 WHOLE_WRITES = 30_000
@@ -120,6 +121,13 @@ class Case:
         if not isinstance(owner.first, Workload):
             return []
         return self.kind(owner).status.pods(owner, self.replay)
+
+    def owed_step(self, owner: Life[Workload], t: float) -> OwedStep | None:
+        """The step that its controller owes at a moment, whether or not that is due yet."""
+        if not (owes := self.kind(owner).controller.owes):
+            return None
+        pods = [pod for life in descendants(owner, self.replay) if (pod := life.state.at(t))]
+        return owes(owner, pods, self.replay, t)
 
     def made_by(self, owner: Life[Object], pod: Life[Object]) -> bool:
         """Whether we saw an owner's controller create it. A scenario can name an owner too."""

@@ -15,7 +15,7 @@ from podtruth.history.objects import Node, Object, Pod, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import Steps
 from podtruth.model.obstacles import obstacles
-from podtruth.model.pods import deadline, descendants
+from podtruth.model.pods import deadline
 
 
 def pending(case: Case, owner: Life[Workload], t: float) -> str:
@@ -35,8 +35,7 @@ def pending(case: Case, owner: Life[Workload], t: float) -> str:
             return "its status was wrong already"
         if any(one.start <= t <= one.end for one in replay.remembered(obstacles, life)):
             return "its controller was being refused"
-        own = [pod for one in descendants(life, replay) if (pod := one.state.at(t))]
-        if (owes := case.kind(life).controller.owes) and owes(life, own, replay, t):
+        if case.owed_step(life, t):
             return "its controller owed a step"
     return ""
 

@@ -205,9 +205,7 @@ def _stall_over(case: Case, owner: Life[Workload], since: float) -> float:
 
 
 def _owes(case: Case, owner: Life[Workload], t: float) -> bool:
-    owes = case.kind(owner).controller.owes
-    pods = [pod for life in descendants(owner, case.replay) if (pod := life.state.at(t))]
-    return bool(owes and owes(owner, pods, case.replay, t))
+    return case.owed_step(owner, t) is not None
 
 
 def _error_over(one: _Foreseen, case: Case, owner: Life[Workload], since: float) -> float:

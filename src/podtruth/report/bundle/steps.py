@@ -15,6 +15,7 @@ from podtruth.kube.manifest.editing import key_in
 from podtruth.kube.manifest.plan import BESIDE, CRD
 from podtruth.kube.manifest.scrub import scrubbed_spec
 from podtruth.model.kinds import KINDS, RECORDED
+from podtruth.model.kinds.resourcequota import IDLE_LIMIT
 from podtruth.report.bundle.manifests import applied, as_yaml
 from podtruth.report.bundle.words import named, update_of, word, workload_of
 
@@ -198,9 +199,7 @@ class _Teller:
             command = f"k patch {name} --type=merge -p {_with_namespace(patch)}"
             return Step(t, f"Patch {subject} with {patch}", (command,))
         if verb == "recount":
-            patch = json.dumps(
-                {"spec": {"hard": {"count/podtemplates": str(1000 + round(t * 10))}}}
-            )
+            patch = json.dumps({"spec": {"hard": {IDLE_LIMIT: str(1000 + round(t * 10))}}})
             text = f"Change a limit of {subject}, so that its usage is counted again."
             return Step(t, text, (f"k patch {name} --type=merge -p {word(patch)}",))
         if verb == "add_condition" and isinstance(spec, dict) and len(spec) == 1:

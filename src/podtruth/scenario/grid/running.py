@@ -8,7 +8,6 @@ from podtruth.features import enabled
 from podtruth.history.objects import Event, Node, Object, Pod
 from podtruth.history.records import Action, Cell
 from podtruth.model.kinds.job.record import Job
-from podtruth.model.pods import descendants
 from podtruth.providers.terms import LackingError
 from podtruth.scenario.grid.cells import Row
 from podtruth.scenario.stage import Stage
@@ -110,8 +109,6 @@ def _back_offs(stage: Stage) -> Iterator[float]:
     case = Case(stage.replay())
     now = case.replay.end
     for owner in case.workloads:
-        if owner.deleted > now and (owes := case.kind(owner).controller.owes):
-            pods = [pod for life in descendants(owner, case.replay) if (pod := life.state.at(now))]
-            step = owes(owner, pods, case.replay, now)
-            if step and now < step.due < now + LONGEST_BACKOFF:
-                yield step.due
+        step = case.owed_step(owner, now) if owner.deleted > now else None
+        if step and now < step.due < now + LONGEST_BACKOFF:
+            yield step.due

@@ -116,8 +116,6 @@ def owes_a_step(case: Case, owner: Life[Workload]) -> bool:
     """Whether it, or a workload of its own, has a step due at the end of the history."""
     replay, t = case.replay, case.replay.end
     for life in (owner, *replay.dependents(owner, Workload)):
-        if life.deleted > t and (owes := case.kind(life).controller.owes):
-            pods = [pod for one in descendants(life, replay) if (pod := one.state.at(t))]
-            if (step := owes(life, pods, replay, t)) and step.due <= t:
-                return True
+        if life.deleted > t and (step := case.owed_step(life, t)) and step.due <= t:
+            return True
     return False
