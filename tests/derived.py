@@ -6,7 +6,7 @@ from podtruth.model.kinds.deployment.progressing import COMPLETE, REASON, Deploy
 from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
-from podtruth.model.kinds.service import (
+from podtruth.model.kinds.service.record import (
     ADDRESSES,
     LISTED,
     NOT_READY,

@@ -15,7 +15,7 @@ from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
 from podtruth.model.kinds import KINDS
-from podtruth.model.kinds.service import Endpoints
+from podtruth.model.kinds.service.record import Endpoints
 
 
 def unmoved_fields(histories):

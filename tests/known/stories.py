@@ -14,7 +14,7 @@ from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
-from podtruth.model.kinds.service import ADDRESSES, NOT_READY, EndpointSlice
+from podtruth.model.kinds.service.record import ADDRESSES, NOT_READY, EndpointSlice
 from tests import derived
 from tests.known import set_stories
 from tests.story import (

@@ -3,7 +3,7 @@
 import pytest
 
 from podtruth.history.records import CONTROLLER_MANAGER, Action
-from podtruth.model.kinds.service import EndpointSlice, Service
+from podtruth.model.kinds.service.record import EndpointSlice, Service
 from tests import derived
 from tests.story import Story
 

@@ -5,7 +5,7 @@ import pytest
 from podtruth.history import objects as o
 from podtruth.model.keeping import Keeper
 from podtruth.model.kinds import RECORDED
-from podtruth.model.kinds.service import ADDRESSES, NOT_READY, Endpoints, Service
+from podtruth.model.kinds.service.record import ADDRESSES, NOT_READY, Endpoints, Service
 from tests.story import SELECTOR, Story
 
 BOTH = {"web": 80, "admin": 81}

@@ -10,7 +10,7 @@ from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.replicationcontroller import ReplicationController
 from podtruth.model.kinds.resourcequota import ResourceQuota
-from podtruth.model.kinds.service import EndpointSlice, Service, Subset
+from podtruth.model.kinds.service.record import EndpointSlice, Service, Subset
 from tests import derived
 from tests.story import (
     SELECTOR,

@@ -3,7 +3,7 @@
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.model.kinds.resourcequota import ResourceQuota
-from podtruth.model.kinds.service import Subset
+from podtruth.model.kinds.service.record import Subset
 from tests import derived
 from tests.rules.test_jobs import job
 from tests.story import Story, counted, daemon_set, healthy_replica_set, honest, old_pod, revision

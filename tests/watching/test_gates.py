@@ -9,7 +9,14 @@ from rich.console import Console
 from podtruth.history.objects import Node
 from podtruth.kube.client import Api
 from podtruth.kube.resources import path_of
-from podtruth.model.kinds.service import LISTED, READY, SERVING, TERMINATING, EndpointSlice, Service
+from podtruth.model.kinds.service.record import (
+    LISTED,
+    READY,
+    SERVING,
+    TERMINATING,
+    EndpointSlice,
+    Service,
+)
 from podtruth.providers.choice import provider_for
 from podtruth.providers.interface import ClusterRequest
 from podtruth.record.gates import learn_gates

@@ -21,8 +21,8 @@ from podtruth.history.records import COLLECTOR, Backlog, Confined, Seen
 from podtruth.history.replay import Replay
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds import KINDS
-from podtruth.model.kinds.job import BATCH_SECONDS
-from podtruth.model.kinds.service import Endpoints
+from podtruth.model.kinds.job.status import BATCH_SECONDS
+from podtruth.model.kinds.service.record import Endpoints
 from podtruth.model.pods import turned
 from podtruth.text import duration
 

@@ -70,7 +70,7 @@ def _missed(case: Case, owner: Life[Object], finding: Finding) -> str:
         return "a timer ran out"
     life = replay.lives[replay.changes[index].object.uid]
     what = _change(life.state.before(start), life.state.at(start))
-    return f"{life.first.kind} {life.name} {what}"
+    return f"{life.label} {what}"
 
 
 def _change(before: Object | None, after: Object | None) -> str:

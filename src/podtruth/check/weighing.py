@@ -159,7 +159,7 @@ def _long_graces(part: Case) -> Iterable[Granted]:
             start, end = max(grace.start, owner.born), min(grace.end, owner.gone, part.replay.end)
             seconds = min(end - start, grace.bound)
             if grace.cause is not Cause.OTHER_RELEASE and lag.bare.is_late(start, start + seconds):
-                subject = f"{owner.first.kind} {owner.name}"
+                subject = owner.label
                 yield Granted(subject, grace.cause.value, round(start, 1), round(end - start, 1))
 
 

@@ -60,6 +60,11 @@ class Life(Generic[O]):
     def name(self) -> str:
         return self.first.name
 
+    @property
+    def label(self) -> str:
+        """As a message names it: Pod web-0."""
+        return f"{self.first.kind} {self.name}"
+
     def add(self, t: float, version: Any, gone: bool) -> None:
         self.last = version
         self.state.times.append(t)

@@ -8,7 +8,7 @@ from podtruth.history.selectors import Json
 from podtruth.kube.client import JSON_PATCH, STRATEGIC
 from podtruth.kube.manifest.editing import merged
 from podtruth.kube.manifest.scrub import scrubbed_operations, scrubbed_patch
-from podtruth.model.kinds.service import Endpoints
+from podtruth.model.kinds.service.record import Endpoints
 from podtruth.providers.terms import LackingError
 from podtruth.scenario.stage import Stage
 

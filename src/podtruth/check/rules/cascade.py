@@ -47,9 +47,10 @@ def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
         return
     finalizers = {f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers}
     oldest_view = case.lags.of_collector(owner).oldest_view(owner.deleted)
+    begun = min((d.deleted for d in dependents if d.deleted > owner.deleted), default=FOREVER)
     for dependent in dependents:
         if "orphan" in finalizers and lost_in_a_race(case, owner, dependent):
-            text = f"it was deleted with the orphan policy, yet {_label(dependent)} was deleted"
+            text = f"it was deleted with the orphan policy, yet {dependent.label} was deleted"
             yield about(owner, "cascade", text, field="orphan", start=dependent.deleted)
             continue
         reference = _reference(dependent.state.before(owner.deleted), owner)
@@ -62,7 +63,8 @@ def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
                 yield from _orphan(case, owner, dependent)
             continue
         if "foregroundDeletion" in finalizers and since < oldest_view:
-            yield from _spared(case, owner, dependent)
+            if begun < FOREVER:
+                yield from _spared(case, owner, dependent, begun)
             if reference.blocks_deletion:
                 yield from _foreground(case, owner, dependent)
                 yield from _foreground_below(case, owner, dependent, oldest_view)
@@ -129,17 +131,13 @@ def _referred_since(dependent: Life[Object], owner: Life[Object]) -> float:
     return dependent.state.last(lambda v: not _reference(v, owner), owner.deleted - TICK / 2)
 
 
-def _label(life: Life[Object]) -> str:
-    return f"{life.first.kind} {life.name}"
-
-
 def _foreground(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:
     reference = _reference(dependent.state.at(owner.gone), owner)
     if owner.gone < FOREVER and reference and reference.blocks_deletion:
         yield about(
             owner,
             "cascade",
-            f"it was deleted in the foreground, yet was gone before {_label(dependent)} was",
+            f"it was deleted in the foreground, yet was gone before {dependent.label} was",
             field="foreground",
             start=owner.gone,
             seconds=max(0, min(dependent.gone, case.replay.end) - owner.gone),
@@ -147,16 +145,15 @@ def _foreground(case: Case, owner: Life[Object], dependent: Life[Object]) -> Ite
         )
 
 
-def _spared(case: Case, owner: Life[Object], dependent: Life[Object]) -> Iterator[Finding]:
+def _spared(
+    case: Case, owner: Life[Object], dependent: Life[Object], begun: float
+) -> Iterator[Finding]:
     """A foreground deletion deletes every dependent at once, also one that it does not wait for.
 
-    `_unfinished` tells of a collector that takes no step at all, so this needs it to have begun.
+    `_unfinished` tells of a collector that takes no step at all, so this needs it to have `begun`.
     """
-    others = (life.deleted for life in case.replay.dependents(owner, Object))
-    if (begun := min((t for t in others if t > owner.deleted), default=FOREVER)) == FOREVER:
-        return
     released = dependent.state.first(lambda v: not _reference(v, owner), owner.deleted)
-    text = f"it was being deleted in the foreground, while {_label(dependent)} was not"
+    text = f"it was being deleted in the foreground, while {dependent.label} was not"
     spell = begun, min(released, dependent.deleted, owner.gone), text
     lag = case.lags.of_collector(owner)
     yield from overdue(case, owner, "cascade", "dependents", [spell], step=True, lag=lag)
@@ -173,7 +170,7 @@ def _foreground_below(
         reference = _reference(below.state.at(owner.gone), dependent)
         since = max(_referred_since(below, dependent), collected_from(below, case.replay))
         if reference and reference.blocks_deletion and since < oldest_view:
-            text = f"it was deleted in the foreground, yet was gone before {_label(below)} was"
+            text = f"it was deleted in the foreground, yet was gone before {below.label} was"
             yield about(owner, "cascade", text, field="foreground", start=owner.gone)
 
 
@@ -190,7 +187,7 @@ def _background(case: Case, owner: Life[Object], dependent: Life[Object]) -> Ite
         yield about(
             owner,
             "cascade",
-            f"{_label(dependent)} had no deletionTimestamp {duration(end - owner.gone)} after "
+            f"{dependent.label} had no deletionTimestamp {duration(end - owner.gone)} after "
             "its owner was gone",
             field="background",
             start=owner.gone,
@@ -205,9 +202,9 @@ def _orphan(
 ) -> Iterator[Finding | Unjudged]:
     replay = case.replay
     if owner.gone < FOREVER and _reference(dependent.state.at(owner.gone), owner):
-        text, t = f"{_label(dependent)} kept its reference", owner.gone
+        text, t = f"{dependent.label} kept its reference", owner.gone
     elif _went_with_its_owner(case, owner, dependent):
-        text, t = f"{_label(dependent)} was deleted", dependent.deleted
+        text, t = f"{dependent.label} was deleted", dependent.deleted
         if case.deleters.of(dependent) is Deleter.UNKNOWN:
             yield Unjudged("cascade", owner, t, t, WHO_DELETED)
             return

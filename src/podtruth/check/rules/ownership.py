@@ -68,7 +68,7 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
             yield about(
                 owner,
                 "ownership",
-                f"its controller did not {verb} the {life.first.kind} {life.name}, which {why}",
+                f"its controller did not {verb} the {life.label}, which {why}",
                 field=verb,
                 pod=life.name,
                 excess=lag.step_excess(*idle),

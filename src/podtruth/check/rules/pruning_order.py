@@ -8,18 +8,16 @@ counts on.
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.deleters import Deleter
-from podtruth.check.finding import Finding, Unjudged, about
-from podtruth.check.reasons import Code, Reason
+from podtruth.check.finding import Finding, Unjudged
 from podtruth.check.rule import Rule, Sort
+from podtruth.check.rules.pruning import pruned, wrongly_pruned
 from podtruth.check.rules.sets.usage import REVISED_KINDS, in_use
-from podtruth.history.objects import ControllerRevision, Namespace, Object, Workload
+from podtruth.history.objects import ControllerRevision, Object, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import Steps
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
 
-_WHO_DELETED = Reason(Code.NOT_JUDGED, "another program may have deleted a revision")
 _Revision = Life[ReplicaSet] | Life[ControllerRevision]
 
 
@@ -29,11 +27,8 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
         *replay.dependents(owner, ReplicaSet),
         *replay.dependents(owner, ControllerRevision),
     ]
-    end = min(replay.end, owner.deleted, *(n.deleted for n in replay.beside(owner, Namespace)))
-    for victim in revisions:
+    for victim in pruned(case, owner, revisions):
         t = victim.deleted
-        if not (replay.start < t < end and case.deleters.may_be_controller(victim)):
-            continue
         if sum(one.first.template == victim.first.template for one in revisions) > 1:
             continue  # of two with one template, either may go
         # The controller renumbers only what it saw, and may miss a template that is soon replaced.
@@ -46,11 +41,8 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
                 continue
             if not all(lag.views(_is_spare(case, owner, kept), t)):
                 continue
-            if case.deleters.of(victim) is Deleter.UNKNOWN:
-                yield Unjudged("pruning-order", owner, t, t, _WHO_DELETED)
-            else:
-                text = f"{_label(victim)} was deleted, and the older revision {kept.name} was kept"
-                yield about(owner, "pruning-order", text, start=t)
+            text = f"{victim.label} was deleted, and the older revision {kept.name} was kept"
+            yield wrongly_pruned(case, owner, "pruning-order", victim, text)
             break
 
 
@@ -78,10 +70,6 @@ def _is_spare(case: Case, owner: Life[Workload], one: _Revision) -> Steps[bool]:
         return spare
     used = case.replay.remembered(in_use, owner)[one.uid]
     return spare.masked(used.map(lambda needed: not needed), False)
-
-
-def _label(life: _Revision) -> str:
-    return f"{life.first.kind} {life.name}"
 
 
 _PROMISE = "The revisions beyond revisionHistoryLimit should go from the oldest on."

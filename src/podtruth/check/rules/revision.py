@@ -27,7 +27,7 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
             if not old or old.deleted < lag.due(new.born):
                 first[new.first.template] = new
         elif new.first.template and replay.saw_creation(new):
-            text = f"{new.first.kind} {new.name} was made, for the same template as {old.name}"
+            text = f"{new.label} was made, for the same template as {old.name}"
             yield about(owner, "revision", text, start=new.born)
 
 

@@ -64,7 +64,7 @@ def _reactions(
     for life in case.replay.dependents(owner, Object):
         for t in life.state.map(content).times:
             if waking.since < t <= waking.t and (step := _step(owner, life, t, makes_pods)):
-                yield t, f"its controller {step} {life.first.kind} {life.name}", ""
+                yield t, f"its controller {step} {life.label}", ""
 
 
 def _step(owner: Life[Workload], life: Life[Object], t: float, makes_pods: bool) -> str:

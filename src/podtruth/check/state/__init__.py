@@ -59,9 +59,9 @@ class States:
 
     def _through(self, child: Life[Workload], depth: int) -> Assessment:
         if not self._case.workload(child.uid):
-            return _unknown(f"its {child.first.kind} {child.name} cannot be judged")
+            return _unknown(f"its {child.label} cannot be judged")
         state, cause = self.of(child, depth + 1)
-        text = f"{child.first.kind} {child.name}: {cause.text}" if cause else ""
+        text = f"{child.label}: {cause.text}" if cause else ""
         return Assessment(state, cause and cause._replace(text=text))
 
     def _custom(self, owner: Life[Workload], pods: list[Pod], delegates: bool) -> Assessment:

@@ -102,7 +102,7 @@ def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: 
 def _set_of(top: Life[Workload] | None, pod: Pod | None) -> str:
     """ReplicaSets are revisions of one set of pods."""
     if top and top.first.kind != "ReplicaSet":
-        return _BATCH if top.first.kind == "Job" else f"{top.first.kind} {top.name}"
+        return _BATCH if top.first.kind == "Job" else top.label
     return pod.labels.get(_COMPONENT, "") if pod else ""
 
 

@@ -19,7 +19,7 @@ from podtruth.history.records import Action, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.steps import TICK
 from podtruth.model.fields import Condition, Count, Generation, Quantity, Reason
-from podtruth.model.kinds.service import ADDRESSES, NOT_READY
+from podtruth.model.kinds.service.record import ADDRESSES, NOT_READY
 from podtruth.model.lag import LAGS_FOR_A_STEP
 from podtruth.model.pods import deadline
 from podtruth.report.bundle.words import BeyondKubectlError, summary, update_of, word, workload_of

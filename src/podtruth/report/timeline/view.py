@@ -46,7 +46,7 @@ def build_view(case: Case, result: ScenarioResult) -> View:
         findings=[focus(case, f, lanes, whole, f in result.pitfalls) for f in findings],
         owners=[
             Owner(
-                title=one_line(f"{owner.first.kind} {owner.name}", 280),
+                title=one_line(owner.label, 280),
                 dependent=case.workload(owner.first.controller or "") is not None,
                 tracks=[
                     track(field, findings, replay.end) for field in case.fields(owner).values()

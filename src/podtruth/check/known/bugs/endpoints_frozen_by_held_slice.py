@@ -16,7 +16,8 @@ from podtruth.check.known.causes.services import (
 from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.history.steps import following
-from podtruth.model.kinds.service import Service, lists_of
+from podtruth.model.kinds.service import lists_of
+from podtruth.model.kinds.service.record import Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

@@ -15,7 +15,8 @@ from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, source
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Upgrade
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, following
-from podtruth.model.kinds.service import EndpointSlice, Service, lists_of
+from podtruth.model.kinds.service import lists_of
+from podtruth.model.kinds.service.record import EndpointSlice, Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

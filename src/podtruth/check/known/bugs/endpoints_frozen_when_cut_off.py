@@ -15,7 +15,8 @@ from podtruth.check.known.causes.services import (
 from podtruth.check.known.entry import Bug, Excuse, issue, pull
 from podtruth.history.replay import Life
 from podtruth.model.counting import UNDEFINED
-from podtruth.model.kinds.service import MAX_ADDRESSES, Service, lists_of
+from podtruth.model.kinds.service import MAX_ADDRESSES, lists_of
+from podtruth.model.kinds.service.record import Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

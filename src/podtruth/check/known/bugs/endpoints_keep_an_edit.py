@@ -13,7 +13,8 @@ from podtruth.check.known.entry import Bug, Excuse, issue
 from podtruth.history.records import Action
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, following
-from podtruth.model.kinds.service import Service, lists_of
+from podtruth.model.kinds.service import lists_of
+from podtruth.model.kinds.service.record import Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

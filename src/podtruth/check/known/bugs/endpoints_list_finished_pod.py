@@ -9,7 +9,7 @@ from podtruth.check.known.causes.services import (
 )
 from podtruth.check.known.entry import Bug, Excuse, issue, pull
 from podtruth.history.replay import Life
-from podtruth.model.kinds.service import Service
+from podtruth.model.kinds.service.record import Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

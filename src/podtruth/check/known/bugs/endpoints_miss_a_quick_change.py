@@ -11,7 +11,7 @@ from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import following
 from podtruth.model.counting import hull
-from podtruth.model.kinds.service import ADDRESSES, NOT_READY, Service
+from podtruth.model.kinds.service.record import ADDRESSES, NOT_READY, Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

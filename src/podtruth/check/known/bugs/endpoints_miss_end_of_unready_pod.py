@@ -14,7 +14,7 @@ from podtruth.check.known.causes.services import (
 from podtruth.check.known.entry import Bug, Excuse, pull, source
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, TICK, following
-from podtruth.model.kinds.service import Service
+from podtruth.model.kinds.service.record import Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

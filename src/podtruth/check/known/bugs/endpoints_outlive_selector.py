@@ -7,7 +7,8 @@ from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.history.selectors import NOTHING
 from podtruth.history.steps import stretches
-from podtruth.model.kinds.service import LISTED, Endpoints, Service, lists_of
+from podtruth.model.kinds.service import lists_of
+from podtruth.model.kinds.service.record import LISTED, Endpoints, Service
 
 
 def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:

@@ -8,8 +8,8 @@ from podtruth.check.known.causes.wakes import next_status
 from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
-from podtruth.model.kinds.job import done_at
 from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.job.status import done_at
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:

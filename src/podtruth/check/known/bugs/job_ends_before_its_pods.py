@@ -7,8 +7,8 @@ from podtruth.check.known.causes.jobs import finished_at
 from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
-from podtruth.model.kinds.job import DECISIONS
 from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.job.status import DECISIONS
 
 _COUNTS = ("terminating", "succeeded", "failed", "failedIndexes")
 

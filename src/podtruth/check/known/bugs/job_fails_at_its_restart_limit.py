@@ -6,8 +6,8 @@ from podtruth.check.case import Case
 from podtruth.check.known.entry import Bug, Excuse, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
-from podtruth.model.kinds.job import restart_count
 from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.job.status import restart_count
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:

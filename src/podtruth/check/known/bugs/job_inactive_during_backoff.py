@@ -13,9 +13,10 @@ from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine, stretches
 from podtruth.model.counting import Between, count, exactly
-from podtruth.model.kinds.job import BACKOFF_ROUNDING, BATCH_SECONDS, backoff, truth
+from podtruth.model.kinds.job import BACKOFF_ROUNDING, backoff
 from podtruth.model.kinds.job.fates import successes
 from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.job.status import BATCH_SECONDS, truth
 from podtruth.model.pods import owned, terminating
 
 

@@ -11,17 +11,15 @@ from podtruth.history.objects import Pod, selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import TICK
 from podtruth.model.counting import exactly
-from podtruth.model.kinds.service import (
+from podtruth.model.kinds.service import SWAPPED, fields_for, lists_of
+from podtruth.model.kinds.service.record import (
     ADDRESSES,
     LISTED,
     NOT_READY,
     READY,
     SERVING,
-    SWAPPED,
     TERMINATING,
     Service,
-    fields_for,
-    lists_of,
 )
 from podtruth.model.pods import selected_pods
 

@@ -3,30 +3,25 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.deleters import Deleter
-from podtruth.check.finding import Finding, Unjudged, about
-from podtruth.check.reasons import Code, Reason
+from podtruth.check.finding import Finding, Unjudged
 from podtruth.check.rule import Rule, Sort
-from podtruth.history.objects import Namespace
+from podtruth.check.rules.pruning import pruned, wrongly_pruned
 from podtruth.history.replay import Life
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
-
-_WHO_DELETED = Reason(Code.NOT_JUDGED, "another program may have deleted a revision")
 
 
 def check(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unjudged]:
     replay, lag = case.replay, case.lag(owner)
     lives = replay.dependents(owner, ReplicaSet)
-    end = min([owner.deleted, *(home.deleted for home in replay.beside(owner, Namespace))])
-    for victim in lives:
+    for victim in pruned(case, owner, lives):
         t = victim.deleted
-        if not (t < end and victim.last.controller == owner.uid):
+        if victim.last.controller != owner.uid:
             continue
         specs = [spec for spec in lag.views(owner.state, t) if spec]
         limits = [spec.history_limit for spec in specs if spec.history_limit is not None]
         seen = replay.saw_creation(owner) or lag.oldest_view(t) > replay.start
-        if not (limits and seen and case.deleters.may_be_controller(victim)):
+        if not (limits and seen):
             continue
         # Nothing records who deleted a revision. It is taken for a clean-up only if it was old, and
         # the workload had just been written to, as it is by the sync that ends a rollout.
@@ -38,14 +33,11 @@ def check(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unjudged]:
         old = len(templates) - int(has_current)
         if old > min(limits) or templates.count(victim.last.template) > 1:
             continue
-        if case.deleters.of(victim) is Deleter.UNKNOWN:
-            yield Unjudged("history-lost", owner, t, t, _WHO_DELETED)
-        else:
-            text = (
-                f"{victim.first.kind} {victim.name} was deleted while its old revisions numbered "
-                f"{old}, and revisionHistoryLimit was {min(limits)}"
-            )
-            yield about(owner, "history-lost", text, start=t)
+        text = (
+            f"{victim.label} was deleted while its old revisions numbered {old}, and "
+            f"revisionHistoryLimit was {min(limits)}"
+        )
+        yield wrongly_pruned(case, owner, "history-lost", victim, text)
 
 
 RULE = Rule(

@@ -17,14 +17,8 @@ from podtruth.check.rule import Rule, Sort
 from podtruth.history.objects import Node, Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
-from podtruth.model.kinds.service import (
-    MAX_ADDRESSES,
-    Endpoints,
-    Service,
-    in_use,
-    is_kept_up,
-    lists_of,
-)
+from podtruth.model.kinds.service import MAX_ADDRESSES, in_use, is_kept_up, lists_of
+from podtruth.model.kinds.service.record import Endpoints, Service
 
 _ZONE = "topology.kubernetes.io/zone"
 _Ports = tuple[tuple[str, int], ...]

@@ -13,7 +13,8 @@ from podtruth.check.rule import Rule, Sort
 from podtruth.history.replay import Life
 from podtruth.history.selectors import NOTHING
 from podtruth.history.steps import FOREVER, combine
-from podtruth.model.kinds.service import LISTED, Endpoints, Service, in_use, lists_of
+from podtruth.model.kinds.service import in_use, lists_of
+from podtruth.model.kinds.service.record import LISTED, Endpoints, Service
 
 
 def check(case: Case, owner: Life[Service]) -> Iterator[Finding]:

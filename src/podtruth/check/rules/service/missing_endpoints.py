@@ -15,7 +15,8 @@ from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, combine, stretches
 from podtruth.model.kinds import RECORDED
 from podtruth.model.kinds.resourcequota import ResourceQuota
-from podtruth.model.kinds.service import Service, in_use, is_kept_up, lists_of
+from podtruth.model.kinds.service import in_use, is_kept_up, lists_of
+from podtruth.model.kinds.service.record import Service
 
 _REFUSED = Reason(Code.NOT_JUDGED, "the API server may have refused to create their endpoints")
 _WARNINGS = {"Endpoints": "FailedToCreateEndpoint", "EndpointSlice": "FailedToUpdateEndpointSlices"}

@@ -3,33 +3,21 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.deleters import Deleter
-from podtruth.check.finding import Finding, Unjudged, about
-from podtruth.check.reasons import Code, Reason
+from podtruth.check.finding import Finding, Unjudged
 from podtruth.check.rule import Rule, Sort
+from podtruth.check.rules.pruning import pruned, wrongly_pruned
 from podtruth.check.rules.sets.usage import REVISED_KINDS, Revised, in_use
-from podtruth.history.objects import ControllerRevision, Namespace
+from podtruth.history.objects import ControllerRevision
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK
 from podtruth.model.pods import owns
 
-_WHO_DELETED = Reason(Code.NOT_JUDGED, "another program may have deleted a ControllerRevision")
-
 
 def check(case: Case, owner: Life[Revised]) -> Iterator[Finding | Unjudged]:
-    replay = case.replay
-    end = min(replay.end, owner.deleted, *(n.deleted for n in replay.beside(owner, Namespace)))
-    for life in replay.dependents(owner, ControllerRevision):
-        t = life.deleted
-        if not (replay.start < t < end and case.deleters.may_be_controller(life)):
-            continue
-        if not (why := _why_keep(case, owner, life)):
-            continue
-        if case.deleters.of(life) is Deleter.UNKNOWN:
-            yield Unjudged("revision-pruning", owner, t, t, _WHO_DELETED)
-        else:
+    for life in pruned(case, owner, case.replay.dependents(owner, ControllerRevision)):
+        if why := _why_keep(case, owner, life):
             text = f"the ControllerRevision {life.name} was deleted, although {why}"
-            yield about(owner, "revision-pruning", text, start=t)
+            yield wrongly_pruned(case, owner, "revision-pruning", life, text)
 
 
 def _why_keep(case: Case, owner: Life[Revised], life: Life[ControllerRevision]) -> str:
