@@ -2,6 +2,7 @@
 
 from podtruth.check.case import Case
 from podtruth.history.records import Subject
+from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json
 from podtruth.kube.client import ApiError
 from podtruth.kube.manifest.editing import stock
@@ -47,20 +48,6 @@ class Quota:
             self._stage.act("recount", self._subject)
             self._write({IDLE_LIMIT: str(1000 + self._recounts)} | self._limits)
 
-    def was_overrun(self) -> bool:
-        """Whether a pod was admitted that the limits of that moment had no room for."""
-        case = Case(self._stage.replay())
-        for life in case.replay.of_kind(ResourceQuota):
-            for name, field in case.fields(life).items() if case.workload(life.uid) else ():
-                for pod in case.pods(life):
-                    quota, used = life.state.before(pod.born), field.truth.steps
-                    limit = quota.limits.get(name) if quota else None
-                    if limit is not None and used.at(pod.born).low > max(
-                        limit, used.before(pod.born).low
-                    ):
-                        return True
-        return False
-
     def _write(self, limits: dict[str, str]) -> Json:
         stage, raw = self._stage, stock("quota.yaml")
         raw["metadata"]["name"], raw["spec"]["hard"] = NAME, limits
@@ -72,3 +59,21 @@ class Quota:
                 if error.status != 404:  # the scenario may have deleted it
                     raise
         return stage.create(raw)
+
+
+def was_overrun(replay: Replay) -> bool:
+    """Whether a pod was admitted that the limits of that moment had no room for."""
+    case = Case(replay)
+    for life in replay.of_kind(ResourceQuota):
+        if not case.workload(life.uid):
+            continue
+        for name, field in case.fields(life).items():
+            used = field.truth.steps
+            for pod in case.pods(life):
+                quota = life.state.before(pod.born)
+                limit = quota.limits.get(name) if quota else None
+                if limit is not None and used.at(pod.born).low > max(
+                    limit, used.before(pod.born).low
+                ):
+                    return True
+    return False

@@ -37,7 +37,7 @@ from podtruth.scenario.nodes import NodePool
 from podtruth.scenario.operator import Command, Operator
 from podtruth.scenario.outages import upgrade
 from podtruth.scenario.pod import Pod
-from podtruth.scenario.quota import Quota
+from podtruth.scenario.quota import Quota, was_overrun
 from podtruth.scenario.release import Release
 from podtruth.scenario.stage import Halt, Stage
 from podtruth.scenario.state import State, recorded_states
@@ -328,7 +328,7 @@ class Scenario:
             return any(refusal.charge for refusal in heard)
 
         self._stage.wait(refused, "the quota to refuse a pod")
-        if self._quota.was_overrun():  # by a known race, and then there are more pods than planned
+        if was_overrun(self._stage.replay()):  # by a known race: there are more pods than planned
             self.require(False, "a quota that admitted no pod beyond its limits")
 
     def hold(self, seconds: float, *, until: Test | None = None) -> bool:
