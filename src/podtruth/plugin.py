@@ -68,11 +68,9 @@ class _Sharding:
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object]:
     """Plain pytest runs the shipped scenarios side by side, as `podtruth run` does."""
     option = config.option
-    files = [a for a in config.args if not a.startswith("podtruth.suites") and "::" not in a]
     if (
-        all(choice.is_shipped(Path(file)) for file in files)
-        and config.args
-        and not any("::" in argument for argument in config.args)
+        config.args
+        and all(map(choice.is_shipped_file, config.args))
         and getattr(option, "numprocesses", 0) is None
         and not (option.usepdb or option.capture == "no" or option.collectonly)
         and not hasattr(config, "workerinput")

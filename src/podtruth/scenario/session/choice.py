@@ -28,6 +28,13 @@ def is_shipped(path: Path) -> bool:
     return path.resolve().is_relative_to(shipped("suites"))
 
 
+def is_shipped_file(argument: str) -> bool:
+    """Whether an argument of pytest names whole files of shipped scenarios, and no single test."""
+    if "::" in argument:
+        return False
+    return argument.startswith("podtruth.suites") or is_shipped(Path(argument))
+
+
 def shipped_module(path: Path, parent: pytest.Collector) -> pytest.Module | None:
     """pytest makes an id from the rootdir, so it would depend on where podtruth is installed."""
     if not is_shipped(path):
@@ -38,11 +45,12 @@ def shipped_module(path: Path, parent: pytest.Collector) -> pytest.Module | None
 
 def seconds(item: pytest.Item) -> float:
     """What it took when that was last measured, or else what it says that it takes."""
+    from podtruth.check.result import scenario_of  # not for every pytest run on the machine
+
     said = (
         mark.kwargs["seconds"] for mark in item.iter_markers("takes") if "seconds" in mark.kwargs
     )
-    name = item.nodeid.partition("[repeat")[0]
-    return float(_measured().get(name) or max(said, default=USUAL_SECONDS))
+    return float(_measured().get(scenario_of(item.nodeid)) or max(said, default=USUAL_SECONDS))
 
 
 @cache

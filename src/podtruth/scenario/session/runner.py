@@ -15,7 +15,6 @@ import pytest
 from _pytest.runner import runtestprotocol
 from msgspec.structs import replace
 
-import podtruth
 from podtruth.check.known.catalogue import catalogue
 from podtruth.check.reasons import Code, Reason
 from podtruth.check.result import Attempt, ScenarioResult
@@ -33,6 +32,7 @@ from podtruth.results.evidence import draw, judged
 from podtruth.scenario.recording import Recording
 from podtruth.scenario.session.allure import ScenarioLogger
 from podtruth.scenario.session.fixtures import uses
+from podtruth.scenario.session.outcomes import as_marked, explain, is_mistake
 from podtruth.scenario.session.settings import Briefing, Site
 from podtruth.scenario.session.turns import last_turn, turn
 from podtruth.scenario.stage import Halt, OwnCluster
@@ -215,7 +215,7 @@ class Runner:
         elif call.when != "call":
             return report
         if result := item.stash.get(_RESULT, None):
-            result = item.stash[_RESULT] = self.allure.pending = _as_marked(result, report, error)
+            result = item.stash[_RESULT] = self.allure.pending = as_marked(result, report, error)
             report.podtruth = msgspec.to_builtins(result)  # type: ignore[attr-defined]
             cause = error.__cause__ if error and _is_ours(error) else error
             # A traceback helps only with a mistake in the scenario's own code.
@@ -237,7 +237,7 @@ class Runner:
         skipped = isinstance(error, pytest.skip.Exception | LackingError) or (
             expected and not recording
         )
-        reason, mistaken = _explain(item, error) if error else "", _is_mistake(item, error)
+        reason, mistaken = explain(item, error) if error else "", is_mistake(item, error)
         if recording is None:
             code = Code.SKIPPED if skipped else Code.MISTAKE if mistaken else Code.ERROR
             result = ScenarioResult(
@@ -320,33 +320,9 @@ def _wanted(item: pytest.Item) -> OwnCluster | None:
     return recording.wanted if recording and _RESULT not in item.stash else None
 
 
-def _as_marked(
-    result: ScenarioResult, report: pytest.TestReport, error: BaseException | None
-) -> ScenarioResult:
-    """Take over what pytest has made of an `xfail` marker. It covers a failure, and no doubt."""
-    by_marker = hasattr(report, "wasxfail") and not isinstance(error, pytest.xfail.Exception)
-    if by_marker and result.verdict == "inconclusive":
-        report.outcome = "failed"
-        del report.wasxfail
-    elif by_marker and error:
-        return replace(result, xfail=one_line(report.wasxfail) or "xfail")
-    return replace(result, xpass=result.verdict == "pass" and report.failed and not error)
-
-
 def _is_ours(error: BaseException) -> bool:
     """It was raised here, to give pytest the verdict."""
     return traceback.extract_tb(error.__traceback__)[-1].filename == __file__
-
-
-def _is_mistake(item: pytest.Item, error: BaseException | None) -> bool:
-    """An error that another run would only repeat. One from the cluster or the machine is not."""
-    if isinstance(error, UsageError | pytest.FixtureLookupError):
-        return True
-    slips = NameError, AttributeError, TypeError, ImportError, SyntaxError
-    if not isinstance(error, slips):
-        return False
-    last = Path(traceback.extract_tb(error.__traceback__)[-1].filename)
-    return last == item.path or not last.is_relative_to(Path(podtruth.__file__).parent)
 
 
 def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ...]:
@@ -354,12 +330,3 @@ def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ..
     if unknown := [name for name in names if name not in allowed]:
         raise UsageError(f"@pytest.mark.{marker} takes {', '.join(allowed)}; not {unknown[0]!r}.")
     return names
-
-
-def _explain(item: pytest.Item, error: BaseException) -> str:
-    if isinstance(error, PodtruthError | LackingError | pytest.skip.Exception):
-        return str(error)
-    frames = inspect.getinnerframes(error.__traceback__, 0) if error.__traceback__ else []
-    lines = [frame.lineno for frame in frames if frame.filename == str(item.path)]
-    place = f" at {item.path.name}:{lines[-1]}" if lines else ""
-    return f"{type(error).__name__}{place}: {error}"
