@@ -73,6 +73,14 @@ def test_the_tutorial(tmp_path):
 
 @pytest.mark.cluster
 @pytest.mark.slow
+def test_the_tutorial_of_steps(tmp_path):
+    said, codes = follow("tutorial-steps.md", tmp_path)
+    assert codes == [0] * 5, said
+    assert said.count("1 known on Kubernetes 1.33.4") == 3
+
+
+@pytest.mark.cluster
+@pytest.mark.slow
 def test_the_operator_tutorial(tmp_path):
     shutil.copytree(ROOT / "examples/fleet", tmp_path, dirs_exist_ok=True)
     said, codes = follow("tutorial-operator.md", tmp_path)

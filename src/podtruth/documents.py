@@ -88,8 +88,21 @@ def read_with_lines(path: Path | str) -> list[tuple[Any, Lines]]:
     return _read(path, _parse_yaml)
 
 
+def parse_documents(data: bytes | str, name: str) -> list[Document]:
+    """As `read_documents`, of what a program was given."""
+    return _parsed(data.encode() if isinstance(data, str) else data, name, _parse)
+
+
+def read_text(path: Path) -> str:
+    return _decode(_bytes(path, str(path)), str(path))
+
+
 def _read(path: Path | str, parse: Callable[[str, str], list[T]]) -> list[T]:
     name = "standard input" if path == "-" else str(path)
+    return _parsed(_bytes(path, name), name, parse)
+
+
+def _bytes(path: Path | str, name: str) -> bytes:
     try:
         with sys.stdin.buffer if path == "-" else Path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -97,6 +110,10 @@ def _read(path: Path | str, parse: Callable[[str, str], list[T]]) -> list[T]:
         raise UsageError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
     if len(data) > MAX_BYTES:
         raise UsageError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Split it.")
+    return data
+
+
+def _parsed(data: bytes, name: str, parse: Callable[[str, str], list[T]]) -> list[T]:
     try:
         return parse(_decode(data, name), name)
     except yaml.MarkedYAMLError as error:

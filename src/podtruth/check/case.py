@@ -189,8 +189,7 @@ class Case:
 def _applied(replay: Replay) -> dict[tuple[str, str], list[float]]:
     """When the scenario asked for an object of each kind and name."""
     found = defaultdict(list)
-    for action in replay.records(Action):
-        if action.verb in ("apply", "copy"):
-            name = str(action.detail.get("name", action.subject.name))
-            found[action.subject.kind, name].append(action.t)
+    for one in replay.asked("apply", "copy"):
+        copy = one.detail.get("name") if isinstance(one, Action) else None
+        found[one.subject.kind, str(copy or one.subject.name)].append(one.t)
     return found

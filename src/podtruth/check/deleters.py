@@ -30,7 +30,7 @@ class Deleters:
     def __init__(self, replay: Replay) -> None:
         self._replay = replay
         actions = replay.records(Action)
-        self._by_scenario = {a.subject.uid for a in actions if a.verb in ("delete", "evict")}
+        self._by_scenario = {one.subject.uid for one in replay.asked("delete", "evict")}
         shared = min((action.t for action in actions if action.verb == "share"), default=FOREVER)
         self._shared_since = -FOREVER if replay.header.passive else shared
         self._logged: dict[str, list[Deletion]] = defaultdict(list)

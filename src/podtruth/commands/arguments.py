@@ -69,8 +69,8 @@ class _Command:
             "paths",
             nargs="*",
             metavar="PATH",
-            help="your scenarios, or `suites` or one of its files for the shipped ones (default: "
-            "those); arguments after -- go to pytest",
+            help="your scenarios or shell scripts of kubectl steps, or `suites` for the shipped "
+            "ones (default: those); arguments after -- go to pytest",
         )
         add("-k", metavar="EXPR", help="only scenarios whose names match, as in pytest")
         add("-m", metavar="EXPR", help="only those with these markers; `-m core` is the quick look")

@@ -12,6 +12,7 @@ import pytest
 from _pytest.mark.expression import Expression
 
 from podtruth.errors import UsageError
+from podtruth.scenario.session import scripts
 from podtruth.scenario.session.choice import Chosen, chosen, is_shipped
 from podtruth.scenario.session.fixtures import uses
 from podtruth.shipped import ROOT, shipped
@@ -52,6 +53,8 @@ def select(options: argparse.Namespace) -> Selection:
         arguments += ["--assert=plain"]  # they have hardly an `assert`, and rewriting takes time
     elif own != paths:
         arguments += _settings_of(own, options.pytest_arguments)
+    if any(Path(path.partition("::")[0]).suffix in scripts.SUFFIXES for path in own):
+        arguments += ["-p", scripts.__name__]
     for flag, expression in (("-k", options.k), ("-m", _markers(options))):
         if expression:
             arguments += [flag, expression]

@@ -20,6 +20,9 @@ HOLD_CONTAINER = "podtruth-hold"
 # A label that counts a scenario's changes of a pod template.
 UPDATE_LABEL = "podtruth.dev/update"
 
+# On a recorded pod template, in place of whatever a history leaves out of it.
+LEFT_OUT = "podtruth.dev/left-out"
+
 # An annotation or a label whose change wakes an object's controller, and means nothing.
 WOKEN = "podtruth.dev/woken"
 

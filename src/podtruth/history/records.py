@@ -258,6 +258,20 @@ class Action(Record, frozen=True):
     detail: dict[str, Any] = {}
 
 
+class Request(Record, frozen=True):
+    """One write of a kubectl step, in the words of an `Action`: apply, edit, delete or evict."""
+
+    verb: str
+    subject: Subject
+
+
+class Sources(Record, frozen=True):
+    """A user's own scenario and manifests, less what is private. Nothing judges or runs them."""
+
+    files: dict[str, str]  # by their paths from the scenario's folder
+    arguments: tuple[str, ...]  # by which `podtruth run` runs it in that folder
+
+
 class Wait(Record, frozen=True):
     """The scenario waited for a trigger from `since`, and either reached it or gave up."""
 

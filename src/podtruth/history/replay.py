@@ -15,10 +15,12 @@ from podtruth.features import enabled
 from podtruth.history.label_index import ByLabels
 from podtruth.history.objects import Event, Object, Pod, Selector, Workload
 from podtruth.history.records import (
+    Action,
     Clock,
     End,
     History,
     Record,
+    Request,
     Seen,
     Served,
     Synced,
@@ -146,6 +148,11 @@ class Replay:
 
     def records(self, sort: type[R]) -> list[R]:
         return self._records.get(sort, [])
+
+    def asked(self, *verbs: str) -> list[Action | Request]:
+        """What the scenario asked of single objects, by a verb of its own or through kubectl."""
+        both: list[Action | Request] = [*self.records(Action), *self.records(Request)]
+        return sorted((one for one in both if not verbs or one.verb in verbs), key=_TIME)
 
     def of_kind(self, kind: type[K]) -> list[Life[K]]:
         return [

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from podtruth.errors import UsageError
 from podtruth.history.objects import Node
 from podtruth.history.records import Note, Subject
-from podtruth.history.selectors import Json
+from podtruth.history.selectors import Json, dig
 from podtruth.kube.client import ApiError
 from podtruth.kube.discovery import resource_of
 from podtruth.kube.manifest.cleaning import cleaned
-from podtruth.kube.manifest.editing import is_custom, key_in, locate, merged, renamed
+from podtruth.kube.manifest.editing import difference, is_custom, key_in, locate, merged, renamed
 from podtruth.kube.manifest.pod_patch import patched
 from podtruth.kube.manifest.reading import Found, objects_in, read_objects
-from podtruth.kube.manifest.scrub import scrubbed
 from podtruth.kube.manifest.simulation import fitted
 from podtruth.kube.resources import RESOURCES
 from podtruth.model.kinds import KINDS, WITH_PODS
@@ -22,6 +21,7 @@ from podtruth.providers.terms import LackingError
 from podtruth.scenario.nodes import POOL
 from podtruth.scenario.stage import Stage
 from podtruth.scenario.steering import steerable
+from podtruth.shipped import shipped
 
 Manifest = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
@@ -47,9 +47,11 @@ def workloads_in(found: list[Found]) -> list[Found]:
     return proper if proper or any(is_custom(one.raw) for one in found) else judged
 
 
-def objects_of(folder: Path, manifest: Manifest) -> list[Found]:
+def objects_of(stage: Stage, folder: Path, manifest: Manifest) -> list[Found]:
     if isinstance(manifest, str | Path):
-        found = read_objects(locate(manifest, folder))
+        found = read_objects(path := locate(manifest, folder))
+        if not path.is_relative_to(shipped("manifests")):
+            stage.manifests[str(manifest)] = path
     else:
         content = dict(manifest) if isinstance(manifest, Mapping) else list(manifest)
         found = list(objects_in(content, "the manifest"))
@@ -110,6 +112,39 @@ def steered(stage: Stage, raw: Json, steer: Steer) -> Json:
     return raw
 
 
+def apply(stage: Stage, raw: Json) -> Json:
+    """Create it or, as kubectl does, change what is there. What the last manifest had more goes."""
+    key = key_in(raw), raw["metadata"]["name"]
+    resource = resource_of(stage.api, raw["apiVersion"], raw["kind"])
+    path, last = resource.path(stage.namespace, key[1]), stage.applied.get(key)
+    stage.applied[key] = raw
+    ours = {subject.uid for subject in stage.created}
+    meta = dig(stage.api.find(path, absent=(403, 404)), "metadata") if resource.namespaced else None
+    if not meta or meta.get("deletionTimestamp") or not (stage.terms.ours or meta["uid"] in ours):
+        return create(stage, raw)
+    _record(stage, raw, Subject(*key, meta["uid"]), again=True)
+    patch = _with_removals(raw, difference(last or {}, raw))
+    stored = stage.api.patch(path, patch | {"metadata": patch["metadata"] | {"uid": meta["uid"]}})
+    stage.wrote(stored)
+    return stored
+
+
+def _with_removals(whole: Json, changes: Json) -> Json:
+    """All of a manifest, since a step in between may have changed any field, and the removals."""
+    patch = dict(whole)
+    for key, part in changes.items():
+        nests = isinstance(part, dict) and isinstance(whole.get(key), dict)
+        patch[key] = _with_removals(whole[key], part) if nests else part
+    return patch
+
+
+def _record(stage: Stage, raw: Json, subject: Subject, **detail: object) -> None:
+    manifest, missing = stage.left_out.manifest(raw)
+    stage.act(
+        "apply", subject, manifest=manifest, **detail, **({"left_out": missing} if missing else {})
+    )
+
+
 def create(stage: Stage, raw: Json) -> Json:
     kind, name = raw["kind"], raw["metadata"]["name"]
     resource = resource_of(stage.api, raw["apiVersion"], kind)
@@ -120,7 +155,7 @@ def create(stage: Stage, raw: Json) -> Json:
     if key_in(raw) in KINDS:
         stage.recorder.include(kind, *KINDS[kind].status.reads)
         stage.recorder.poll(kind, *KINDS[kind].controller.through)
-    stage.act("apply", Subject(key_in(raw), name), manifest=scrubbed(raw))
+    _record(stage, raw, Subject(key_in(raw), name))
     if resource.namespaced:
         return stage.create(raw, resource)
     try:  # scenarios that run side by side share it, so it stays until the cluster goes

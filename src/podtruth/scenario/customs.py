@@ -17,7 +17,7 @@ from podtruth.kube.manifest.editing import (
 from podtruth.model.custom.lookup import NOT_SERVED
 from podtruth.providers.terms import LackingError
 from podtruth.record.customs import Followed
-from podtruth.scenario.applying import Steer, create, steered
+from podtruth.scenario.applying import Steer, apply, steered
 from podtruth.scenario.stage import Stage
 from podtruth.text import plural
 from podtruth.waiting import wait_until
@@ -30,7 +30,7 @@ def apply_customs(
     customs = [raw for raw in objects if is_custom(raw)]
     for raw in objects:
         if raw not in customs:
-            create(stage, raw)
+            apply(stage, raw)
 
     def subresources(raw: Json) -> Container[str]:
         resource_of(stage.api, raw["apiVersion"], raw["kind"])  # waits for a CRD that is new
@@ -50,8 +50,8 @@ def apply_customs(
         )
     for raw in customs:
         if raw not in chosen:
-            create(stage, raw)
-    return [create(stage, _workload(stage, raw, name, steer, spec)) for raw in chosen]
+            apply(stage, raw)
+    return [apply(stage, _workload(stage, raw, name, steer, spec)) for raw in chosen]
 
 
 def followed(stage: Stage, key: str) -> Followed:

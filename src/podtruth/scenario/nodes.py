@@ -31,16 +31,21 @@ class Node:
         self._path = path_of("Node", name=self.name)
 
     def taint(self, key: str, effect: str = "NoSchedule") -> None:
-        self._taints = [*self._taints, {"key": key, "effect": effect}]
+        self._taints = [*self._present_taints(), {"key": key, "effect": effect}]
         self._stage.act("taint", self._subject, spec={key: effect})
         self._stage.api.patch(self._path, {"spec": {"taints": self._taints}})
         self.await_taints()
 
     def untaint(self, key: str) -> None:
-        self._taints = [taint for taint in self._taints if taint["key"] != key]
+        self._taints = [taint for taint in self._present_taints() if taint["key"] != key]
         self._stage.act("untaint", self._subject, key=key)
         self._stage.api.patch(self._path, {"spec": {"taints": self._taints}})
         self.await_taints()
+
+    def _present_taints(self) -> list[Json]:
+        """kubectl may have set some. The node controller sets its own again."""
+        taints = self._stage.api.get(self._path)["spec"].get("taints") or []
+        return [taint for taint in taints if not taint["key"].startswith("node.kubernetes.io/")]
 
     def relabel(self, **labels: str | None) -> None:
         """None removes a label."""

@@ -1,19 +1,23 @@
 """One scenario from start to verdict: set up, hold, drain, write `end`, judge, clean up."""
 
+import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from podtruth.check.finding import Finding
+from podtruth.check.result import scenario_of
 from podtruth.errors import PodtruthError
 from podtruth.history.file import HistoryWriter
-from podtruth.history.records import Abort, Header, History
+from podtruth.history.records import Abort, Action, Header, History, Sources
 from podtruth.history.replay import Replay
 from podtruth.kube.client import Api, ApiError
+from podtruth.kube.manifest.plan import read_plan
 from podtruth.providers import audit, controller_manager
 from podtruth.providers.interface import Cluster, secrets_file
 from podtruth.providers.namespaces import Namespace
@@ -26,6 +30,7 @@ from podtruth.scenario.claims import Claim
 from podtruth.scenario.cleanup import delete_claims, delete_created, wait_until_empty
 from podtruth.scenario.controllers import settled
 from podtruth.scenario.faults import Faults
+from podtruth.scenario.sources import GIVEN, manifest, sources
 from podtruth.scenario.stage import Halt, OwnCluster, Stage
 from podtruth.scenario.verbs import Scenario
 from podtruth.scenario.waking import wake
@@ -86,6 +91,25 @@ class Recording:
     def operator_log(self) -> str:
         return "".join(operator.log for operator in self._stage.operators)
 
+    def keep_sources(self, own: Path | None, fixtures: Iterable[str]) -> None:
+        """`own` is the scenario's file, unless podtruth ships that."""
+        stage, files = self._stage, {}
+        if not self._recording:
+            return
+        arguments = [scenario_of(stage.header.scenario)]
+        if own:
+            test = arguments[0].partition("::")[2]
+            steps = msgspec.json.encode(stage.replay().records(Action)).decode()
+            name = re.split(r"::|\[", test)[0]
+            files = sources(own, name, fixtures, stage.manifests, stage.left_out, steps)
+            arguments = [f"{own.name}::{test}" if own.suffix == ".py" else own.name]
+        of_manifest = own or arguments[0].startswith("suites/manifest/")
+        if of_manifest and stage.terms.manifest and not stage.terms.operator:
+            files[GIVEN] = manifest(read_plan(stage.terms.manifest, False).used, stage.left_out)
+            arguments.append(f"--manifest={GIVEN}")
+        if files:
+            stage.record(Sources(stage.now(), files, tuple(arguments)))
+
     def finish(self, *, completed: bool) -> History:
         """`completed` is whether the scenario's body ran to its end."""
         end = None
@@ -119,6 +143,7 @@ class Recording:
         finally:
             for operator in self._stage.operators:
                 operator.end()
+            self._stage.at_the_end.close()
             self.faults.close()
             self._api.close()
 

@@ -2,6 +2,8 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from msgspec.structs import replace
@@ -15,12 +17,15 @@ from podtruth.history.records import Action, Crash, Fault, Record, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json
 from podtruth.kube.client import Api
+from podtruth.kube.kubeconfig import as_kubeconfig, load
 from podtruth.kube.manifest.editing import key_in
+from podtruth.kube.manifest.left_out import LeftOut
 from podtruth.kube.resources import RESOURCES, Resource
 from podtruth.model.lag import Lag
 from podtruth.providers.interface import Cluster
 from podtruth.providers.ledger import Ledger
 from podtruth.providers.restarts import restarts
+from podtruth.providers.state import write_private
 from podtruth.providers.terms import LackingError, Terms
 from podtruth.record.recorder import Recorder
 from podtruth.scenario.state import State
@@ -64,6 +69,10 @@ class Stage:
         self.crashed_at: float | None = None
         self.token = secrets.token_hex(4)
         self.created: dict[Subject, str] = {}  # and where
+        self.applied: dict[tuple[str, str], Json] = {}  # the last manifest of each kind and name
+        self.manifests: dict[str, Path] = {}  # the files that it read, by the names that it gave
+        self.left_out = LeftOut(recorder.secrets.learn)
+        self.at_the_end = ExitStack()
         self.operators: list[Operator] = []
         self.own_cluster = self.given_fault = False
         self.wanted: OwnCluster | None = None
@@ -79,6 +88,15 @@ class Stage:
         self.check_health()
         self.before_step(verb, subject)
         self.record(Action(self.now(), verb, subject, detail))
+
+    def share(self) -> None:
+        """From now on, a program whose steps are not recorded may write in the namespace."""
+        self.record(Action(self.now(), "share", Subject("Namespace", self.namespace)))
+
+    def kubeconfig(self) -> str:
+        """It holds the one context, so that a program cannot stray to another cluster."""
+        content = as_kubeconfig(load(self.cluster.kubeconfig, self.cluster.context), self.namespace)
+        return str(write_private(Path(self.cluster.state_dir, f"{self.token}.kubeconfig"), content))
 
     def disturb(self, fault: Fault) -> None:
         self.disturbed.append(fault)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from podtruth.errors import UsageError
 from podtruth.history import objects
@@ -15,7 +15,6 @@ from podtruth.history.objects import Node
 from podtruth.history.records import FaultSort, Injected, Note, Subject, Wait
 from podtruth.history.replay import Replay
 from podtruth.history.selectors import Json, eligible, placement
-from podtruth.kube.kubeconfig import as_kubeconfig, load
 from podtruth.kube.manifest.cleaning import cleaned
 from podtruth.kube.manifest.editing import is_custom, merged, stock
 from podtruth.kube.manifest.plan import read_plan
@@ -26,9 +25,16 @@ from podtruth.model.kinds import KINDS, RECORDED
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.model.obstacles.refusals import refusals
 from podtruth.providers.faults.spec import ON_A_WRITE, FaultSpec
-from podtruth.providers.state import write_private
 from podtruth.providers.terms import LackingError
-from podtruth.scenario.applying import Manifest, Steer, create, objects_of, prepared, workloads_in
+from podtruth.scenario.applying import (
+    Manifest,
+    Steer,
+    apply,
+    create,
+    objects_of,
+    prepared,
+    workloads_in,
+)
 from podtruth.scenario.claims import Claim, Test
 from podtruth.scenario.controllers import controllers_paused, restart_controllers
 from podtruth.scenario.customs import apply_customs, followed
@@ -44,6 +50,9 @@ from podtruth.scenario.state import State, recorded_states
 from podtruth.scenario.steering import steerable
 from podtruth.scenario.webhook import replica_sets_mutated
 from podtruth.scenario.workload import Workload
+
+if TYPE_CHECKING:
+    from podtruth.scenario.kubectl.steps import Kubectl
 
 
 class Scenario:
@@ -78,16 +87,29 @@ class Scenario:
         """
         stage = self._stage
         stage.recorder.include(*RECORDED)
-        stage.act("share", Subject("Namespace", self.namespace))
-        if proxied := self._faults.kubeconfig():
-            return proxied
-        # It holds the one context, so that the process cannot stray to another cluster.
-        content = as_kubeconfig(
-            load(stage.cluster.kubeconfig, stage.cluster.context), self.namespace
-        )
-        return str(
-            write_private(Path(stage.cluster.state_dir, f"{stage.token}.kubeconfig"), content)
-        )
+        stage.check_health()
+        stage.share()
+        return self._faults.kubeconfig() or stage.kubeconfig()
+
+    def kubectl(self, *words: object, input: str | None = None, check: bool = True) -> str:
+        """Run the real kubectl in this namespace, as a recorded step, and return what it printed.
+
+        A path is taken from the test's folder. If it fails, the scenario is inconclusive; with
+        `check=False` it goes on, and gets the error too.
+        """
+        return self._kubectl.run(list(map(str, words)), self._folder, input, check=check)
+
+    def script(self, path: str | Path) -> None:
+        """Run a shell script, in which each call of kubectl is such a step."""
+        from podtruth.scenario.kubectl.script import run_script
+
+        run_script(self._stage, self._kubectl, self._folder / path)
+
+    @cached_property
+    def _kubectl(self) -> "Kubectl":
+        from podtruth.scenario.kubectl.steps import Kubectl  # with aiohttp, which few need
+
+        return Kubectl(self._stage)
 
     def apply(
         self,
@@ -99,7 +121,7 @@ class Scenario:
         stop_seconds: int = 0,
         **spec: Any,
     ) -> Workload | Any:
-        """Create a manifest's objects, with these fields merged into the spec of its workloads.
+        """Apply a manifest's objects, with these fields merged into the spec of its workloads.
 
         Return its workload or, if it has not exactly one, a list of them in the manifest's order.
         With `ready=False` each pod waits for its `ready()`, and with `started=False` for its
@@ -115,9 +137,9 @@ class Scenario:
     def _apply(
         self, manifest: Manifest, name: str | None, steer: Steer, spec: Json
     ) -> list[Workload]:
-        stage, found = self._stage, objects_of(self._folder, manifest)
+        stage, found = self._stage, objects_of(self._stage, self._folder, manifest)
         if count := len(workloads_in(found)):
-            stored = [create(stage, raw) for raw in prepared(stage, found, name, steer, spec)]
+            stored = [apply(stage, raw) for raw in prepared(stage, found, name, steer, spec)]
             stored = stored[-count:]
         else:
             stored = apply_customs(stage, list(map(cleaned, found)), name, steer, spec)
@@ -231,7 +253,9 @@ class Scenario:
             raise LackingError(
                 "on an existing cluster, podtruth removes only what it created itself"
             )
-        return prepared(self._stage, objects_of(self._folder, manifest), None, Steer(ready), spec)
+        return prepared(
+            self._stage, objects_of(self._stage, self._folder, manifest), None, Steer(ready), spec
+        )
 
     def workload(self, kind: str, name: str) -> Workload:
         """Wait for a workload that an outside process creates, and return it."""

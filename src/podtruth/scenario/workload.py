@@ -18,8 +18,9 @@ from podtruth.history.records import Expect
 from podtruth.history.replay import Life
 from podtruth.history.selectors import Json, confined, dig, eligible, placement
 from podtruth.kube.client import MERGE, STRATEGIC, ApiError
-from podtruth.kube.manifest.editing import difference, merged, nested
+from podtruth.kube.manifest.editing import by_name, difference, merged, nested
 from podtruth.kube.manifest.scrub import numbers_in, scrubbed_spec
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.model.pods import deadline
 from podtruth.providers.simulated.timestamps import timestamp
@@ -60,6 +61,7 @@ class Workload:
         if self._custom and not self.now.exists:  # it is watched in another version
             stage.wait(lambda: self.now.exists, f"{self.name} to be seen")
         self._updates = [0]  # the number of each template that it has had
+        self._template = self._present_template()  # as this handle last wrote it
         self._previous: Json | None = None
         self._pods_a_replica = 0  # of a custom resource, once it has been seen at rest
 
@@ -131,29 +133,30 @@ class Workload:
 
     def patch(self, **spec: Any) -> None:
         """Merge fields into the spec; None removes one."""
-        self._write("patch", spec)
+        self._merge("patch", spec)
 
     def update(self, *, ready: bool | None = None, **spec: Any) -> None:
         """Change the pod template, and any other spec fields in the same write.
 
-        `ready=False` makes the new pods wait for `ready()`; `ready=True` undoes that.
+        Containers are merged by name, as kubectl does. `ready=False` makes the new pods wait for
+        `ready()`; `ready=True` undoes that.
         """
         if "template" not in self._spec:
             raise UsageError(
                 f"update() needs spec.template, and {self.name} has none. Use patch()."
             )
         self._updates.append(max(self._updates) + 1)
-        self._previous = self._spec["template"]
+        self._previous = self._live_template()
         template: Json = {"metadata": {"labels": {UPDATE_LABEL: str(self._updates[-1])}}}
         if ready is not None:
             template["spec"] = {"readinessGates": gates(self._spec["template"], ready=ready)}
-        self._write("update", spec | {"template": merged(template, spec.get("template") or {})})
+        self._merge("update", spec | {"template": merged(template, spec.get("template") or {})})
 
     def roll_back(self) -> None:
         """Return to the template from before the last update or roll-back."""
         if self._previous is None:
             raise UsageError("roll_back() needs an update() to undo.")
-        target, self._previous = self._previous, self._spec["template"]
+        target, self._previous = self._previous, self._live_template()
         self._updates.append(self._updates[-2])
         self._write("update", {"template": difference(self._spec["template"], target)})
 
@@ -344,6 +347,15 @@ class Workload:
         return int(dig({"spec": self._spec}, *path.split(".")) or 0)
 
     def _is_updated(self, pod: objects.Pod) -> bool:
+        if (present := self._present_template()) and present != self._template:
+            # Another step has changed the template, so only the pod's revision tells.
+            for one in self._stage.recorder.current(objects.Object):
+                hashed = pod.labels.get("controller-revision-hash")
+                is_named = one.name in (hashed, f"{self.name}-{hashed}")
+                if isinstance(one, objects.ControllerRevision) and is_named:
+                    return one.template == present
+                if isinstance(one, ReplicaSet) and pod.controller == one.uid != self.uid:
+                    return one.template == present
         return pod.labels.get(UPDATE_LABEL, "0") == str(self._updates[-1])
 
     def _is_available(self, pod: objects.Pod) -> bool:
@@ -351,14 +363,36 @@ class Workload:
             return False
         return deadline(pod, self._min_ready, self._stage.replay())[1] <= self._stage.now()
 
-    def _write(self, verb: str, spec: Json) -> None:
-        self._stage.recorder.secrets.learn(spec)
-        self._stage.act(
-            verb, self.subject, spec=(numbers_in if self._custom else scrubbed_spec)(spec)
-        )
-        raw = self._stage.api.patch(self._path, {"metadata": {"uid": self.uid}, "spec": spec})
+    def _write(self, verb: str, spec: Json, *, given: Json | None = None) -> None:
+        stage, scrub = self._stage, numbers_in if self._custom else scrubbed_spec
+        stage.left_out.learn({"spec": spec}, all_private=bool(self._custom))
+        kept, _ = stage.left_out.compare({"spec": spec}, {"spec": scrub(spec)})
+        _, missing = stage.left_out.compare({"spec": given or spec}, {"spec": scrub(given or spec)})
+        stage.act(verb, self.subject, **kept, **({"left_out": missing} if missing else {}))
+        raw = stage.api.patch(self._path, {"metadata": {"uid": self.uid}, "spec": spec})
         self._spec = raw["spec"]
-        self._stage.wrote(raw)
+        stage.wrote(raw)
+        self._template = self._present_template()
+
+    def _merge(self, verb: str, spec: Json) -> None:
+        if isinstance(template := spec.get("template"), dict):
+            self._write(
+                verb, spec | {"template": by_name(self._live_template(), template)}, given=spec
+            )
+        else:
+            self._write(verb, spec)
+
+    def _live_template(self) -> Json:
+        """kubectl, or another `apply`, may have changed it since this handle last wrote."""
+        if self._present_template() != self._template:
+            self._spec = self._stage.api.get(self._path)["spec"]
+        template: Json = self._spec.get("template") or {}
+        return template
+
+    def _present_template(self) -> str | None:
+        """Its fingerprint."""
+        current = self._stage.recorder.current(objects.Workload)
+        return next((one.template for one in current if one.uid == self.uid), None)
 
     def _wait(self, done: Callable[[], bool], what: str, pods: dict[str, int]) -> None:
         recounted = set()

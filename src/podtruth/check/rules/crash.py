@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding, about
 from podtruth.check.rule import Rule, Sort
-from podtruth.history.records import Action, Crash
+from podtruth.history.records import Crash
 from podtruth.text import one_line
 
 
@@ -14,7 +14,7 @@ def check(case: Case) -> Iterator[Finding]:
         if not crash.alone:
             continue
         text = f"the controller manager crashed: {one_line(crash.trace.partition(chr(10))[0], 200)}"
-        acted_on = (case.workload(a.subject.uid) for a in reversed(case.replay.records(Action)))
+        acted_on = (case.workload(a.subject.uid) for a in reversed(case.replay.asked()))
         if owner := next(filter(None, acted_on), None) or next(iter(case.workloads), None):
             yield about(owner, "crash", text, start=crash.t)
         else:

@@ -10,7 +10,7 @@ from podtruth.check.finding import Finding, Unjudged, about
 from podtruth.check.rule import Rule, Sort
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.objects import Custom, Pod, Workload
-from podtruth.history.records import Action, Fault
+from podtruth.history.records import Fault
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK
 from podtruth.model.pods import descendants, surely_available
@@ -24,7 +24,7 @@ def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
         return
     if above and not isinstance(above.first, Custom):  # which answers for it
         return
-    handled = {action.subject.uid for action in replay.records(Action)}
+    handled = {action.subject.uid for action in replay.asked()}
     custom = isinstance(owner.first, Custom)
     for life in (pods := descendants(owner, replay)):
         t, pod = life.deleted, life.state.before(life.deleted)

@@ -11,6 +11,8 @@ from podtruth.history.selectors import Json, dig
 from podtruth.shipped import shipped
 
 WORKLOAD_LABEL = "podtruth.dev/workload"
+_LIST_KEYS = dict.fromkeys(("containers", "initContainers", "env", "volumes"), "name")
+_LIST_KEYS |= {"ports": "containerPort", "volumeMounts": "mountPath"}
 
 
 def locate(name: str | Path, beside: Path) -> Path:
@@ -70,6 +72,29 @@ def merged(base: Json, patch: Json) -> Json:
             result[key] = merged(old if isinstance(old, dict) else {}, value)
         else:
             result[key] = value
+    return result
+
+
+def by_name(base: Json, patch: Json) -> Json:
+    """The merge patch that does to a pod template's lists what kubectl's patch would.
+
+    A merge patch replaces a whole list, so to set one container's image would drop all its other
+    fields, and the other containers. Here an item is merged into the one with the same key.
+    """
+    result = dict(patch)
+    for name, part in patch.items():
+        old, key = base.get(name), _LIST_KEYS.get(name)
+        if isinstance(part, dict) and isinstance(old, dict):
+            result[name] = by_name(old, part)
+        elif key and part and isinstance(part, list) and isinstance(old, list):
+            items = {item.get(key): item for item in old}
+            for item in part:
+                if not isinstance(item, dict) or key not in item:
+                    raise UsageError(f"Each item of `{name}` needs its `{key}`, to be merged by.")
+                # A volume or a variable has one source, so a new one replaces the old.
+                before = items.get(item[key], {}) if name not in ("volumes", "env") else {}
+                items[item[key]] = merged(before, by_name(before, item))
+            result[name] = [item for item in items.values() if item.get("$patch") != "delete"]
     return result
 
 

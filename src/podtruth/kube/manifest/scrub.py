@@ -17,18 +17,24 @@ _SPEC = """replicas selector serviceName podManagementPolicy updateStrategy stra
     completionMode backoffLimit backoffLimitPerIndex activeDeadlineSeconds podReplacementPolicy
     podFailurePolicy ttlSecondsAfterFinished minAvailable maxUnavailable hard scopes scopeSelector
     ports clusterIP publishNotReadyAddresses schedule concurrencyPolicy successPolicy
-    maxFailedIndexes persistentVolumeClaimRetentionPolicy"""
+    maxFailedIndexes persistentVolumeClaimRetentionPolicy type unhealthyPodEvictionPolicy timeZone
+    startingDeadlineSeconds successfulJobsHistoryLimit failedJobsHistoryLimit managedBy
+    manualSelector limits minReplicas maxReplicas scaleTargetRef taints unschedulable accessModes
+    storageClassName resources"""
 _POD = """restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds securityContext affinity
     nodeSelector nodeName tolerations topologySpreadConstraints readinessGates schedulingGates
-    automountServiceAccountToken serviceAccountName schedulerName"""
-_CONTAINER = "name image imagePullPolicy resources securityContext restartPolicy"
+    automountServiceAccountToken serviceAccountName schedulerName hostNetwork hostname subdomain
+    priorityClassName runtimeClassName overhead resources"""
+_CONTAINER = "name image imagePullPolicy resources securityContext restartPolicy ports resizePolicy"
+# Kinds that are not judged, and whose spec has only sizes and names.
+_PLAIN = ("HorizontalPodAutoscaler", "LimitRange", "Node", "PersistentVolumeClaim")
 
 
 def scrubbed(manifest: Json) -> Json:
     kept = _pick(manifest, "apiVersion kind")
     kept["metadata"] = _metadata(manifest.get("metadata"))
     # Of any other kind only the name is kept, since nobody can say what its fields hold.
-    if "spec" in manifest and key_in(manifest) in ("Pod", *KINDS):
+    if "spec" in manifest and key_in(manifest) in ("Pod", *KINDS, *_PLAIN):
         kept["spec"] = (_pod if manifest.get("kind") == "Pod" else scrubbed_spec)(manifest["spec"])
     return kept
 
@@ -38,6 +44,14 @@ def scrubbed_spec(spec: Any) -> Json:
     kept = _pick(spec, _SPEC)
     if isinstance(job := dig(spec, "jobTemplate", "spec"), dict):
         kept["jobTemplate"] = {"spec": scrubbed_spec(_pick(job, f"{_SPEC} template"))}
+    if isinstance(claims := dig(spec, "volumeClaimTemplates"), list):
+        kept["volumeClaimTemplates"] = [
+            {
+                "metadata": _pick(dig(claim, "metadata"), "name"),
+                "spec": _pick(dig(claim, "spec"), _SPEC),
+            }
+            for claim in claims
+        ]
     if isinstance(spec, dict) and isinstance(template := spec.get("template"), dict):
         parts: dict[str, Callable[[Any], Json]] = {"metadata": _metadata, "spec": _pod}
         kept["template"] = {k: scrub(template[k]) for k, scrub in parts.items() if k in template}
@@ -49,7 +63,8 @@ def scrubbed_patch(patch: Json) -> Json:
     kept = {key: value for key, value in patch.items() if not value}
     parts: dict[str, Callable[[Any], Json]] = {
         "metadata": lambda meta: _metadata(meta) | _pick(meta, "ownerReferences finalizers"),
-        "spec": scrubbed_spec,
+        "spec": lambda spec: scrubbed_spec(spec) | _pod(spec),
+        "status": _status,
         "data": lambda data: {"spec": scrubbed_spec(dig(data, "spec"))},  # a ControllerRevision's
     }
     return kept | {key: scrub(patch[key]) for key, scrub in parts.items() if patch.get(key)}
@@ -81,6 +96,13 @@ def _pick(value: Any, keys: str) -> Json:
     return {k: v for k, v in value.items() if k in allowed} if isinstance(value, dict) else {}
 
 
+def _status(status: Any) -> Json:
+    kept = _pick(status, "phase")
+    if isinstance(conditions := dig(status, "conditions"), list):
+        kept["conditions"] = [_pick(condition, "type status") for condition in conditions]
+    return kept
+
+
 def _metadata(metadata: Any) -> Json:
     kept = _pick(metadata, "name labels annotations")
     annotations = kept.pop("annotations", None)
@@ -90,7 +112,9 @@ def _metadata(metadata: Any) -> Json:
     return kept
 
 
-_OWN = "podtruth.dev/stop-seconds podtruth.dev/hold-start"
+_OWN = (
+    "podtruth.dev/stop-seconds podtruth.dev/hold-start podtruth.dev/command podtruth.dev/left-out"
+)
 _COST = "controller.kubernetes.io/pod-deletion-cost"
 
 

@@ -19,6 +19,7 @@ from podtruth.report.bundle import KINDS_FILE, SCENARIO
 from podtruth.report.bundle.checks import Check, check_for
 from podtruth.report.bundle.lead import lead_findings
 from podtruth.report.bundle.manifests import applied
+from podtruth.report.bundle.sources import own_arguments
 from podtruth.report.bundle.steps import POOL, SHORTEST_PAUSE, Step, steps_until
 from podtruth.report.bundle.words import BeyondKubectlError, named, word
 from podtruth.report.command import cluster_flags, selection
@@ -53,6 +54,8 @@ def podtruth_command(replay: Replay) -> str:
         *cluster_flags(cluster),
         *[f"--kinds={KINDS_FILE}"] * bool(header.kinds),
     ]
+    if own := own_arguments(replay):
+        return join(map(one_line, [*words, *own]))
     if "scenario.install(" in header.source:  # which skips without the options that it ran with
         operated = any(action.subject.kind == OPERATOR for action in replay.records(Action))
         words += ["--manifest=YOUR_MANIFEST", *["--operator=YOUR_OPERATOR"] * operated]

@@ -13,6 +13,7 @@ from podtruth.report.bundle import ABOUT, FORMAT, HISTORY, KINDS_FILE, LOG, OPER
 from podtruth.report.bundle.issue import render_issue
 from podtruth.report.bundle.manifests import as_yaml, render_manifests
 from podtruth.report.bundle.repro import recipe_for, render_repro
+from podtruth.report.bundle.sources import own_files
 
 MAX_BYTES = 24_000_000  # GitHub takes attachments of up to 25 MB
 MAX_LOG_BYTES = 1 << 20
@@ -44,6 +45,7 @@ def make_bundle(
         "repro.sh": render_repro(case, recipe).encode(),
         "manifests.yaml": render_manifests(case.replay).encode(),
         SCENARIO: header.source.encode(),
+        **own_files(case.replay),
         LOG: log.encode()[-MAX_LOG_BYTES:],
         OPERATOR_LOG: operator_log[-MAX_LOG_BYTES:],
         KINDS_FILE: "---\n".join(map(as_yaml, header.kinds)).encode(),

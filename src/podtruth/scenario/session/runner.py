@@ -31,6 +31,7 @@ from podtruth.report.wording import verdict_text
 from podtruth.results.evidence import draw, judged
 from podtruth.scenario.recording import Recording
 from podtruth.scenario.session.allure import ScenarioLogger
+from podtruth.scenario.session.choice import is_shipped
 from podtruth.scenario.session.fixtures import uses
 from podtruth.scenario.session.outcomes import as_marked, explain, is_mistake
 from podtruth.scenario.session.settings import Briefing, Site
@@ -250,6 +251,8 @@ class Runner:
                 recording.abort("assertion", reason)
             elif error and not isinstance(error, Halt):
                 recording.abort("skip" if skipped else "mistake" if mistaken else "error", reason)
+            own = None if is_shipped(item.path) else item.path
+            recording.keep_sources(own, getattr(item, "fixturenames", ()))
             history = recording.finish(completed=error is None)
             case, result = judged(history)
             log = recording.controller_log(result.findings)

@@ -10,7 +10,6 @@ from podtruth.check.known.causes.services import (
 )
 from podtruth.check.known.causes.wakes import CACHE_SKEW
 from podtruth.check.known.entry import Bug, Excuse, issue
-from podtruth.history.records import Action
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, following
 from podtruth.model.kinds.service import lists_of
@@ -22,8 +21,8 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
     for life in lists_of(owner, replay, "Endpoints"):
         edits = {t for t, _, version in life.versions() if version.edited}
         # An edit that only removes addresses leaves no trace in managedFields.
-        for action in replay.records(Action):
-            if action.verb == "edit" and action.subject.uid == life.uid:
+        for action in replay.asked("edit"):
+            if action.subject.uid == life.uid:
                 edits.add(following(life.state.times, action.t))
         for t in sorted(edits - {FOREVER}):
             # A sync that comes at once may compare with the Endpoints from before the edit.

@@ -10,7 +10,7 @@ from podtruth.check.case import Case
 from podtruth.check.finding import Finding, about
 from podtruth.check.rule import Rule, Sort
 from podtruth.history.objects import Pod, selects
-from podtruth.history.records import Abort, Action
+from podtruth.history.records import Abort
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, TICK
 from podtruth.model.counting import hull
@@ -19,7 +19,7 @@ from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 
 def check(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Finding]:
     replay = case.replay
-    asked = [action for action in replay.records(Action) if action.verb == "evict"]
+    asked = replay.asked("evict")
     if not asked and not any(budget.evicting for _, _, budget in owner.versions()):
         return
     for life in case.pods(owner):
