@@ -366,9 +366,13 @@ class Workload:
     def _write(self, verb: str, spec: Json, *, given: Json | None = None) -> None:
         stage, scrub = self._stage, numbers_in if self._custom else scrubbed_spec
         stage.left_out.learn({"spec": spec}, all_private=bool(self._custom))
-        kept, _ = stage.left_out.compare({"spec": spec}, {"spec": scrub(spec)})
-        _, missing = stage.left_out.compare({"spec": given or spec}, {"spec": scrub(given or spec)})
-        stage.act(verb, self.subject, **kept, **({"left_out": missing} if missing else {}))
+        detail: Json = {"spec": scrub(spec)}
+        # Of a merged container, what the server had filled in is no part of this step.
+        if missing := stage.left_out.compare(
+            {"spec": given or spec}, {"spec": scrub(given or spec)}
+        )[1]:
+            detail = stage.left_out.compare({"spec": spec}, detail)[0] | {"left_out": missing}
+        stage.act(verb, self.subject, **detail)
         raw = stage.api.patch(self._path, {"metadata": {"uid": self.uid}, "spec": spec})
         self._spec = raw["spec"]
         stage.wrote(raw)
