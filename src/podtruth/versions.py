@@ -56,7 +56,7 @@ TESTED = tuple(
     for patch in patches
 )
 NEWEST_TESTED = TESTED[-1]
-RUN_FROM_SOURCE = {(1, 36)}  # newer minors, of which only a build was run
+RUN_FROM_SOURCE = {(1, 35), (1, 36)}  # newer minors, of which only a build was run
 NEWEST_READ = (1, 38)  # the newest minor whose changes were read against the truth and rules
 
 

@@ -98,7 +98,7 @@ def test_which_names_belong_to_a_stateful_set(version, name, replicas):
 
 @pytest.mark.parametrize(
     ("version", "words"),
-    [("1.34.9", None), ("1.37.1", "not run on it"), ("1.39.0", "newer than podtruth knows")],
+    [("1.35.6", None), ("1.37.1", "not run on it"), ("1.39.0", "newer than podtruth knows")],
 )
 def test_a_result_says_how_well_its_release_is_known(version, words):
     cluster = ClusterInfo(provider="existing", version=version, nodes="real")
