@@ -8,7 +8,7 @@ from rich.console import Console
 from podtruth.check.finding import Finding, Standing
 from podtruth.check.known.catalogue import catalogue, entry
 from podtruth.check.reasons import Code, Reason
-from podtruth.check.result import Results, ScenarioResult
+from podtruth.check.result import Attempt, Results, ScenarioResult
 from podtruth.commands.arguments import parser
 from podtruth.history.records import ClusterInfo, Gap, Stall, Wait
 from podtruth.report.advice import advise
@@ -121,8 +121,9 @@ def test_a_failure_says_in_words_which_of_its_findings_are_known(tmp_path):
 
     print_summary(Console(file=(out := io.StringIO()), width=300), results, tmp_path)
     lines = out.getvalue().splitlines()
-    assert next(line for line in lines if "readyReplicas said" in line).endswith(", known]")
-    assert next(line for line in lines if "updatedReplicas said" in line).endswith(", not known]")
+    marks = ("  New: no known", "updatedReplicas said", "  Known: ", "readyReplicas said", "Workar")
+    places = [next(at for at, line in enumerate(lines) if mark in line) for mark in marks]
+    assert places == sorted(places)
 
 
 def test_the_longest_of_many_like_findings_stands_for_them_and_hides_no_other(summary):
@@ -132,6 +133,67 @@ def test_the_longest_of_many_like_findings_stands_for_them_and_hides_no_other(su
     new = replace(found, what="unexplained", standing=Standing())
     text = summary(replace(result, verdict="fail", findings=(*many, new)))
     assert [line.strip() for line in text.splitlines() if "[stale" in line] == [
-        "unexplained [stale, not known]",
-        "wrong for 9 s [stale, and 3 more times, known]",
+        "unexplained [stale]",
+        "wrong for 9 s [stale, and 3 more times]",
     ]
+
+
+def starved(name="t.py::test_a", **more):
+    """25 findings that a busy machine leaves undecided, each with its own numbers."""
+    reasons = [Reason(Code.DELAY, f"{n} s of delay was measured") for n in range(1, 26)]
+    undecided = [
+        Finding(
+            rule="stale",
+            uid=str(n),
+            what=f"late {n}",
+            start=0,
+            at=0,
+            seconds=3 + n / 10,
+            excess=n / 10,
+            standing=Standing("undecided", reason=reason),
+        )
+        for n, reason in enumerate(reasons, 1)
+    ]
+    return ScenarioResult(
+        id=name, verdict="inconclusive", reasons=tuple(reasons), undecided=tuple(undecided), **more
+    )
+
+
+def test_one_cause_is_one_reason_with_its_count_and_hides_no_other(summary):
+    result = starved()
+    others = (Reason(Code.GAP, "a gap"), *(Reason(Code.NOT_WATCHED, f"no {k}") for k in "AB"))
+    said = summary(replace(result, reasons=(*result.reasons, *others)))
+    assert [line.rpartition("but ")[2] for line in said.splitlines() if "Why:" in line] == [
+        "25 s of delay was measured (the worst of 25 findings).",
+        "a gap.",
+        "no A.",
+        "no B.",
+    ]
+    assert said.count("[stale]") == 3 and "The report has 22 more." in said
+
+
+def test_a_failure_is_not_buried_by_the_scenarios_of_a_busy_machine(summary):
+    failed = replace(
+        starved("t.py::test_bad"),
+        verdict="fail",
+        findings=(Finding(rule="stale", what="the real thing", start=0, at=0),),
+    )
+    lines = summary(failed, *(starved(f"t.py::test_{n}") for n in range(20))).splitlines()
+    assert len(lines) < 40 and any("the real thing" in line for line in lines[-12:])
+    (why,) = (line for line in lines if "Why:" in line)
+    assert "the worst of 500 findings" in why
+
+
+@pytest.mark.parametrize(
+    ("code", "step", "budget"),
+    [
+        (Code.DELAY, "allow more lag", 11),
+        (Code.GAP, "more CPU to spare", 3),
+        (Code.NEVER_REACHED, "Find the cause on its timeline", 3),
+    ],
+)
+def test_a_run_alone_is_not_advised_after_one(code, step, budget):
+    result = starved(attempts=(Attempt(None, ()),) * 2)
+    advice = advise(replace(result, reasons=(Reason(code, "so"), *result.reasons)), CLUSTER)
+    assert advice.step.startswith("It ran 3 times") and step in advice.step
+    assert parser().parse_args(shlex.split(advice.command)[1:]).budget == budget

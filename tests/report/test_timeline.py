@@ -222,7 +222,7 @@ def test_a_node_has_a_row_only_if_it_was_not_ready_under_a_pod():
     story.at(20).change("lost", ready="Unknown")
     story.change("empty", ready="False")
     case, result = judged(story.history(40))
-    ((title, marks),) = build_view(case, result).surroundings.items()
+    ((title, marks),) = build_view(case, result).states
     assert title == "Node lost"
     assert [(round(m.end), m.label[6:]) for m in marks] == [
         (10, "True"),
@@ -241,7 +241,8 @@ def test_the_claim_of_a_finding_comes_first_and_tells_its_owners():
     holder = story.new(o.PersistentVolumeClaim, "data-web-0", "holder").owners
     second = o.Owner("StatefulSet", "web", story.objects["web"].uid)
     story.at(3).change("data-web-0", owners=(*holder, second))
-    rows = build_view(*judged(story.history(5))).surroundings
+    view = build_view(*judged(story.history(5)))
+    rows = dict(view.states[row] for row in view.surroundings)
     assert (len(rows), next(iter(rows))) == (6, "Claim data-web-0")
     assert [mark.label for mark in rows["Claim data-web-0"]] == [
         "owned by ReplicaSet holder",
@@ -265,7 +266,7 @@ def test_a_resource_version_keeps_every_digit():
 
 
 def test_pages_are_small():
-    assert len(render_timeline(*judged(two_findings()))) < 56_000
+    assert len(render_timeline(*judged(two_findings()))) < 64_000
     assert len(render_timeline(*judged(crowd()))) < 300_000
 
 
@@ -285,7 +286,7 @@ def test_the_picture_makes_eleven_milliseconds_wide():
 
 def test_the_picture_states_the_finding_and_the_cluster():
     case, result = judged(eleven_milliseconds())
-    headline, facts, *_ = (text for text, _, _ in caption(case, result))
+    headline, _, facts, *_ = (text for text, _, _ in caption(case, result))
     assert headline == result.findings[0].message
     assert facts.startswith("Kubernetes 1.34.3 · embedded · simulated nodes")
     assert "polling missed it" in facts

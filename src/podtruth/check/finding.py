@@ -45,6 +45,8 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
     truth: int | None = None
     pod: str = ""  # the one that a wrong step was taken on
     involves: tuple[str, ...] = ()  # the names of the nodes and claims that it is about
+    limit: int | None = None  # that a rollout's step broke, as a number of pods or nodes
+    reached: int | None = None  # the number that the step led to
     start: float
     seconds: float = 0
     at: float  # the moment at which `reported` and `truth` were read

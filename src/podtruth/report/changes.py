@@ -16,6 +16,8 @@ class Item(NamedTuple):
     text: str
     link: str = ""
     details: tuple[str, ...] = ()
+    bug: str = ""
+    scenarios: tuple[str, ...] = ()  # those that the details name, for a page to link to
 
 
 class Section(NamedTuple):
@@ -39,16 +41,16 @@ def counts(changes: Changes) -> str:
 
 
 def sections(changes: Changes) -> list[Section]:
-    """The gravest first."""
+    """What fails the run, then the other bugs, and then what could not be compared."""
     explained = [one for one in changes.differences if one.explained_by]
     unselected = [one for one in changes.unchecked if one.chosen]
     every = (
         Section("New", "fail", [*map(bug_item, changes.of("new"))]),
         Section("Behaves otherwise", "fail", [*_differences(changes.unexplained)]),
-        Section("No longer checked", "inconclusive", [*_unchecked(changes.lost)]),
         Section("Fixed", "pass", [*map(bug_item, changes.of("fixed"))]),
-        Section("Not compared", "skipped", [*_unchecked(unselected)]),
         Section("Unchanged", "known", [*map(bug_item, changes.of("unchanged"))], quiet=True),
+        Section("No longer checked", "inconclusive", [*_unchecked(changes.lost)]),
+        Section("Not compared", "skipped", [*_unchecked(unselected)]),
         Section("Behaves otherwise, for a known reason", "known", [*_differences(explained)], True),
     )
     return [section for section in every if section.items]
@@ -58,7 +60,8 @@ def bug_item(change: Change) -> Item:
     number = number_of(change.link)
     name = f"{change.bug} (#{number})" if number else change.bug
     text = f"{change.title} ({change.remark})" if change.remark else change.title
-    return Item(name, text, change.link, (f"in {_some(change.scenarios)}",))
+    where = f"in {_some(change.scenarios)}"
+    return Item(name, text, change.link, (where,), change.bug, change.scenarios)
 
 
 def difference(one: Difference) -> str:

@@ -1,13 +1,15 @@
 """index.html: whether a run is good, what went wrong in it, and the bugs that it saw."""
 
+from functools import partial
 from itertools import groupby
 
 from podtruth.check.finding import Finding
-from podtruth.check.result import VERDICTS, Results, ScenarioResult
+from podtruth.check.result import VERDICTS, Results, ScenarioResult, scenario_of
 from podtruth.report.bugs import bugs_seen
 from podtruth.report.pages.environment import render_page
 from podtruth.report.pages.findings import on_timeline
 from podtruth.report.pages.text import is_path_below
+from podtruth.report.rates import rates
 from podtruth.report.wording import totals
 from podtruth.text import counted
 
@@ -33,7 +35,9 @@ def render_index(results: Results) -> str:
         groups={verdict: scenarios for verdict, scenarios in groups.items() if scenarios},
         bugs={status: list(some) for status, some in groupby(bugs.items(), lambda b: b[0].status)},
         headings=_HEADINGS,
+        rates=rates(results.scenarios),
         finding_link=_finding_link,
+        change_link=partial(_change_link, results),
     )
 
 
@@ -43,7 +47,8 @@ def _outcome(results: Results, bugs: int) -> tuple[str, str, str]:
     known = f"{counted(bugs, 'known Kubernetes bug')} showed"
     red = [scenario for scenario in results.scenarios if results.is_red(scenario)]
     if results.changes and results.changes.red:
-        reason = f"{counted(len(results.changes.red), 'scenario')} showed something new."
+        scenarios = counted(len(results.changes.red), "scenario")
+        reason = f"{scenarios} showed something that the baseline does not have."
         return "fail", "This run failed", reason
     if failed := sum(scenario.verdict == "fail" for scenario in red):
         reason = f"{counted(failed, 'scenario')} found something that no known bug explains."
@@ -66,6 +71,16 @@ def _outcome(results: Results, bugs: int) -> tuple[str, str, str]:
     if expected := verdicts.count("fail"):
         reason = f"{counted(expected, 'scenario')} failed, as xfail expects. Nothing else is new."
     return "pass", "This run is good", reason
+
+
+def _change_link(results: Results, scenario: str, bug: str) -> str:
+    """To a finding of that bug, or to a new one if there is no `bug`, or else to the timeline."""
+    runs = [run for run in results.scenarios if scenario_of(run.id) == scenario]
+    for run in runs:
+        for finding in on_timeline(run):
+            if (bug in finding.standing.bugs) if bug else finding.standing.name == "new":
+                return _finding_link(run, finding)
+    return next((run.timeline or "" for run in runs if is_path_below(run.timeline)), "")
 
 
 def _finding_link(result: ScenarioResult, finding: Finding) -> str:

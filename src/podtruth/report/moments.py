@@ -1,9 +1,10 @@
 """The few moments around a finding, as lines of text."""
 
 import heapq
+import shlex
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from podtruth.check.case import Case
@@ -13,7 +14,7 @@ from podtruth.history.records import Action, Fault
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
 from podtruth.model.pods import deadline
-from podtruth.report.surroundings import surroundings
+from podtruth.report.surroundings import Surroundings
 from podtruth.text import one_line
 
 BEFORE, AFTER = 6, 4
@@ -53,18 +54,47 @@ def around(case: Case, findings: Sequence[Finding]) -> list[Moment]:
 
 
 def describe_action(action: Action) -> str:
+    if action.verb == "kubectl":
+        return _command(action.detail)
     detail = action.detail.get("spec") or action.detail.get("hard") or {}
     words = (
         [f"{k}={v}" for k, v in detail.items() if isinstance(v, int | str | None)]
         if isinstance(detail, dict)
         else []
     )
+    if action.verb == "untaint":
+        words.append(str(action.detail.get("key", "")))
     if policy := action.detail.get("policy"):
         words.append(f"({policy})")
     subject = str(action.subject).removeprefix("Process ") * (
         action.verb not in ("quota", "upgrade")
     )
     return " ".join(word for word in (action.verb, subject, *words) if word)
+
+
+def _command(detail: Mapping[str, object]) -> str:
+    """As in `kubectl taint node node-1 key-`. Objects on stdin are named in place of `-f -`."""
+    args, objects = detail.get("args"), detail.get("objects")
+    words = [str(word) for word in args] if isinstance(args, list) else []
+    names = [_named(one) for one in objects] if isinstance(objects, list) else []
+    if not names:
+        return shlex.join(["kubectl", *words])
+    kept = ["kubectl"]
+    for word in words:
+        if word == "-" and kept[-1] in ("-f", "--filename"):
+            kept.pop()
+        elif word not in ("-f-", "-f=-", "--filename=-"):
+            kept.append(word)
+    return f"{shlex.join(kept)}: {', '.join(names)}"
+
+
+def _named(manifest: object) -> str:
+    match manifest:
+        case {"kind": kind, "metadata": {"name": name} | {"generateName": name}}:
+            return f"{kind} {name}"
+        case {"kind": kind}:
+            return str(kind)
+    return "an object"
 
 
 def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
@@ -76,9 +106,10 @@ def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
     for fault in replay.records(Fault):
         since = f", since {fault.since:.3f} s" * (fault.since < fault.t)
         yield Moment(fault.t, f"fault{since}: {fault}")
-    for course in surroundings(case, findings):
-        for t, _, state in course.states if course.named else ():
-            yield Moment(t, f"{course.title}: {state}")
+    for course in Surroundings(case).of(findings[0]):
+        # How a thing began is news only of a node or a claim that a finding names.
+        for state in course.states[0 if course.named else 1 :]:
+            yield Moment(state.start, f"{course.title}: {state.words}")
     # Only a few are shown, so only the pods that changed last, or next, can be among them.
     at = max(f.at for f in findings if f.rule == findings[0].rule)
     for pod in _nearest(pods, at, max(f.end for f in findings)):

@@ -1,6 +1,6 @@
 """summary.md: a run in a few lines, for a CI job summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from podtruth.check.baseline.changes import Changes
 from podtruth.check.result import VERDICTS, Results, ScenarioResult
@@ -8,6 +8,8 @@ from podtruth.history.records import ClusterInfo
 from podtruth.report import changes, markdown
 from podtruth.report.advice import advise
 from podtruth.report.pages.text import is_web_address
+from podtruth.report.rates import rates
+from podtruth.report.standings import UNEXPLAINED, by_standing
 from podtruth.report.wording import describe_cluster, telling, totals
 
 # GitHub drops a job summary of over 1 MiB.
@@ -25,11 +27,14 @@ def render_summary(results: Results) -> str:
         markdown.code(describe_cluster(results.cluster)),
         *map(markdown.code, results.notes),
     ]
-    if notable:
-        rows = [_row(result, results.cluster) for result in notable[:MAX_ROWS]]
-        parts.append(markdown.table(["Verdict", "Scenario", "What happened", "Upstream"], rows))
-    if len(notable) > MAX_ROWS:
-        parts.append(f"{len(notable) - MAX_ROWS} more are in results.json.")
+    if repeated := rates(results.scenarios)[:MAX_ROWS]:
+        rows = [[markdown.code(rate.scenario.rpartition("::")[2]), str(rate)] for rate in repeated]
+        parts.append(markdown.table(["Scenario", "Rate"], rows))
+    if rows := [row for result in notable for row in _rows(result, results.cluster)]:
+        heading = ["Verdict", "Scenario", "What happened", "Upstream"]
+        parts.append(markdown.table(heading, rows[:MAX_ROWS]))
+    if len(rows) > MAX_ROWS:
+        parts.append(f"{len(rows) - MAX_ROWS} more are in results.json.")
     return "\n\n".join(parts) + "\n"
 
 
@@ -51,20 +56,27 @@ def _item(item: changes.Item) -> str:
     return "\n".join([f"- {' '.join(words)}", *(f"  - {markdown.code(d)}" for d in item.details)])
 
 
-def _row(result: ScenarioResult, cluster: ClusterInfo) -> list[str]:
-    texts = [*(f.message for f in telling(result)), *map(str, result.reasons), *result.warnings]
-    more = f" and {len(texts) - 1} more" if len(texts) > 1 else ""
-    said = markdown.code(texts[0]) + more if texts else ""
+def _rows(result: ScenarioResult, cluster: ClusterInfo) -> Iterator[list[str]]:
+    """A row for what is new or in doubt, and one for each known bug, which alone has its link."""
+    word = totals([result]).removeprefix("1 ")
+    verdict = f"**{word}**" if word in ("fail", "inconclusive", "xpass") else word
+    name = markdown.code(result.id.rpartition("::")[2])
+    groups = by_standing(telling(result))
     if result.verdict == "inconclusive":
         advice = advise(result, cluster)
-        said = (
-            f"{markdown.code(advice.why[0])}{more} {advice.step}: {markdown.code(advice.command)}"
-        )
-    word = totals([result]).removeprefix("1 ")
-    urls = dict.fromkeys(f.standing.link for f in result.findings if f.standing.link)
-    return [
-        f"**{word}**" if word in ("fail", "inconclusive", "xpass") else word,
-        markdown.code(result.id.rpartition("::")[2]),
-        said,
-        " ".join(map(markdown.link, urls)),
-    ]
+        said = f"{_first(advice.why)} {advice.step}: {markdown.code(advice.command)}"
+        yield [verdict, name, said, ""]
+    elif not groups:
+        yield [verdict, name, _first([*map(str, result.reasons), *result.warnings]), ""]
+    for group in groups:
+        said = _first([finding.message for finding in group.findings])
+        links = " ".join(markdown.link(bug.address) for bug in group.bugs)
+        if group.standing == "new":
+            yield [verdict, name, f"**New:** {said}", UNEXPLAINED]
+        else:
+            yield [verdict if result.verdict == "known" else "also known", name, said, links]
+
+
+def _first(texts: Sequence[str]) -> str:
+    more = f" and {len(texts) - 1} more" if len(texts) > 1 else ""
+    return markdown.code(texts[0]) + more if texts else ""

@@ -20,12 +20,14 @@ from podtruth.history.file import read_history
 from podtruth.history.records import ClusterInfo
 from podtruth.history.replay import Replay
 from podtruth.report import brief, changes, moments, wording
-from podtruth.report.citations import citations
+from podtruth.report.advice import advise
+from podtruth.report.causes import ONE_CAUSE
+from podtruth.report.standings import LABELS, UNEXPLAINED, Group, by_standing, folded
 from podtruth.report.folder import INDEX
 from podtruth.text import one_line, printable
 
-MAX_WORKLOADS = 20  # a scenario
-MAX_ALIKE = 3
+MAX_FINDINGS = 20  # of one bug in one scenario
+MAX_UNDECIDED = 3
 MAX_UNASKED = 5  # lines of bugs that are no news, without -v
 STYLES = {
     "fail": "bold red",
@@ -68,7 +70,7 @@ def print_summary(
     # The gravest come last, where the eye lands.
     scenarios = sorted(results.scenarios, key=lambda s: -VERDICTS.index(s.verdict))
     verbose = verbose or all(s.verdict == "skipped" for s in scenarios)
-    detailed = [s for s in scenarios if verbose or _wants_detail(s, results, bugs)]
+    detailed = scenarios if verbose else _detailed(scenarios, results, bugs)
     ids = {result.id for result in detailed}
     others = [result for result in scenarios if result.id not in ids]
     told: set[str] = set()
@@ -77,9 +79,12 @@ def print_summary(
             told.update(news)
             _print_heading(console, [result])
             _print_lines(console, [("Measured", note) for note in news], "  ")
-    for group in _alike(detailed):
+    for group in _alike(detailed, bugs, verbose=verbose):
         _print_heading(console, group)
-        _print_details(console, group[0], results.cluster, folder, case)
+        if len(group) > 1:
+            _print_shared(console, group, results.cluster)
+        else:
+            _print_details(console, group[0], results.cluster, folder, case)
     console.print()
     _print_lines(console, (wording.coverage if verbose else brief.coverage)(scenarios), style="dim")
     _print_lines(console, brief.remarks(others))
@@ -102,10 +107,10 @@ def print_changes(console: Console, found: Changes, *, verbose: bool, title: str
     console.print()
     console.print(plain(one_line(f"{title}{changes.headline(found)}"), "bold"))
     for section in changes.sections(found):
-        folded = section.quiet and not verbose and len(section.items) > MAX_UNASKED
-        count = f" {len(section.items)}, which -v and the report list" * folded
+        hidden = section.quiet and not verbose and len(section.items) > MAX_UNASKED
+        count = f" {len(section.items)}, which -v and the report list" * hidden
         console.print(plain(f"{section.heading}:{count}", STYLES[section.tone]))
-        for item in () if folded else section.items:
+        for item in () if hidden else section.items:
             console.print(plain(f"  {one_line(': '.join(filter(None, item[:2])), 1000)}"))
             for detail in item.details if verbose or not section.quiet else ():
                 console.print(plain(f"    {one_line(detail, 1000)}", "dim"))
@@ -125,10 +130,19 @@ def _print_bugs(
             console.print(plain(f"  {line[:4000]}".replace("\n", " "), "yellow"))
 
 
-def _wants_detail(result: ScenarioResult, results: Results, bugs: Collection[str]) -> bool:
-    shown = {bug for f in (*result.findings, *result.pitfalls) for bug in f.standing.bugs}
-    red = result.verdict == "inconclusive" or results.is_red(result)
-    return red or not shown.isdisjoint(bugs)
+def _detailed(
+    scenarios: list[ScenarioResult], results: Results, bugs: Collection[str]
+) -> list[ScenarioResult]:
+    red = [result for result in scenarios if results.is_red(result)]
+    if results.changes and len(red) > MAX_UNASKED:
+        # The changes have named each known bug that is new, and its scenarios would bury them.
+        red = [result for result in red if result.verdict == "fail" or result.xpass]
+    ids = {result.id for result in red}
+    return [s for s in scenarios if s.id in ids or s.verdict == "inconclusive" or _shows(s, bugs)]
+
+
+def _shows(result: ScenarioResult, bugs: Collection[str]) -> bool:
+    return any(bug in bugs for f in (*result.findings, *result.pitfalls) for bug in f.standing.bugs)
 
 
 def _built_in(result: ScenarioResult) -> bool:
@@ -136,13 +150,21 @@ def _built_in(result: ScenarioResult) -> bool:
     return result.id.startswith("suites/test_")
 
 
-def _alike(scenarios: list[ScenarioResult]) -> Iterable[list[ScenarioResult]]:
-    """Those with nothing to tell but the same reasons are told together."""
-    groups: dict[tuple[str, tuple[Reason, ...]], list[ScenarioResult]] = defaultdict(list)
+def _alike(
+    scenarios: list[ScenarioResult], bugs: Collection[str], *, verbose: bool
+) -> Iterable[list[ScenarioResult]]:
+    """Those with nothing to tell but the same reasons are told together.
+
+    Unless `verbose`, so are all that one cause, such as a busy machine, left inconclusive.
+    """
+    groups: dict[object, list[ScenarioResult]] = defaultdict(list)
     for result in scenarios:
         said = (result.findings, result.undecided, result.pitfalls, result.notes, result.warnings)
-        if any(said) or result.attempts:
-            groups[result.id, ()].append(result)
+        shared = result.reasons and result.reasons[0].code in ONE_CAUSE
+        if shared and result.verdict == "inconclusive" and not (verbose or _shows(result, bugs)):
+            groups[result.reasons[0].code, bool(result.attempts)].append(result)
+        elif any(said) or result.attempts:
+            groups[result.id].append(result)
         elif result.reasons:
             groups[result.verdict, result.reasons].append(result)
     return groups.values()
@@ -161,40 +183,28 @@ def _print_lines(
         console.print(plain(f"{indent}{label}: {one_line(text, 1000)}", style))
 
 
+def _print_shared(console: Console, group: list[ScenarioResult], cluster: ClusterInfo) -> None:
+    if group[0].verdict != "inconclusive":
+        _print_lines(console, wording.why_and_next(group[0], cluster), "  ")
+        return
+    advice = advise(group[0], cluster, *group[1:])
+    lines = [*(("Why", why) for why in advice.why), ("Next, for the first", advice.next)]
+    _print_lines(console, lines, "  ")
+
+
 def _print_details(
     console: Console, result: ScenarioResult, cluster: ClusterInfo, folder: Path, case: Case | None
 ) -> None:
     if not case and result.history and (result.findings or result.undecided):
         with suppress(PodtruthError):
             case = Case(Replay(read_history(folder / result.history)))
-    groups = moments.by_workload(case, (*wording.telling(result), *result.undecided))
-    for findings in groups[:MAX_WORKLOADS]:
-        for finding in _folded(
-            findings, attrgetter("uid", "rule", "field", "bug", "standing.reason")
-        ):
-            style = "dim" if finding.standing.reason else "" if finding.standing.link else "red"
-            tags = _tags(finding, result)
-            console.print(plain(f"  {one_line(finding.message)}", style), plain(tags, "dim"))
-        blames = (wording.blame(f) for f in findings if f.standing.name == "new")
-        for text in [*filter(None, dict.fromkeys(blames))][:2]:
-            console.print(plain(f"  {one_line(text[0].upper() + text[1:])}."))
-        for moment in moments.around(case, findings) if case else ():
-            console.print(plain(f"    {moment}", "" if moment.marked else "dim"))
-    if len(groups) > MAX_WORKLOADS:
-        console.print(plain(f"  The report has {len(groups) - MAX_WORKLOADS} more workloads."))
-    for finding in _folded(result.pitfalls, attrgetter("field", "bug"))[:MAX_WORKLOADS]:
-        again = f", and {finding.repeats} more times" * bool(finding.repeats)
-        console.print(plain(f"  {one_line(finding.message)}"), plain(f"[by design{again}]", "dim"))
-    for label, listed in (("Known", result.findings), ("Pitfall", result.pitfalls)):
-        for cited in citations(listed):
-            text = f"  {label}: {cited.title or cited.id} ({cited.address})"
-            console.print(plain(text, "yellow"))
-            if cited.fixed:
-                console.print(plain(f"    Fixed in: {cited.releases}"))
-            if cited.advice:
-                console.print(plain(f"    Workaround: {cited.advice}"))
-            if cited.related:
-                console.print(plain(f"    Related: {' '.join(cited.related)}", "dim"))
+    undecided = [f for f in wording.gravest_first(result) if f.standing.reason]
+    groups = by_standing([*wording.telling(result), *undecided, *result.pitfalls])
+    for group in groups:
+        # The moments are for the gravest sort of finding, which lesser ones must not bury.
+        leads = group.standing == groups[0].standing and group.standing != "pitfall"
+        _print_standing(console, group)
+        _print_findings(console, group, case, with_moments=leads)
     if result.log:
         console.print(plain(f"  The operator's log: {folder / result.log}", "dim"))
     if result.bundle:
@@ -204,7 +214,7 @@ def _print_details(
         *(("Measured", note) for note in result.notes),
         *(
             ("An earlier run was inconclusive", r.text)
-            for a in result.attempts
+            for a in result.attempts[-1:]
             for r in a.reasons[:1]
         ),
         *wording.why_and_next(result, cluster),
@@ -212,22 +222,47 @@ def _print_details(
     _print_lines(console, lines, "  ")
 
 
-def _folded(findings: Iterable[Finding], key: Callable[[Finding], object]) -> list[Finding]:
-    """Of many that are alike, the longest stands for the rest. The report lists them all."""
-    groups: dict[object, list[Finding]] = defaultdict(list)
-    for finding in (findings := list(findings)):
-        groups[key(finding)].append(finding)
-    shown = []
-    for finding in findings:
-        if len(alike := groups[key(finding)]) <= MAX_ALIKE:
-            shown.append(finding)
-        elif finding is alike[0]:
-            repeats = sum(1 + other.repeats for other in alike) - 1
-            shown.append(replace(max(alike, key=attrgetter("seconds")), repeats=repeats))
-    return shown
+def _print_standing(console: Console, group: Group) -> None:
+    """The heading of a group's findings. It is in words, since a log has no colour to tell by."""
+    if group.standing == "new":
+        console.print(plain(f"  New: {UNEXPLAINED}", STYLES["fail"]))
+    elif not group.bugs:
+        console.print(plain(f"  {LABELS[group.standing]}:", "magenta"))
+    for cited in group.bugs:
+        label = "Pitfall" if group.standing == "pitfall" else "Known"
+        console.print(plain(f"  {label}: {cited.title or cited.id} ({cited.address})", "yellow"))
 
 
-def _tags(finding: Finding, result: ScenarioResult) -> str:
+def _print_findings(
+    console: Console, group: Group, case: Case | None, *, with_moments: bool
+) -> None:
+    shown = [
+        replace(first, repeats=first.repeats + sum(1 + other.repeats for other in others))
+        for first, others in folded(group.findings)
+    ]
+    most = MAX_UNDECIDED if group.standing == "undecided" else MAX_FINDINGS
+    style = {"new": "red", "known": ""}.get(group.standing, "dim")
+    for findings in moments.by_workload(case, shown[:most]):
+        for finding in sorted(findings, key=shown.index):
+            text = plain(f"    {one_line(finding.message)}", style)
+            console.print(text, plain(_tags(finding), "dim"))
+        blames = (wording.blame(f) for f in findings if f.standing.name == "new")
+        for blame in [*filter(None, dict.fromkeys(blames))][:2]:
+            console.print(plain(f"    {one_line(blame[0].upper() + blame[1:])}."))
+        for moment in moments.around(case, findings) if case and with_moments else ():
+            console.print(plain(f"      {moment}", "" if moment.marked else "dim"))
+    if more := sum(1 + finding.repeats for finding in shown[most:]):
+        console.print(plain(f"    The report has {more} more.", "dim"))
+    for cited in group.bugs:
+        # Where it takes several bugs to explain the findings, each line says whose it is.
+        whose = f" ({cited.id})" if len(group.bugs) > 1 else ""
+        lines = {"Fixed in": cited.releases, "Workaround": cited.advice}
+        _print_lines(console, [(k + whose, text) for k, text in lines.items() if text], "    ")
+        if cited.related:
+            console.print(plain(f"    Related{whose}: {' '.join(cited.related)}", "dim"))
+
+
+def _tags(finding: Finding) -> str:
     tags = [finding.rule]
     if finding.injected:
         tags.append("injected")
@@ -235,10 +270,4 @@ def _tags(finding: Finding, result: ScenarioResult) -> str:
         tags.append("polling saw it" if finding.polled else "polling missed it")
     if finding.repeats:
         tags.append(f"and {finding.repeats} more times")
-    if finding.standing.reason:
-        tags.append("undecided")
-    elif result.verdict == "fail" and any(other.standing.link for other in result.findings):
-        tags.append(
-            "known" if finding.standing.link else "not known"
-        )  # a log has no colour to tell by
     return f"[{', '.join(tags)}]"

@@ -6,10 +6,11 @@ from contextlib import suppress
 
 from podtruth.check.coverage import Judged
 from podtruth.check.finding import Finding
-from podtruth.check.result import VERDICTS, Results, ScenarioResult
+from podtruth.check.result import VERDICTS, Granted, Results, ScenarioResult
 from podtruth.errors import UsageError
 from podtruth.history.records import COLLECTOR, ClusterInfo
 from podtruth.report.advice import advise
+from podtruth.report.causes import causes
 from podtruth.text import duration, plural, printable
 from podtruth.versions import standing
 
@@ -42,7 +43,9 @@ def _with_blame(finding: Finding) -> str:
 def why_and_next(result: ScenarioResult, cluster: ClusterInfo) -> list[tuple[str, str]]:
     """A label and a line for each reason and, if it is inconclusive, for what to try."""
     if result.verdict != "inconclusive":
-        return [("Why", reason.text) for reason in result.reasons]
+        # A doubt is not why a scenario failed, and must not read as if it were.
+        label = "Why" if result.verdict == "skipped" else "Also in doubt"
+        return [(label, cause.text + cause.tally) for cause in causes(result)]
     advice = advise(result, cluster)
     return [*(("Why", sentence) for sentence in advice.why), ("Next", advice.next)]
 
@@ -74,7 +77,7 @@ def cluster_name(cluster: ClusterInfo) -> str:
 
 
 def coverage(scenarios: Sequence[ScenarioResult]) -> list[tuple[str, str]]:
-    """A label and a line for each kind that was judged, each long grace and all that was not."""
+    """A label and a line for each kind that was judged, each cause of grace and all that was not."""
     kinds: dict[str, list[Judged]] = defaultdict(list)
     left_out: Counter[tuple[str, str]] = Counter()
     for result in scenarios:
@@ -88,11 +91,13 @@ def coverage(scenarios: Sequence[ScenarioResult]) -> list[tuple[str, str]]:
         name = kind if total.objects == 1 else plural(kind)
         what = f"{total.objects} {name} for {duration(total.seconds)}"
         lines.append(("Judged", f"{what} ({', '.join(total.fields)})"))
+    graces: dict[str, list[Granted]] = defaultdict(list)
     for grace in (grace for result in scenarios for grace in result.graces):
-        text = (
-            f"{grace.subject}, for {duration(grace.seconds)} from {grace.start:g} s: {grace.cause}"
-        )
-        lines.append(("Grace", text))
+        graces[grace.cause].append(grace)
+    for cause, alike in graces.items():
+        grace = max(alike, key=lambda one: one.seconds)
+        text = f"{grace.subject}, for {duration(grace.seconds)} from {grace.start:g} s: {cause}"
+        lines.append(("Grace", text + f" (the longest of {len(alike)})" * (len(alike) > 1)))
     uncounted: dict[str, dict[str, None]] = defaultdict(dict)
     for (what, reason), count in left_out.items():
         if count:
@@ -103,7 +108,11 @@ def coverage(scenarios: Sequence[ScenarioResult]) -> list[tuple[str, str]]:
 
 
 def gravest_first(result: ScenarioResult) -> list[Finding]:
-    """New before known before undecided, and among those, the plainest to see."""
+    """New before known before undecided.
+
+    Among those, harm comes first: a crash, and then the step that went furthest past a limit. The
+    rest go by how plain they are to see, and then by how long they lasted.
+    """
     findings = [*result.findings, *result.undecided]
     claimed = {(f.uid, f.field) for f in findings if f.rule == "claim"}
     return sorted(
@@ -111,10 +120,13 @@ def gravest_first(result: ScenarioResult) -> list[Finding]:
         key=lambda f: (
             f.standing.reason is not None,
             f.standing.link is not None,
+            f.rule != "crash",
+            -abs((f.reached or 0) - (f.limit or 0)),
             f.rule == "claim",
             f.reported is None,
             (f.uid, f.field) not in claimed,  # the scenario is about the fields that it claims
             -f.size,
+            -round(f.seconds),  # so that a few milliseconds do not reorder two runs' findings
         ),
     )
 

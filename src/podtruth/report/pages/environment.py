@@ -9,7 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from podtruth.report import changes, wording
+from podtruth.report import changes, standings, wording
 from podtruth.report.advice import advise
 from podtruth.report.citations import citations, is_source
 from podtruth.report.pages import findings, text
@@ -53,7 +53,7 @@ def _environment() -> Environment:
     environment.filters.update(
         short_address=text.short_address,
         scenario_title=text.scenario_title,
-        gravest_first=wording.gravest_first,
+        on_timeline=findings.on_timeline,
         advise=advise,
         citations=citations,
         cluster_name=wording.cluster_name,
@@ -61,9 +61,13 @@ def _environment() -> Environment:
         headline=changes.headline,
         sections=changes.sections,
         remarks=findings.remarks,
-        standing=findings.standing,
+        why_and_next=wording.why_and_next,
+        by_standing=standings.by_standing,
+        folded=standings.folded,
     )
-    environment.globals["meanings"] = findings.MEANINGS
+    environment.globals.update(
+        meanings=findings.MEANINGS, labels=standings.LABELS, unexplained=standings.UNEXPLAINED
+    )
     return environment
 
 

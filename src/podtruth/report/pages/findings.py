@@ -18,10 +18,6 @@ def on_timeline(result: ScenarioResult) -> list[Finding]:
     return [*gravest_first(result), *result.pitfalls]
 
 
-def standing(finding: Finding) -> str:
-    return finding.standing.name
-
-
 def remarks(finding: Finding) -> list[str]:
     polling = {True: ["polling saw it"], False: ["polling missed it"], None: []}[finding.polled]
     doubt = [f"undecided: {finding.standing.reason}"] if finding.standing.reason else []

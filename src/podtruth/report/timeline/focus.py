@@ -4,6 +4,7 @@ from heapq import nsmallest
 
 from podtruth.check.case import Case, Field
 from podtruth.check.finding import Finding
+from podtruth.history.objects import Pod
 from podtruth.history.records import Action
 from podtruth.model.fields import Flag, Reason
 from podtruth.report.pages.findings import remarks
@@ -29,17 +30,18 @@ _WHAT_LASTED = {
 _Window = tuple[float, float]
 
 
-def focus(
-    case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window, pitfall: bool
-) -> Focus:
+def focus(case: Case, finding: Finding, lanes: dict[str, Lane], whole: _Window) -> Focus:
+    """The view adds its limit and its subjects, which several findings share."""
+    pitfall = finding.standing.name == "pitfall"
     owner = case.workload(finding.uid)
     fields = case.fields(owner) if owner else {}
     field = fields.get(finding.field or "")
     own = {pod.uid for pod in case.pods(owner)} if owner else None
+    culprits = _culprits(case, finding, own)
     distances = {
-        position: min(abs(phase.t - finding.at) for phase in lane.phases)
+        position: (uid not in culprits, min(abs(phase.t - finding.at) for phase in lane.phases))
         for position, (uid, lane) in enumerate(lanes.items())
-        if not own or uid in own
+        if not own or uid in own or uid in culprits
     }
     return Focus(
         message=one_line("By design: " * pitfall + finding.message, 1000),
@@ -47,13 +49,29 @@ def focus(
         start=instant(finding.start),
         end=instant(finding.end),
         at=instant(finding.at),
-        lasted=_lasted(finding, pitfall),
+        lasted=_lasted(finding, pitfall, case.replay.end),
         reading=_reading(finding, field),
         window=_window(case, finding, field, whole),
         owner=case.workloads.index(owner) if owner else None,
         track=list(fields.values()).index(field) if field else None,
+        limit=None,
+        culprits=[position for position, (other, _) in distances.items() if not other],
         closest=nsmallest(CLOSEST, distances, key=distances.__getitem__),
+        subjects=[],
     )
+
+
+def _culprits(case: Case, finding: Finding, own: set[str] | None) -> set[str]:
+    """The pod that a finding is about or names, or that its wrong step created or deleted."""
+    if finding.kind == "Pod":
+        return {finding.uid}
+    if not finding.pod and (finding.seconds or finding.reported is not None):
+        return set()
+    pods = [pod for pod in case.replay.of_kind(Pod) if not own or pod.uid in own]
+    if not finding.pod:
+        return {pod.uid for pod in pods if finding.start in (pod.born, pod.deleted)}
+    named = [pod for pod in pods if pod.name == finding.pod and pod.born <= finding.start]
+    return {max(named, key=lambda pod: pod.born).uid} if named else set()
 
 
 def _reading(finding: Finding, field: Field | None) -> Reading | None:
@@ -71,7 +89,7 @@ def _reading(finding: Finding, field: Field | None) -> Reading | None:
     )
 
 
-def _lasted(finding: Finding, pitfall: bool) -> str:
+def _lasted(finding: Finding, pitfall: bool, end: float) -> str:
     if not finding.seconds:
         return "here"
     if finding.reported is None and not pitfall:
@@ -82,7 +100,8 @@ def _lasted(finding: Finding, pitfall: bool) -> str:
         return f"undecided for {duration(finding.seconds)}"
     # A scenario may expect a value that is not the true one.
     fault = "not as expected" if finding.rule == "claim" else "wrong"
-    ending = "" if finding.recovered else ", never recovered"
+    to_the_end = not finding.recovered and finding.end > end - SHORTEST
+    ending = ", never recovered" if to_the_end else ""
     return f"{fault} for {duration(finding.seconds)}{ending}"
 
 
@@ -90,7 +109,8 @@ def _window(case: Case, finding: Finding, field: Field | None, whole: _Window) -
     """A span in which the finding is wide and tall, with the action before it if that is near."""
     length = max(finding.seconds, SHORTEST) if finding.seconds else case.lag_of(finding.uid).allowed
     start, end = finding.start - _BEFORE * length, finding.end + _AFTER * length
-    causes = [a.t for a in case.replay.records(Action) if a.t <= finding.start]
+    steps = case.replay.records(Action)
+    causes = [a.t for a in steps if a.t <= finding.start and not a.detail.get("waits")]
     if causes and finding.start - causes[-1] < _CAUSE * length:
         start = min(start, causes[-1] - 0.04 * (end - causes[-1]))
     if field and (said := finding.reported) is not None:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from podtruth.history.objects import Pod
+from podtruth.history.objects import ControllerRevision, Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, Steps
 from podtruth.model.pods import available
+from podtruth.report.revisions import Revisions
 from podtruth.report.timeline.model import STATE_WORDS, Lane, Phase, State, instant
 from podtruth.text import one_line
 
@@ -31,6 +32,7 @@ def pod_lanes(replay: Replay) -> dict[str, Lane]:
             pod.born,
         )
 
+    revisions = _revisions(replay)
     lanes = {}
     for pod in sorted(replay.of_kind(Pod), key=place):
         phases: list[Phase] = []
@@ -40,8 +42,17 @@ def pod_lanes(replay: Replay) -> dict[str, Lane]:
                 phases[-1].restarts,
             ):
                 phases.append(phase)
-        lanes[pod.uid] = Lane(one_line(pod.name, 253), one_line(pod.last.node, 253), phases)
+        name, node = one_line(pod.name, 253), one_line(pod.last.node or pod.last.aimed_at, 253)
+        lanes[pod.uid] = Lane(name, node, phases, revisions.get(pod.uid, ""))
     return lanes
+
+
+def _revisions(replay: Replay) -> dict[str, str]:
+    """By UID. Empty if no workload had a second revision, since then they tell nothing."""
+    revisions = Revisions(replay)
+    found = {pod.uid: revisions.of(pod.first) for pod in replay.of_kind(Pod)}
+    held = (revisions.of(life.first) for life in replay.of_kind(ControllerRevision))
+    return found if {*found.values(), *held} - {"", "revision 1"} else {}
 
 
 def _phases(pod: Life[Pod], waits: dict[str, Steps[int]], replay: Replay) -> Iterator[Phase]:

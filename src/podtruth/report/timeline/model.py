@@ -55,10 +55,19 @@ class Mark(NamedTuple):
     detail: str = ""
 
 
+class States(NamedTuple):
+    """What became of a node, a claim, an owner or a dependent."""
+
+    title: str
+    marks: tuple[Mark, ...]
+
+
 class Track(msgspec.Struct, frozen=True):
     name: str
     levels: list[Level]
     labels: dict[int, str] = {}  # for values that are not plain numbers, such as 100m or True
+
+    limit: bool = False  # its levels are a count and the limit on it, in place of said and true
 
     def label(self, value: int) -> str:
         return self.labels.get(value, str(value))
@@ -68,6 +77,7 @@ class Lane(msgspec.Struct, frozen=True):
     name: str
     node: str
     phases: list[Phase]
+    revision: str = ""  # as in "revision 2"; empty where nothing was ever updated
 
 
 class Owner(msgspec.Struct, frozen=True):
@@ -101,7 +111,10 @@ class Focus(msgspec.Struct, frozen=True, kw_only=True):
     window: tuple[float, float]
     owner: int | None
     track: int | None
-    closest: list[int]  # the few lanes that changed nearest to it, for when all are too many
+    limit: int | None  # among the view's limits
+    culprits: list[int]  # the lanes of the pods that a wrong step was taken on
+    closest: list[int]  # those, and the few that changed nearest to it, for when all are too many
+    subjects: list[int]  # the rows of states that it rests on
 
 
 class View(msgspec.Struct, frozen=True, kw_only=True):
@@ -116,7 +129,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[Mark]
     faults: list[Mark]
     gaps: list[Mark]
-    surroundings: dict[str, list[Mark]]  # the states of nodes and claims, by their titles
+    limits: list[Track]
+    states: list[States]
+    surroundings: list[int]  # the rows of states that are shown whatever the finding
     samples: list[float]
 
 

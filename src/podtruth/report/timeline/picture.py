@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from podtruth.check.case import Case
 from podtruth.check.result import ScenarioResult
-from podtruth.report.pages.findings import MEANINGS
+from podtruth.report.pages.findings import MEANINGS, on_timeline
 from podtruth.report.pages.text import scenario_title, short_address
 from podtruth.report.timeline import picture_rows as rows
 from podtruth.report.timeline.canvas import (
@@ -22,12 +22,15 @@ from podtruth.report.timeline.canvas import (
     wrapped,
 )
 from podtruth.report.timeline.focus import CLOSEST
-from podtruth.report.timeline.model import Focus, View
+from podtruth.report.timeline.model import Focus, Lane, View
 from podtruth.report.timeline.view import build_view
-from podtruth.report.wording import gravest_first
+from podtruth.report.citations import citations
+from podtruth.report.standings import LABELS, UNEXPLAINED
+from podtruth.check.finding import Finding
 from podtruth.text import one_line
 
-_TALLEST = 1400  # the canvas is cut to what was drawn
+_TALLEST = 2400  # the canvas is cut to what was drawn
+_MOST_STATE_ROWS = 4
 _WASH = "#fdf0ef"
 
 
@@ -40,11 +43,12 @@ class _Row(NamedTuple):
 
 def render_picture(case: Case, result: ScenarioResult, view: View | None = None) -> bytes:
     view = view or build_view(case, result)
-    focus = view.findings[0] if gravest_first(result) else None
+    lead = _lead(case, result)
+    focus = view.findings[on_timeline(result).index(lead)] if lead else None
     canvas = Canvas(_TALLEST, (focus or view).window)
     top = 26
     for text, colour, size in caption(case, result):
-        for line in wrapped(text, RIGHT - MARGIN, size, 3 if size > 20 else 1):
+        for line in wrapped(text, RIGHT - MARGIN, size, 3 if size > 20 else 2):
             canvas.text(MARGIN, top + size // 2, line, colour, size)
             top += size + 10
         top += 4 if size > 20 else 0
@@ -54,7 +58,7 @@ def render_picture(case: Case, result: ScenarioResult, view: View | None = None)
     bottom = top + sum(row.height for row in drawn)
     _draw_backdrop(canvas, view, focus, top, bottom)
     for row in drawn:
-        canvas.text(MARGIN, top + row.height // 2, shortened(row.name, rows.NAMES, keep=6), QUIET)
+        rows.draw_name(canvas, top + row.height // 2, row.name)
         row.draw(top)
         top += row.height
         if row.ruled:
@@ -66,27 +70,43 @@ def render_picture(case: Case, result: ScenarioResult, view: View | None = None)
     return canvas.png(bottom + 56)
 
 
+def _lead(case: Case, result: ScenarioResult) -> Finding | None:
+    """The gravest. Among known bugs it is the one that the scenario is for, as in issue.md."""
+    findings = on_timeline(result)
+    if findings and findings[0].standing.name == "known":
+        aims = case.replay.header.reproduces
+        aimed = (f for bug in aims for f in findings if f.bug == bug and f in result.findings)
+        return next(aimed, findings[0])
+    return next(iter(findings), None)
+
+
 def caption(case: Case, result: ScenarioResult) -> list[tuple[str, str, int]]:
     """The paragraphs above the chart, each with its colour and size."""
-    cluster, findings = case.replay.header.cluster, gravest_first(result)
+    cluster, lead = case.replay.header.cluster, _lead(case, result)
     facts = [f"Kubernetes {cluster.version}", cluster.provider, f"{cluster.nodes} nodes"]
-    if findings:
-        first = findings[0]
-        facts += [f"known bug {short_address(first.standing.link)}"] if first.standing.link else []
-        facts += ["polling missed it"] if first.polled is False else []
-        facts += [f"1 of {len(findings)} findings"] if len(findings) > 1 else []
-    headline = findings[0].message if findings else MEANINGS[result.verdict]
-    doubt = findings[0].standing.reason if findings else next(iter(result.reasons), None)
+    if lead:
+        count = len(on_timeline(result))
+        facts += ["polling missed it"] if lead.polled is False else []
+        facts += [f"1 of {count} findings"] if count > 1 else []
+        standing = [_standing(lead)]
+    else:
+        standing = [(f"Why: {reason}", rows.VIOLET) for reason in result.reasons[:1]]
     return [
-        (one_line(headline), INK, 30),
+        (one_line(lead.message if lead else MEANINGS[result.verdict]), INK, 30),
+        *((one_line(text), colour, 20) for text, colour in standing),
         (one_line("  ·  ".join(facts)), INK, 20),
         (one_line(f"{result.verdict.upper()}: {scenario_title(result.id)}"), QUIET, 20),
-        *(
-            [(one_line(f"{'Undecided' if findings else 'Why'}: {doubt}"), rows.VIOLET, 20)]
-            if doubt
-            else []
-        ),
     ]
+
+
+def _standing(finding: Finding) -> tuple[str, str]:
+    label = LABELS[finding.standing.name]
+    if finding.standing.reason:
+        return f"{label}: {finding.standing.reason}", rows.VIOLET
+    if bugs := citations([finding]):
+        named = (f"{bug.title or bug.id} ({short_address(bug.address)})" for bug in bugs)
+        return f"{label}: {'; '.join(named)}", rows.AMBER
+    return f"{label}: {UNEXPLAINED}", rows.RED
 
 
 def _draw_backdrop(canvas: Canvas, view: View, focus: Focus | None, top: int, bottom: int) -> None:
@@ -107,21 +127,22 @@ def _draw_backdrop(canvas: Canvas, view: View, focus: Focus | None, top: int, bo
 def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
     for name, marks, most, colour in (
         ("Scenario", view.actions, 6, INK),
+        ("Faults", view.faults, 2, INK),
         ("Warnings", view.warnings, 1, rows.AMBER),
         ("Gaps", view.gaps, 1, QUIET),
-        *((title, states, 2, INK) for title, states in list(view.surroundings.items())[:2]),
     ):
         if marks := [mark for mark in marks if canvas.shows(mark.start, mark.end)]:
             labels = rows.place_labels(canvas, marks, most)
             draw = partial(rows.draw_marks, canvas, marks=marks, labels=labels, colour=colour)
             yield _Row(rows.marks_height(labels), draw, name)
+    yield from _state_rows(canvas, view, focus)
     if view.samples:
         yield _Row(28, partial(_draw_polls, canvas, view), "Polls")
 
     owner = view.owners[focus.owner] if focus and focus.owner is not None else None
     if focus:
         draw = partial(rows.draw_bracket, canvas, focus=focus)
-        yield _Row(rows.BRACKET, draw, ruled=focus.track is None)
+        yield _Row(rows.BRACKET, draw, ruled=focus.track is None and focus.limit is None)
     if focus and owner and focus.track is not None:
         track = owner.tracks[focus.track]
         writes = [write.t for write in owner.writes if canvas.shows(write.t, write.t)]
@@ -133,16 +154,46 @@ def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
 
         yield _Row(rows.FIELD, draw_field)
 
+    if focus and owner and focus.limit is not None:
+        limit = view.limits[focus.limit]
+
+        def draw_limit(top: int) -> None:
+            rows.draw_field_name(canvas, top, limit.name, owner.title)
+            rows.draw_field(canvas, top, limit, [], focus, view.end)
+
+        yield _Row(rows.FIELD, draw_limit)
+
     pods = len(owner.lanes if owner and owner.lanes else view.lanes)
     chosen = sorted(focus.closest if focus else range(min(pods, CLOSEST)))
+    chosen = [position for position in chosen if _in_sight(canvas, view.lanes[position], view.end)]
     for position in chosen:
-        draw = partial(rows.draw_lane, canvas, lane=view.lanes[position], end=view.end)
+        ring = focus.start if focus and position in focus.culprits else None
+        draw = partial(rows.draw_lane, canvas, lane=view.lanes[position], end=view.end, ring=ring)
         yield _Row(rows.LANE, draw, ruled=False)
     if len(chosen) < pods:
         text = f"{len(chosen)} of {pods} pods" + (
             ", changed closest to the finding" if focus else ""
         )
         yield _Row(rows.LANE, lambda top: canvas.text(LEFT + 7, top + 17, text, QUIET))
+
+
+def _in_sight(canvas: Canvas, lane: Lane, end: float) -> bool:
+    last = lane.phases[-1]
+    return canvas.shows(lane.phases[0].t, last.t if last.state == "gone" else end)
+
+
+def _state_rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
+    """The finding's own subjects, and then any node or claim that changed in this span."""
+    subjects = focus.subjects if focus else []
+    drawn = 0
+    for row in dict.fromkeys([*subjects, *view.surroundings]):
+        title, marks = view.states[row]
+        states = [state for state in marks if canvas.shows(state.start, state.end)]
+        if states and drawn < _MOST_STATE_ROWS and (row in subjects or len(states) > 1):
+            drawn += 1
+            labels = rows.place_states(canvas, states)
+            draw = partial(rows.draw_states, canvas, states=states, labels=labels)
+            yield _Row(rows.states_height(labels), draw, title)
 
 
 def _draw_polls(canvas: Canvas, view: View, top: int) -> None:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding
 from podtruth.check.health import Health
@@ -13,13 +15,15 @@ from podtruth.history.replay import Replay
 from podtruth.model.lag import Lag
 from podtruth.report.moments import describe_action
 from podtruth.report.pages.findings import on_timeline
-from podtruth.report.surroundings import surroundings
+from podtruth.report.surroundings import Course, Surroundings
+from podtruth.report.timeline.limits import Limit, limit_of, limit_track
 from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
-from podtruth.report.timeline.model import Mark, Owner, View, instant
+from podtruth.report.timeline.model import Mark, Owner, States, View, instant
 from podtruth.report.timeline.tracks import track, writes
 from podtruth.text import duration, one_line
 
+_LABEL = 120  # characters
 _MARGIN = 0.012  # of the run, so that a mark at either end is not cut in half
 
 
@@ -27,7 +31,7 @@ def build_view(case: Case, result: ScenarioResult) -> View:
     replay, findings = case.replay, on_timeline(result)
     lanes = pod_lanes(replay)
     positions = {uid: position for position, uid in enumerate(lanes)}
-    actions = [_mark(a.t, a.t, describe_action(a)) for a in replay.records(Action)]
+    actions = [_action(action) for action in replay.records(Action)]
 
     # The time before the scenario's first step is spent on setting up the watches.
     firsts = [
@@ -39,11 +43,30 @@ def build_view(case: Case, result: ScenarioResult) -> View:
     margin = (replay.end - start) * _MARGIN if replay.end - start > SHORTEST else 0.5
     whole = (start - margin, replay.end + margin)
 
+    rows: dict[States, int] = {}
+
+    def row_of(course: Course) -> int:
+        marks = tuple(_mark(*state) for state in course.states)
+        return rows.setdefault(States(one_line(course.title, 280), marks), len(rows))
+
+    around = Surroundings(case)
+    surroundings = [row_of(course) for course in around.of_the_run(findings)]
+    focuses = []
+    limits: dict[Limit, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        subjects = [row_of(course) for course in around.of(finding)]
+        one = replace(focus(case, finding, lanes, whole), subjects=subjects)
+        if broken := limit_of(case, finding):
+            limit, reading = broken
+            limits[limit].append(finding)
+            one = replace(one, limit=list(limits).index(limit), reading=reading)
+        focuses.append(one)
+
     return View(
         start=start,
         end=replay.end,
         window=whole,
-        findings=[focus(case, f, lanes, whole, f in result.pitfalls) for f in findings],
+        findings=focuses,
         owners=[
             Owner(
                 title=one_line(owner.label, 280),
@@ -75,20 +98,21 @@ def build_view(case: Case, result: ScenarioResult) -> View:
         ],
         faults=sorted(_mark(f.since, f.t, str(f)) for f in replay.records(Fault)),
         gaps=_gaps(replay),
-        surroundings=_surroundings(case, findings),
+        limits=[limit_track(case, limit, lanes, some) for limit, some in limits.items()],
+        states=list(rows),
+        surroundings=surroundings,
         samples=[round(sample.t, 4) for sample in replay.records(Sample)],
     )
 
 
 def _mark(start: float, end: float, label: str, detail: str = "") -> Mark:
-    return Mark(instant(start), instant(end), one_line(label, 120), one_line(detail, 400))
+    return Mark(instant(start), instant(end), one_line(label, _LABEL), one_line(detail, 400))
 
 
-def _surroundings(case: Case, findings: Sequence[Finding]) -> dict[str, list[Mark]]:
-    rows: dict[str, list[Mark]] = defaultdict(list)
-    for title, states, _ in surroundings(case, findings):  # one that is made again keeps its row
-        rows[one_line(title, 280)] += [_mark(*state) for state in states]
-    return {title: sorted(marks) for title, marks in rows.items()}
+def _action(action: Action) -> Mark:
+    """A long command is whole in the tooltip."""
+    text = describe_action(action)
+    return _mark(action.t, action.t, text, text if len(text) > _LABEL else "")
 
 
 def _gaps(replay: Replay) -> list[Mark]:

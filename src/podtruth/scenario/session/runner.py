@@ -252,6 +252,7 @@ class Runner:
                 recording.abort("skip" if skipped else "mistake" if mistaken else "error", reason)
             history = recording.finish(completed=error is None)
             case, result = judged(history)
+            result = replace(result, attempts=tuple(item.stash.get(_ATTEMPTS, ())))
             log = recording.controller_log(result.findings)
             try:
                 if said := recording.operator_log():
@@ -261,7 +262,6 @@ class Runner:
                 result = replace(result, warnings=(*result.warnings, str(unwritten)))
         if expected and result.verdict == "fail":
             result = replace(result, xfail=one_line(str(error)) or "xfail")
-        result = replace(result, attempts=tuple(item.stash.get(_ATTEMPTS, ())))
         item.stash[_RESULT] = self.allure.pending = result
         return result
 

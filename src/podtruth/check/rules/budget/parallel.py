@@ -20,6 +20,8 @@ def check(rollout: Rollout) -> Iterator[Finding]:
             f"{text}, which made 2 pods unavailable where 1 was the limit",
             field="oneAtATime",
             pod=victim.name,
+            limit=1,
+            reached=2,
             start=victim.deleted,
         )
 

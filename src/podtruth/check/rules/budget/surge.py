@@ -48,7 +48,9 @@ def _replica_sets(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unj
             continue
         if step.surely_its_own:
             text = f"its ReplicaSets were scaled to {total} pods where {limits[-1]} was the limit"
-            yield about(owner, "budget", text, field="maxSurge", start=t)
+            yield about(
+                owner, "budget", text, field="maxSurge", limit=limits[-1], reached=total, start=t
+            )
         else:
             yield Unjudged("budget", owner, t, t, WHO_SCALED)
 
@@ -98,4 +100,5 @@ def _nodes_surging(rollout: Rollout, new: Life[Pod]) -> Iterator[Finding]:
     surging = served & starting
     if (new.first.node or new.first.aimed_at) in surging and len(surging) > limit:
         text = f"{new.name} made {len(surging)} nodes surge where {limit} was the limit"
-        yield about(rollout.owner, "budget", text, field="maxSurge", start=t)
+        facts = {"limit": limit, "reached": len(surging)}
+        yield about(rollout.owner, "budget", text, field="maxSurge", start=t, **facts)

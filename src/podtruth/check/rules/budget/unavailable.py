@@ -35,7 +35,14 @@ def check(rollout: Rollout) -> Iterator[Finding | Unjudged]:
         views = changes[bisect_left(changes, oldest) : bisect_right(changes, t)]
         objections = (_objection(rollout, victim, view, own) for view in reversed(views))
         if (latest := next(objections)) and all(objections):
-            yield about(owner, "budget", latest, field="maxUnavailable", start=t)
+            left, needed = latest
+            text = (
+                f"the available pod {victim.name} was deleted for an update, which left {left} "
+                f"available where {needed} had to stay"
+            )
+            yield about(
+                owner, "budget", text, field="maxUnavailable", limit=needed, reached=left, start=t
+            )
 
 
 def _deleted_for_update(rollout: Rollout, life: Life[Pod]) -> bool:
@@ -68,8 +75,10 @@ def _by_hand(rollout: Rollout, parent: str, t: float) -> bool:
     return life.deleted <= t or any(isinstance(v, ReplicaSet) and v.scaled_by_hand for v in views)
 
 
-def _objection(rollout: Rollout, victim: Life[Pod], view: float, own: set[str]) -> str | None:
-    """What speaks against the deletion, for a controller that saw the pods just before `view`."""
+def _objection(
+    rollout: Rollout, victim: Life[Pod], view: float, own: set[str]
+) -> tuple[int, int] | None:
+    """The pods left and needed, if too few, for a controller that saw them just before `view`."""
     t = victim.deleted
     if not rollout.available(victim.state.before(view), t, surely=True):
         return None
@@ -84,11 +93,7 @@ def _objection(rollout: Rollout, victim: Life[Pod], view: float, own: set[str]) 
     counts = [_left_and_needed(rollout, spec, victim.last, others, view) for spec in specs]
     if not counts or any(left >= needed for left, needed in counts):
         return None
-    left, needed = counts[-1]
-    return (
-        f"the available pod {victim.name} was deleted for an update, which left {left} available "
-        f"where {needed} had to stay"
-    )
+    return counts[-1]
 
 
 def _left_and_needed(

@@ -31,6 +31,10 @@ function stepLine(levels, key, yOf) {
 // The chosen finding's own numbers, as in the headline. Any other row names its widest finding.
 function reading(track, levels) {
   const { finding } = sight;
+  if (track.limit) {
+    const level = levels.findLast((l) => l.t <= finding.at);
+    return level && inSight(finding.at) ? { ...level, ...finding.reading } : undefined;
+  }
   if (finding?.track === track && finding.reading) {
     const { at, reading } = finding;
     const level = levels.findLast((l) => l.t <= at);
@@ -69,10 +73,10 @@ function fieldShapes(track, size) {
   const yOf = (value) =>
     height - bottom - ((clamp(value, low, high) - low) / (high - low)) * (height - top - bottom);
   const between = (a, b) => (level) => box(level.t, level.until, yOf(level[a]), yOf(level[b]));
-  const wrong = levels.filter(disagrees);
+  const wrong = levels.filter((level) => (track.limit ? level.found : disagrees(level)));
   const fits = (high - low) * 14 <= height - top - bottom;
   const values = fits ? Array.from({ length: high - low + 1 }, (_, i) => low + i) : [low, high];
-  const writes = track.owner.writes.filter((write) => inSight(write.t));
+  const writes = track.limit ? [] : track.owner.writes.filter((write) => inSight(write.t));
   const crowded = writes.length * 8 > sight.width; // their dots would only thicken the line
   const dots = (crowded ? [] : writes)
     .map((write) => [write.t, levels.findLast((level) => level.t <= write.t)?.said ?? null])
@@ -109,6 +113,22 @@ function describeField(track, pointer) {
     ],
   };
 }
+
+// A count of pods against the limit that a rollout broke.
+const limitRow = ({ limit, owner, reading }) =>
+  row({
+    className: "field large",
+    names: [html("b", "", limit.name), html("small", "", owner.title)],
+    title: `The ${limit.name} of ${owner.title}, against their limit`,
+    height: FIELD_SIZES.large.height,
+    shapes: () => fieldShapes(limit, "large"),
+    describe: (t) => {
+      const level = stepAt(limit.levels, t);
+      const lines = level && [`${limit.name}: ${level.said}; ${reading.truth_words}`, `Since ${exact(level.t)}`];
+      return level && { t: isNear(t, level.t) ? level.t : t, lines };
+    },
+    stops: () => limit.levels.map((level) => level.t),
+  });
 
 function fieldRow(track, size) {
   // A long name breaks after a dot or a space, and failing that between its words.

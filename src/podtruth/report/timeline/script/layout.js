@@ -2,6 +2,7 @@
 
 const MOST_OPEN = 3;
 const MOST_CLOSE = 4;
+const FEW = 6; // pods, among which one is found at a glance
 
 function key(id) {
   const copy = byId(id).cloneNode(true);
@@ -35,9 +36,11 @@ const findingRow = (finding) =>
   });
 
 function sections(finding) {
-  const parts = markRows();
+  const parts = [...markRows(), ...stateRows(finding)];
   if (finding?.track) {
     parts.push(fieldSection("Status against the truth", [fieldRow(finding.track, "large")], true));
+  } else if (finding?.limit) {
+    parts.push(fieldSection("The count against its limit", [limitRow(finding)], false));
   } else if (finding) {
     parts.push(findingRow(finding));
   }
@@ -46,6 +49,8 @@ function sections(finding) {
   const others = view.lanes.filter((lane) => !own.has(lane));
   if (finding && (own.size || others.length) > CROWD) {
     parts.push(podSection("Pods that changed closest to it", finding.closest.slice(0, MOST_CLOSE)));
+  } else if (finding?.culprits.length && (own.size || others.length) > FEW) {
+    parts.push(podSection("The pod that it is about", finding.culprits));
   }
   if (own.size) parts.push(podSection(`Pods of ${finding.owner.title}`, [...own]));
 
@@ -75,7 +80,9 @@ function choose(index) {
     // A span a word, so that no line ends inside a pod's name or before a unit.
     const parts = finding.message.split(/ (?!m?s\b)/);
     byId("headline").replaceChildren(...parts.flatMap((part) => [html("span", "", part), " "]));
-    byId("remarks").textContent = finding.remarks;
+    const standing = byId(`standing-${groups[index]}`);
+    for (const block of document.querySelectorAll(".group")) block.hidden = block !== standing;
+    standing.querySelector(".remarks").textContent = finding.remarks;
     byId("moments")?.toggleAttribute("hidden", index > 0);
   }
   drawNow();

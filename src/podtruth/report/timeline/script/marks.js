@@ -1,24 +1,28 @@
-// The rows of things that happened: actions, faults, warnings, polls, gaps, nodes and claims.
+// The rows of things that happened: actions, faults, warnings, polls and gaps.
 
 const TIER = 15;
 const MOST_TIERS = 6;
-const ACTION_WIDTH = 330;
+const ACTION_WIDTH = 520;
 const MOST_TOLD = 6;
 
 // Each label takes a tier with room, if it can one where its stem crosses no other label.
-// One that finds none is left to the tooltip.
+// One that finds none is left to the tooltip. Near the right edge it moves left, to stay whole.
 function placeLabels(marks, tiers, widest) {
   const taken = Array(tiers).fill(-Infinity);
   const placed = [];
   let previous;
   for (const mark of marks) {
-    const x = xOf(mark.start);
+    if (mark.label === previous) continue;
+    const stem = xOf(mark.start);
+    const whole = Math.min(widthOf(mark.label), widest, sight.width - 8);
+    const moved = Math.min(stem, sight.width - whole - 8);
+    const x = Math.min(...taken) < moved ? moved : stem;
     const clear = taken.findIndex((_, i) => Math.max(...taken.slice(i)) < x);
     const tier = clear < 0 ? taken.findIndex((edge) => edge < x) : clear;
-    const room = Math.min(sight.width - x - 8, widest);
-    if (tier < 0 || room < 30 || mark.label === previous) continue;
+    const room = Math.min(sight.width - x - 7, widest);
+    if (tier < 0 || room < 30) continue;
     const text = shortened(mark.label, room);
-    placed.push({ x, y: TIER * (tier + 1) - 2, tier, text });
+    placed.push({ x, stem, y: TIER * (tier + 1) - 2, tier, text });
     taken[tier] = x + widthOf(text) + 12;
     previous = mark.label;
   }
@@ -28,7 +32,7 @@ function placeLabels(marks, tiers, widest) {
 function tieredLabels(marks, tiers, className, widest) {
   const placed = placeLabels(marks, tiers, widest);
   return [
-    path("stem", placed.map(({ x, y }) => `M${x} ${y - 9}V${tiers * TIER + 6}`)),
+    path("stem", placed.map(({ x, stem, y }) => `M${stem} ${x < stem ? y + 3 : y - 9}V${tiers * TIER + 6}`)),
     ...placed.map(({ x, y, text }) => label(className, x + 5, y, text)),
   ];
 }
@@ -82,14 +86,16 @@ const warningRow = () =>
     ];
   });
 
-const spanRow = (title, marks) =>
-  markRow(title, marks, 1, (height) => {
+function spanRow(title, marks) {
+  const tiers = clamp(new Set(marks.map((mark) => mark.label)).size, 1, 3);
+  return markRow(title, marks, tiers, (height) => {
     const spans = visible(marks);
     return [
-      ...tieredLabels(spans, 1, "", 720),
+      ...tieredLabels(spans, tiers, "", 720),
       path("action", spans.map((span) => box(span.start, span.end, height - 8, height - 5))),
     ];
   });
+}
 
 function pollRow() {
   const polls = view.samples.map((t) => ({ start: t, end: t, label: "a round of polling ended" }));
@@ -106,6 +112,5 @@ function markRows() {
     ...(view.warnings.length ? [warningRow()] : []),
     ...(view.samples.length ? [pollRow()] : []),
     ...(view.gaps.length ? [spanRow("Gaps", view.gaps)] : []),
-    ...view.surroundings.map(([title, marks]) => spanRow(title, marks)),
   ];
 }

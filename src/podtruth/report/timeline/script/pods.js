@@ -5,23 +5,30 @@ const CROWD = 30;
 const CROWD_HEIGHT = 250;
 const KEPT_SUFFIX = 6;
 
+const isCulprit = (lane) => sight.finding?.culprits.includes(lane);
+
 function laneShapes(lanes, pitch) {
   const inset = pitch === LANE ? 3 : pitch > 4 ? 0.5 : 0;
   const bars = Object.fromEntries(Object.keys(words).map((state) => [state, []]));
-  const [restarts, labels] = [[], []];
-  lanes.forEach(({ phases }, index) => {
+  const [restarts, labels, rings] = [[], [], []];
+  lanes.forEach((lane, index) => {
+    const { phases, revision } = lane;
     const top = index * pitch;
+    if (isCulprit(lane) && inSight(sight.finding.start)) {
+      rings.push(svg("circle", { class: "culprit", cx: xOf(sight.finding.start), cy: top + pitch / 2, r: 10 }));
+    }
     phases.forEach(({ t, until, state, restarts: count }, i) => {
       if (state === "gone" || !inSight(t, until)) return;
       bars[state].push(box(t, until, top + inset, top + pitch - inset));
       const restarted = i > 0 && count > phases[i - 1].restarts && inSight(t);
       if (restarted) restarts.push(diamond(xOf(t), top + pitch / 2, pitch === LANE ? 8 : 4));
-      const indent = restarted ? 11 : 5;
+      const ringed = isCulprit(lane) && Math.abs(xOf(t) - xOf(sight.finding.start)) < 10;
+      const indent = ringed ? 15 : restarted ? 11 : 5;
       const room = xOf(until) - xOf(t) - indent - 3;
       if (pitch < LANE || room < 30) return;
       const choices = restarted
         ? [`restarted; ${words[state]}`, "restarted", "restart"]
-        : [words[state], state];
+        : [...(revision ? [`${words[state]}, ${revision}`, `${state}, ${revision}`, revision] : [words[state]]), state];
       const text = choices.find((choice) => widthOf(choice) <= room);
       if (text) labels.push(label(`on-${state}`, xOf(t) + indent, top + 16, text));
     });
@@ -30,6 +37,7 @@ function laneShapes(lanes, pitch) {
     ...backdrop(lanes.length * pitch),
     ...Object.entries(bars).map(([state, parts]) => path(`pod-${state}`, parts)),
     path("restart", restarts),
+    ...rings,
     ...labels,
   ];
 }
@@ -45,15 +53,17 @@ function describeLane(lane, t) {
       `Since ${exact(phase.t)}, ${cause}`,
       phase.state !== "gone" && `For ${lasting(phase.until - phase.t)}`,
       phase.restarts && `Restarts: ${phase.restarts}`,
+      lane.revision && `On ${lane.revision}`,
       lane.node && `Node: ${lane.node}`,
     ],
   };
 }
 
 // Pods differ in the ends of their names, so it is the middle that gives way.
-function podName({ name }) {
+function podName(lane) {
+  const { name } = lane;
   const parts = [name.slice(0, -KEPT_SUFFIX), name.slice(-KEPT_SUFFIX)];
-  return html("div", "pod", ...parts.map((part) => html("span", "", part)));
+  return html("div", isCulprit(lane) ? "pod blamed" : "pod", ...parts.map((part) => html("span", "", part)));
 }
 
 function podRow(lanes, dense) {

@@ -7,6 +7,11 @@ findingButtons.forEach((button, index) =>
   }),
 );
 
+// A copy in a zip, in Allure or in a mail has no index or bundle beside it.
+const home = byId("home");
+if (location.pathname.endsWith(`/scenarios/${home.dataset.folder}/timeline.html`)) home.hidden = false;
+else home.remove();
+
 byId("inert").remove();
 chart.hidden = false;
 // On a narrow window the list would push the chart out of sight.
