@@ -57,7 +57,7 @@ def test_a_new_finding_comes_before_known_and_undecided_ones():
         reasons=(Reason(Code.GAP, "the watch expired"),),
     )
     page = html.unescape(index(result))
-    order = ["fresh", "old 0", "old 2", "unsure", "undecided: a gap", bug.title, "watch expired"]
+    order = ["fresh", bug.title, "old 0", "old 2", "unsure", "undecided: a gap", "watch expired"]
     assert sorted(order, key=page.index) == order
     assert links(page) == {bug.url}
 

@@ -118,7 +118,11 @@ def test_a_repeated_run_against_a_baseline_leads_with_both_and_fits_a_phone(brow
         changes=Changes(baseline="Kubernetes 1.33.4", bugs=bugs),
     )
     with opened(browser, written(folder / "both.html", render_index(results)), width=360) as page:
-        assert page.locator(".baseline summary b").all_inner_texts() == ["New", "Fixed", "Unchanged"]
+        assert page.locator(".baseline summary b").all_inner_texts() == [
+            "New",
+            "Fixed",
+            "Unchanged",
+        ]
         assert page.inner_text(".baseline li").startswith(KNOWN)
         assert page.get_attribute(".baseline li a", "href") == f"{failed.timeline}#finding=9"
         rate = "1 of 3 runs showed a finding, 1 of them a new one; 1 more gave no verdict"

@@ -85,7 +85,7 @@ def test_the_worst_new_finding_leads_with_its_pod_and_its_limit(drawn):
         ("daemonset-ignores-taint", ["tainted maintenance:NoSchedule"]),
         ("deployment-old-set-outgrows-replicas", ["revision 1, replicas=6"]),
         ("deployment-surge-omits-stopping-pods", ["pods that run: 4", "limit: at most 2"]),
-        ("endpoints-frozen-by-relabelled-slice", ["labelled for no Service"]),
+        ("endpoints-frozen-by-relabelled-slice", ["labelled for Service other"]),
         ("job-deadline-lost-to-namesake", ["Job batch", "made again"]),
         ("orphan-deletion-takes-new-dependents", ["being deleted (orphan)", "owned by nothing"]),
         ("statefulset-on-delete-revision", ["ready and available, revision 2", "true: revision 2"]),

@@ -60,7 +60,9 @@ _REMEDIES = {
     Code.TOO_SOON: _Remedy("more time", "Watch for longer", watch_for="10m"),
     Code.RECOUNT_UNSEEN: _Remedy("more time", "Watch for longer", watch_for="6m"),
     Code.NODE_LOSS_UNSEEN: _Remedy("to see how it began", "Read the node's Events, or watch on"),
-    Code.CAUSE_FORGOTTEN: _Remedy("to see how it began", "Watch only that namespace, for less time"),
+    Code.CAUSE_FORGOTTEN: _Remedy(
+        "to see how it began", "Watch only that namespace, for less time"
+    ),
     Code.DELAY: _SLOW,
     Code.BACKLOG: _SLOW,
     Code.UNSEEN_BACKLOG: _Remedy(

@@ -17,7 +17,7 @@ from podtruth.history.objects import (
     Object,
     PersistentVolumeClaim,
     Pod,
-    Workload,
+    Selector,
     selects,
 )
 from podtruth.history.records import Action
@@ -122,12 +122,12 @@ class Surroundings:
         for life in self._replay.of_kind(Node):
             course = self._nodes[life.name]
             changed = any(since < state.start <= finding.end for state in course.states)
-            if life.name in got_a_pod:
-                yield course
-            elif changed and (
-                life.name in used
-                or any(eligible(v, p) for _, _, v in life.versions() for p in placements)
-            ):
+            ours = life.name in used or any(
+                eligible(node, placement)
+                for _, _, node in life.versions()
+                for placement in placements
+            )
+            if life.name in got_a_pod or (changed and ours):
                 yield course
 
     def _own(self, life: Life[Object], finding: Finding) -> Iterator[Course]:
@@ -154,7 +154,9 @@ class Surroundings:
         for kind in dict.fromkeys(other.first.kind for other in others):
             if kind == "PersistentVolumeClaim" and finding.rule != "cascade":
                 continue
-            if kind == "ControllerRevision" and not any(w in finding.rule for w in _ABOUT_REVISIONS):
+            if kind == "ControllerRevision" and not any(
+                w in finding.rule for w in _ABOUT_REVISIONS
+            ):
                 continue  # each pod's lane has its revision
             for lives in _by_name([d for d in others if d.first.kind == kind]).values():
                 yield self._course(kind.replace("PersistentVolume", ""), lives, describe)
@@ -170,7 +172,7 @@ class Surroundings:
             return ", ".join(filter(None, parts))
         if isinstance(version, Endpoints):
             if version.service not in (owner.name for owner in version.owners):
-                return f"labelled for {f'Service {version.service}' if version.service else 'no Service'}"
+                return f"labelled for Service {version.service or '(none)'}"
             return f"lists {len(set(chain(*version.pods.values())))} of the pods"
         if isinstance(version, Job):
             return next((end for end in ("Complete", "Failed") if version.reported(end)), "active")
@@ -178,16 +180,15 @@ class Surroundings:
 
     def _leavers(self, life: Life[Object]) -> list[Course]:
         """Pods that left or joined it while they ran, by a label or an owner reference."""
-        if life.uid not in self._members:
-            self._members[life.uid] = []
-            owner = self._case.workload(life.uid)
-            selectors = owner.state.map(lambda w: (w or owner.last).selector) if owner else None
-            for pod in self._case.pods(life) if selectors else ():
-                describe = partial(_membership, life)
-                states = self._states(pod, combine(describe, pod.state, selectors))
-                if len(states) > 1:
-                    self._members[life.uid].append(Course(f"Pod {pod.name}", states))
-        return self._members[life.uid]
+        owner = self._case.workload(life.uid)
+        if owner and life.uid not in self._members:
+            selectors = owner.state.map(lambda w: (w or owner.last).selector)
+            courses = []
+            for pod in self._case.pods(owner):
+                words = combine(partial(_membership, owner), pod.state, selectors)
+                courses.append(Course(f"Pod {pod.name}", self._states(pod, words)))
+            self._members[life.uid] = [course for course in courses if len(course.states) > 1]
+        return self._members.get(life.uid, [])
 
     def _course(
         self, sort: str, lives: Sequence[Life[Any]], describe: Callable[[Any], str]
@@ -250,7 +251,7 @@ def _ownership(version: Object) -> str:
     return f"owned by {owners or 'nothing'}"
 
 
-def _membership(owner: Life[Object], pod: Pod | None, selector: Any) -> str:
+def _membership(owner: Life[Object], pod: Pod | None, selector: Selector) -> str:
     if not pod:
         return ""
     if selector and not selects(selector, pod.labels):

@@ -1,9 +1,8 @@
 """The summary in the terminal."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,7 +12,6 @@ from rich.text import Text
 from podtruth.check.baseline.changes import Changes
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding
-from podtruth.check.reasons import Reason
 from podtruth.check.result import VERDICTS, Results, ScenarioResult, exit_code
 from podtruth.errors import PodtruthError
 from podtruth.history.file import read_history
@@ -22,8 +20,8 @@ from podtruth.history.replay import Replay
 from podtruth.report import brief, changes, moments, wording
 from podtruth.report.advice import advise
 from podtruth.report.causes import ONE_CAUSE
-from podtruth.report.standings import LABELS, UNEXPLAINED, Group, by_standing, folded
 from podtruth.report.folder import INDEX
+from podtruth.report.standings import LABELS, UNEXPLAINED, Group, by_standing, folded
 from podtruth.text import one_line, printable
 
 MAX_FINDINGS = 20  # of one bug in one scenario

@@ -77,7 +77,7 @@ def cluster_name(cluster: ClusterInfo) -> str:
 
 
 def coverage(scenarios: Sequence[ScenarioResult]) -> list[tuple[str, str]]:
-    """A label and a line for each kind that was judged, each cause of grace and all that was not."""
+    """A label and a line for each kind judged, each cause of grace and all that was not judged."""
     kinds: dict[str, list[Judged]] = defaultdict(list)
     left_out: Counter[tuple[str, str]] = Counter()
     for result in scenarios:

@@ -42,7 +42,9 @@ def limit_of(case: Case, finding: Finding) -> tuple[Limit, Reading] | None:
     return Limit(finding.uid, counted, value), reading
 
 
-def limit_track(case: Case, limit: Limit, lanes: Mapping[str, Lane], findings: list[Finding]) -> Track:
+def limit_track(
+    case: Case, limit: Limit, lanes: Mapping[str, Lane], findings: list[Finding]
+) -> Track:
     """The count is marked from each finding on, for as long as it stays past the limit."""
     owner = case.workload(limit.uid)
     assert owner

@@ -5,9 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from podtruth.check.case import Case
+from podtruth.check.finding import Finding
 from podtruth.check.result import ScenarioResult
+from podtruth.report.citations import citations
 from podtruth.report.pages.findings import MEANINGS, on_timeline
 from podtruth.report.pages.text import scenario_title, short_address
+from podtruth.report.standings import LABELS, UNEXPLAINED
 from podtruth.report.timeline import picture_rows as rows
 from podtruth.report.timeline.canvas import (
     INK,
@@ -17,16 +20,12 @@ from podtruth.report.timeline.canvas import (
     RIGHT,
     RULE,
     Canvas,
-    shortened,
     width_of,
     wrapped,
 )
 from podtruth.report.timeline.focus import CLOSEST
 from podtruth.report.timeline.model import Focus, Lane, View
 from podtruth.report.timeline.view import build_view
-from podtruth.report.citations import citations
-from podtruth.report.standings import LABELS, UNEXPLAINED
-from podtruth.check.finding import Finding
 from podtruth.text import one_line
 
 _TALLEST = 2400  # the canvas is cut to what was drawn

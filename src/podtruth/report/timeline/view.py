@@ -1,7 +1,6 @@
 """From a judged history to what its timeline shows."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -16,9 +15,9 @@ from podtruth.model.lag import Lag
 from podtruth.report.moments import describe_action
 from podtruth.report.pages.findings import on_timeline
 from podtruth.report.surroundings import Course, Surroundings
-from podtruth.report.timeline.limits import Limit, limit_of, limit_track
 from podtruth.report.timeline.focus import SHORTEST, focus
 from podtruth.report.timeline.lanes import pod_lanes
+from podtruth.report.timeline.limits import Limit, limit_of, limit_track
 from podtruth.report.timeline.model import Mark, Owner, States, View, instant
 from podtruth.report.timeline.tracks import track, writes
 from podtruth.text import duration, one_line
