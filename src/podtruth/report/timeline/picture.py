@@ -173,6 +173,7 @@ def _rows(canvas: Canvas, view: View, focus: Focus | None) -> Iterator[_Row]:
         text = f"{len(chosen)} of {pods} pods" + (
             ", changed closest to the finding" if focus else ""
         )
+        text = text if chosen else "no pod in this span"
         yield _Row(rows.LANE, lambda top: canvas.text(LEFT + 7, top + 17, text, QUIET))
 
 

@@ -180,6 +180,9 @@ def draw_field(
         if read and level.t <= focus.at < until:
             span = max(level.t, focus.start), until if track.limit else min(until, focus.end)
             away, colour = 19 if read.said <= read.truth else -19, RED if read.expected else BLUE
+            if read.expected:  # no other line is at that value
+                level_y = y(read.truth)
+                canvas.dashes(canvas.x(span[0]), level_y, canvas.x(span[1]), level_y, RED, 3)
             canvas.centred(*span, y(read.said) + away, read.said_words, INK)
             canvas.centred(*span, y(read.truth) - away, read.truth_words, colour)
 
