@@ -79,6 +79,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "BUG",
         "help": "only the scenarios of this bug: an issue's number, its link, or an id",
     },
+    "issue": {
+        "metavar": "ISSUE",
+        "help": "write issue.md as a comment for this: a number of kubernetes/kubernetes, or a URL",
+    },
     "upgrade-to": {
         "type": versions,
         "metavar": "VERSION",
@@ -155,6 +159,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "COMMAND",
         "help": "run this for the custom resources of --manifest; it may use {namespace}",
     },
+    "attach-operator-log": {
+        "action": "store_true",
+        "help": "put the operator's log, with any secret in it, into the results and bundles",
+    },
     "pod-patch": {"metavar": "FILE", "help": "YAML to merge into every pod template"},
     "node-image": {"metavar": "IMAGE", "help": "the image of the nodes"},
     "minikube-driver": {"metavar": "NAME", "help": "minikube: its --driver"},
@@ -181,7 +189,7 @@ SECTIONS = {
     "what to run": "bug manifest operator shard repeat faults upgrade-to",
     "the cluster": "provider kubernetes nodes feature-gates binaries keep pod-patch",
     "judging": "baseline strict budget known kinds retries poll",
-    "output": "out",
+    "output": "out issue attach-operator-log",
     "kind and minikube": "node-image minikube-driver minikube-arg",
     "an existing cluster": "kubeconfig context namespace daemonsets",
 }

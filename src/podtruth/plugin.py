@@ -32,6 +32,7 @@ _MARKERS = (
     "core: one of podtruth's five core behaviours",
     "extra_rules(*names): also judge the scenario by these opt-in podtruth rules",
     "faults(*faults): run the scenario once under each of these, as --faults does",
+    "issue(number_or_url): podtruth writes issue.md as a comment for this issue",
     "own_cluster(faults=True): start on a control plane of its own, for fault() or upgrade()",
     "min_kubernetes(version, feature): skip the scenario on older clusters, naming the feature",
     "needs_feature(*gates): skip the scenario unless these feature gates are on",

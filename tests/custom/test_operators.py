@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 import sys
-import zipfile
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +14,11 @@ from tests.commands import PODTRUTH, podtruth, scenarios
 
 FLEET = ROOT / "examples/fleet"
 OPERATOR = [sys.executable, str(FLEET / "fleet_operator.py")]
+
+
+@pytest.fixture(autouse=True)
+def private_logs(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 def running(word):
@@ -48,10 +53,7 @@ def test_fleet(scenario, bug):
     assert "observedGeneration" in wrong["test_fleet[frozen-status]"]
     assert wrong["test_fleet[copied-count]"] == {"replicas"}
     assert wrong["test_fleet[missed-wake-up]"] == {"readyReplicas"}
-    with zipfile.ZipFile(
-        tmp_path / "out" / results["test_fleet[frozen-status]"]["bundle"]
-    ) as bundle:
-        assert b"a pod was refused" in bundle.read("operator.log")
+    assert "a pod was refused" in Path(results["test_fleet[frozen-status]"]["log"]).read_text()
     assert not running(OPERATOR[1])
 
 
@@ -104,7 +106,7 @@ def test_lingers(scenario):
         (["--manifest", FLEET / "fleet.yaml"], "Fleet ships needs its operator"),
         (
             ["--manifest", FLEET / "fleet.yaml", "--operator=A=1 python"],
-            "'A=1', which is no program",
+            "'A=...', which is no program",
         ),
         (["--manifest", FLEET / "fleet.yaml", "--operator=python 'a"], "Check its quotes"),
         (

@@ -1,5 +1,6 @@
 """Each catalogue entry explains a history of its bug, and none of its near misses."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -70,6 +71,16 @@ def test_an_entry_is_complete(bug):
     assert (bug.link == UNREPORTED) is (bug.status == "unreported")
     assert bug.url not in bug.related
     assert bug.related or bug.status != "unreported"
+
+
+@every_bug
+def test_an_entry_gives_its_harm_and_cause_in_words_for_a_maintainer(bug):
+    for text in (bug.harm, bug.cause):
+        assert text.endswith(".")
+        assert len(text.split()) >= 6
+        assert not re.search(r"podtruth|excuse|scenario|^As ", text)
+    assert len({bug.title, bug.harm, bug.cause, bug.workaround}) == 4
+    assert re.fullmatch(r"\w+ (pkg|staging)/[\w./]+\.go", " ".join(bug.function))
 
 
 @every_bug

@@ -28,6 +28,6 @@ def test_only_kubernetes_own_phrases_are_kept(message, kept):
 
 def test_a_webhooks_words_are_cut_from_logs_and_errors():
     assert (
-        Secrets().redact(f"sync failed: {DENIED}: {URL}\nnext")
+        Secrets().redact_log(f"sync failed: {DENIED}: {URL}\nnext")
         == f"sync failed: {DENIED}: [redacted]\nnext"
     )

@@ -42,7 +42,7 @@ def test_an_unreported_bug_gets_a_new_issue_and_is_not_called_known():
     assert f"\n# {entry('daemonset-ignores-taint').title}\n" in text
     assert "[the source, daemon_controller.go](https://" in text
     assert "\n/sig apps\n" in text
-    assert "known" not in text
+    assert "known bug" not in text.lower()
     assert "reported" not in text
 
 

@@ -240,7 +240,7 @@ def _check(commands: Any) -> None:
         exit_codes=_VERDICTS,
     )
     check.add("history", metavar="HISTORY_OR_BUNDLE")
-    check.offer(["out", "strict", "known", "kinds"])
+    check.offer(["out", "issue", "strict", "known", "kinds"])
 
 
 def _explore(commands: Any) -> None:
@@ -267,7 +267,9 @@ def _explore(commands: Any) -> None:
     add("--kind", action="append", help="only this workload kind; repeatable")
     add("--ignore-catalogue", action="store_true", help="shrink and confirm the known bugs too")
     add("--workers", type=number(int, 1, 64), metavar="N", help="programs side by side")
-    explore.offer_all_but("repeat", "retries", "bug", "upgrade-to", "baseline", "shard")
+    explore.offer_all_but(
+        "repeat", "retries", "bug", "attach-operator-log", "upgrade-to", "baseline", "shard"
+    )
 
 
 def _status(commands: Any) -> None:

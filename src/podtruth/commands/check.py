@@ -8,15 +8,17 @@ from msgspec.structs import replace
 from rich.console import Console
 
 from podtruth.check.known.own import read_known
+from podtruth.check.known.search import issue_address
 from podtruth.check.result import Results, exit_code
 from podtruth.errors import UsageError
 from podtruth.history.file import encoded_chunks
 from podtruth.model.custom.definitions import read_kinds
 from podtruth.report.bundle.reader import open_evidence
-from podtruth.report.folder import ResultsFolder, history_path, log_path
+from podtruth.report.folder import ResultsFolder, history_path
 from podtruth.report.terminal import print_summary
 from podtruth.report.timeline.portion import portion
 from podtruth.results.evidence import draw, judged, publish
+from podtruth.results.operator_log import keep_log
 
 
 def main(options: argparse.Namespace) -> int:
@@ -33,6 +35,9 @@ def main(options: argparse.Namespace) -> int:
         )
     if options.known:  # they take the place of any that the run had
         history = history._replace(header=replace(history.header, known=read_known(options.known)))
+    if options.issue is not None:
+        issue = issue_address(options.issue, "--issue")
+        history = history._replace(header=replace(history.header, issue=issue))
     if options.kinds:  # each takes the place of the run's own definition of that kind
         both = (*history.header.kinds, *read_kinds(options.kinds))
         kinds = tuple({(str(k.get("group")), str(k.get("kind"))): k for k in both}.values())
@@ -44,7 +49,7 @@ def main(options: argparse.Namespace) -> int:
         folder.save(Results(cluster=history.header.cluster, scenarios=(result,)))
         folder.write(history_path(result.id), encoded_chunks(history))
         if operator_log:
-            folder.write(log_path(result.id), operator_log)
+            result = replace(result, log=keep_log(folder.path, history.header, operator_log))
         shown = portion(history, case, result)
         if not (
             result.findings or result.undecided

@@ -7,7 +7,13 @@ from typing import Any
 
 from podtruth.check.known.catalogue import catalogue
 from podtruth.check.known.entry import Bug
-from podtruth.check.known.search import number_of, related_numbers, releases_of
+from podtruth.check.known.search import (
+    number_in,
+    number_of,
+    only_related,
+    related_numbers,
+    releases_of,
+)
 from podtruth.commands.inventory import Listed, inventory
 from podtruth.errors import UsageError
 from podtruth.scenario.grid.cells import rows as rows_of_grid
@@ -34,8 +40,14 @@ def main(options: argparse.Namespace) -> int:
         for one in listed
     ]
     scenarios = [r for r in rows if _matches(words, r, "bugs") or wanted.intersection(r["bugs"])]
+    numbers = [int(word) for word in words if _is_issue(word)]
+    related = [] if scenarios else [*filter(None, map(only_related, numbers))]
     if options.output == "json":
-        print(json.dumps({"format": 1, "scenarios": scenarios, "bugs": bugs}, indent=2))
+        citing = [row for row in known if set(numbers).intersection(row["related"])]
+        answer = {"format": 1, "scenarios": scenarios, "bugs": bugs, "related": citing}
+        print(json.dumps(answer, indent=2))
+    elif related:
+        print("\n".join(related))
     elif words or options.verbose:
         _print(scenarios, bugs, version)
     else:
@@ -90,6 +102,8 @@ def _bug(bug: Bug, scenarios: list[Listed]) -> Row:
     return {
         "id": bug.id,
         "title": bug.title,
+        "harm": bug.harm,
+        "cause": bug.cause,
         "status": bug.status,
         "kinds": list(dict.fromkeys(symptom.kind for symptom in bug.symptoms)),
         "issue": number_of(bug.url),
@@ -104,10 +118,15 @@ def _bug(bug: Bug, scenarios: list[Listed]) -> Row:
 
 
 def _matches(words: list[str], row: Row, links: str) -> bool:
-    text = " ".join(
-        str(v) for key, v in row.items() if v and key not in (links, "url", "kinds")
-    ).lower()
-    return all(word in text for word in words)
+    """An issue's number matches the bug of that very issue, and no part of another number."""
+    unread = (links, "url", "kinds", "issue", "related", "harm", "cause")
+    text = " ".join(str(v) for key, v in row.items() if v and key not in unread).lower()
+    return all(row.get("issue") == int(word) if _is_issue(word) else word in text for word in words)
+
+
+def _is_issue(word: str) -> bool:
+    """A shorter number is more likely a word of a title, as in "17 minutes"."""
+    return len(word) >= 4 and word.isdecimal() and bool(number_in(word))
 
 
 def _print_bugs(bugs: list[Row]) -> None:

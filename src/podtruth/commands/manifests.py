@@ -1,7 +1,6 @@
 """Reading `--manifest` once, since standard input cannot be read again by each worker."""
 
 import argparse
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +9,7 @@ import msgspec
 from podtruth.errors import UsageError
 from podtruth.kube.manifest.plan import Plan, read_plan
 from podtruth.scenario.operator import check_command
+from podtruth.transient import private_file
 
 
 @contextmanager
@@ -25,10 +25,8 @@ def handed_over(options: argparse.Namespace) -> Iterator[Plan | None]:
         yield None
         return
     plan = read_plan(options.manifest, options.operator is not None)
-    with tempfile.NamedTemporaryFile(prefix="podtruth-manifest-", suffix=".json") as file:
-        file.write(msgspec.json.encode([found.raw for found in plan.used]))
-        file.flush()
-        options.manifest = [file.name]
+    with private_file(msgspec.json.encode([found.raw for found in plan.used])) as file:
+        options.manifest = [str(file)]
         # For a child run, which would otherwise read the user's files, or our input, again.
-        options.arguments = [*options.arguments, f"--handed-over={file.name}"]
+        options.arguments = [*options.arguments, f"--handed-over={file}"]
         yield plan

@@ -2,7 +2,6 @@
 
 import argparse
 import signal
-import tempfile
 import time
 from contextlib import suppress
 from itertools import pairwise
@@ -33,6 +32,7 @@ from podtruth.results.evidence import publish
 from podtruth.scenario.session.choice import Chosen
 from podtruth.scenario.session.settings import Settings
 from podtruth.text import one_line
+from podtruth.transient import private_file
 from podtruth.versions import Version, check_upgrade, newest_matching
 
 MAX_VERSIONS = 32
@@ -71,11 +71,11 @@ def _run(
         console.print(plain(f"The matrix runs this on {', '.join(map(str, requests))}, in turn."))
         return 0
     on_ending(signal.default_int_handler)
-    with GridFolder(options.out) as folder, tempfile.NamedTemporaryFile() as baseline:
-        if settings.baseline:  # it may be the folder that this matrix is about to replace
-            baseline.write(render_baseline(settings.baseline))
-            baseline.flush()
-            options.arguments = [*options.arguments, f"--baseline={baseline.name}"]
+    # The baseline may be the folder that this matrix is about to replace.
+    copy = render_baseline(settings.baseline) if settings.baseline else b""
+    with GridFolder(options.out) as folder, private_file(copy) as baseline:
+        if settings.baseline:
+            options.arguments = [*options.arguments, f"--baseline={baseline}"]
         matrix = _Matrix(options, console, folder, chosen, requests)
         for index in range(len(requests)):
             if not matrix.run(index):

@@ -54,6 +54,11 @@ class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag=
     canaries: tuple[str, ...] = ()  # the controllers whose responsiveness is measured
     extra_rules: tuple[str, ...] = ()  # opt-in rules that the scenario asked for
     reproduces: tuple[str, ...] = ()  # catalogue entries whose trigger the scenario pulls
+    issue: str = ""  # the address of the one that is being triaged
+    local_build: bool = False  # --binaries replaced some of the release's programs
+    attach_operator_log: bool = False  # the user asked for that log in the results and the bundle
+    # Whether other runs of it, by --repeat or by `explore`, showed its finding. None: not known.
+    showed_again: bool | None = None
     known: tuple[dict[str, Any], ...] = ()  # the user's own catalogue entries
     kinds: tuple[dict[str, Any], ...] = ()  # the user's definitions of custom kinds
     source: str = ""  # of a scenario that `podtruth explore` wrote

@@ -1,7 +1,6 @@
 """The way to a kubeconfig's server: its address, its proxy, and TLS as kubectl verifies it."""
 
 import ssl
-import tempfile
 from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any
@@ -14,6 +13,7 @@ from urllib3.util import Url, parse_url
 from podtruth.errors import UsageError
 from podtruth.kube.credentials import read_file
 from podtruth.kube.kubeconfig import Server, Target
+from podtruth.transient import private_file
 
 CONNECTIONS = 32
 
@@ -60,9 +60,8 @@ def tls_for(server: Server, certificate: bytes) -> ssl.SSLContext:
         else:
             context.load_default_certs()
         if certificate:
-            with tempfile.NamedTemporaryFile(buffering=0) as file:  # ssl reads only files
-                file.write(certificate)
-                context.load_cert_chain(file.name, password="")
+            with private_file(certificate) as file:  # ssl reads only files
+                context.load_cert_chain(file, password="")
     except (ssl.SSLError, ValueError):
         raise UsageError(
             "The kubeconfig's authority, client certificate or key is not valid PEM, or the last "

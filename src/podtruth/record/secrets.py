@@ -2,9 +2,9 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import islice, repeat
+from itertools import groupby, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,8 @@ _NESTING = (dict, list)
 _PRIVATE = {"args", "command", "data", "stringData", "binaryData", "annotations", "httpHeaders"}
 _OWN_ANNOTATIONS = ("podtruth.dev/", "deployment.kubernetes.io/", "deprecated.daemonset.")
 # A webhook or a policy may say anything, and quote what no object holds.
-_FOREIGN = re.compile(r"(denied (?:the )?request:|failed calling webhook \S+).*")
+_FOREIGN_LINE = re.compile(r"(denied (?:the )?request:|failed calling webhook \S+).*")
+_FOREIGN = re.compile(_FOREIGN_LINE.pattern, re.DOTALL)
 _WORD = re.compile(rf"[\w+/.@:~%-]{{{MIN_LENGTH},}}")
 
 
@@ -34,6 +35,7 @@ class Secrets:
         self._shared = shared
         self._known: dict[str, None] = {}  # the most recently seen come last
         self._recent: set[object] = set()
+        self._withheld: dict[object, str] = {}
         self._lock = threading.Lock()
 
     @classmethod
@@ -69,12 +71,50 @@ class Secrets:
         if new and self._shared:
             journal.append(self._shared, *new)
 
+    def forget(self, public: Iterable[str]) -> None:
+        with self._lock:
+            for text in public:
+                self._known.pop(text, None)
+
+    def withhold(self, source: object, text: str) -> None:
+        """No message may quote any part of this. It replaces the last text of that source."""
+        with self._lock:
+            self._withheld[source] = text
+
     def redact(self, text: str) -> str:
+        """Of one message. What a webhook said in it may take several lines."""
+        with self._lock:
+            withheld = "\n".join(self._withheld.values())
+        text = _FOREIGN.sub(rf"\1 {REDACTED}", self._without_known(text))
+        return _without_quotes(text, withheld) if withheld else text
+
+    def redact_log(self, text: str) -> str:
+        """Of a component's log, which has a message a line."""
+        return _FOREIGN_LINE.sub(rf"\1 {REDACTED}", self._without_known(text))
+
+    def _without_known(self, text: str) -> str:
         with self._lock:
             present = [secret for secret in self._known if secret in text]
         for secret in sorted(present, key=len, reverse=True):
             text = text.replace(secret, REDACTED)
-        return _FOREIGN.sub(rf"\1 {REDACTED}", text)
+        return text
+
+
+def _without_quotes(text: str, source: str) -> str:
+    """pytest cuts a long value short in mid-word, so this goes by runs of characters."""
+
+    def runs(whole: str) -> Iterator[str]:
+        return (whole[i : i + MIN_LENGTH] for i in range(len(whole) - MIN_LENGTH + 1))
+
+    shared = set(runs(text)).intersection(runs(source))
+    quoted = [False] * len(text)
+    for start, run in enumerate(runs(text)):
+        if run in shared:
+            quoted[start : start + MIN_LENGTH] = [True] * MIN_LENGTH
+    return "".join(
+        REDACTED if hidden else "".join(character for character, _ in part)
+        for hidden, part in groupby(zip(text, quoted, strict=True), key=lambda pair: pair[1])
+    )
 
 
 def _private_values(container: Any, private: bool, found: list[str]) -> list[str]:

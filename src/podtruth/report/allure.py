@@ -103,7 +103,7 @@ def fill(
             add("timeline.png", render_picture(Case(replay), result), "image/png")
         add("history.txt", (folder / result.history).read_bytes(), "text/plain")
         add("manifests.yaml", render_manifests(replay).encode(), "text/yaml")
-        if result.log:
+        if result.log and replay.header.attach_operator_log:
             add("operator.log", (folder / result.log).read_bytes(), "text/plain")
         if result.bundle:
             add("bundle.zip", (folder / result.bundle).read_bytes(), "application/zip")

@@ -59,7 +59,7 @@ def _read_file(path: str) -> Baseline:
         raise UsageError(f"A newer podtruth wrote {path}. Upgrade this one.")
     try:
         baseline = _parsed(_with_text(content))
-        fixes = [_exactly(word) for word in baseline.fixes]
+        fixes = [fixes_named([word]) for word in baseline.fixes]
         for run in baseline.runs:
             _ = run.version
     except (msgspec.ValidationError, UsageError) as error:
@@ -85,12 +85,7 @@ def _parsed(content: dict[str, Any]) -> Baseline:
 
 
 def fixes_named(words: Sequence[str]) -> list[str]:
-    return [bug for word in words for bug in _exactly(word)]
-
-
-def _exactly(word: str) -> list[str]:
-    """Having the fix of one report says nothing of the bugs that are related to it."""
-    return [bug.id for bug in bugs_named(word, or_related=False)]
+    return [bug.id for word in words for bug in bugs_named(word)]
 
 
 def _with_text(content: Any) -> Any:

@@ -43,8 +43,7 @@ def draw(
     page = render_timeline(*shown, view).encode()
     timeline = f"scenarios/{layout.slug(result.id)}/timeline.html"
     layout.write_file(folder, timeline, page)
-    bundle, said = result.bundle, layout.inside(folder, layout.log_path(result.id))
-    result = replace(result, log=layout.log_path(result.id) if said.is_file() else None)
+    bundle = result.bundle
     if result.findings and not (bundle and layout.inside(folder, bundle).is_file()):
         bundle, told = f"bundles/{layout.slug(result.id)}.zip", result
         if (public := excerpt(history, case, result.findings)) is not history:
@@ -55,7 +54,9 @@ def draw(
         from podtruth.report.timeline.picture import render_picture  # with Pillow, which few need
 
         picture = render_picture(*shown, view)
-        operator_log = said.read_bytes() if result.log else b""
+        said = layout.inside(folder, layout.log_path(result.id))
+        attached = history.header.attach_operator_log and said.is_file()
+        operator_log = said.read_bytes() if attached else b""
         packed = make_bundle(anonymous(public), case, told, picture, page, log, operator_log)
         layout.write_file(folder, bundle, packed)
     return replace(result, timeline=timeline, bundle=bundle)

@@ -11,6 +11,7 @@ from podtruth.check.reasons import UNFINISHED
 from podtruth.check.result import Results, ScenarioResult
 from podtruth.history.file import read_history
 from podtruth.history.replay import Replay
+from podtruth.report.bundle.reader import open_evidence
 from podtruth.report.folder import ResultsFolder, history_path, inside, log_path, slug
 from podtruth.report.grid.columns import Run
 from podtruth.report.wording import gravest_first
@@ -43,13 +44,16 @@ def _redraw(source: Path, folder: ResultsFolder, result: ScenarioResult) -> Scen
         return home
 
     home = history_path(result.id)
-    result = replace(
-        result,
-        history=bring(result.history or home, home),
-        bundle=bring(result.bundle, f"bundles/{slug(result.id)}.zip"),
-        log=bring(result.log, log_path(result.id)),
-        timeline=None,
-    )
+    result = replace(result, history=bring(result.history or home, home), timeline=None)
+    controller_log = ""
+    if result.log and not Path(result.log).is_absolute():  # a private one stays where it is
+        if result.history and read_history(folder.path / home).header.attach_operator_log:
+            result = replace(result, log=bring(result.log, log_path(result.id)))
+        else:  # an older run attached it unasked, so its bundle is made again
+            if result.bundle and inside(source, result.bundle).is_file():
+                controller_log = open_evidence(source / result.bundle).log
+            result = replace(result, log=None, bundle=None)
+    result = replace(result, bundle=bring(result.bundle, f"bundles/{slug(result.id)}.zip"))
     for kept in (*(f.evidence for f in result.findings), *(a.history for a in result.attempts)):
         if kept and kept.startswith(home.rpartition("/")[0]):
             bring(kept, kept)
@@ -66,4 +70,4 @@ def _redraw(source: Path, folder: ResultsFolder, result: ScenarioResult) -> Scen
     if not result.history:
         return result
     history = read_history(folder.path / result.history)
-    return draw(folder.path, history, Case(Replay(history)), result)
+    return draw(folder.path, history, Case(Replay(history)), result, controller_log)

@@ -1,10 +1,12 @@
 """An operator's process, run against a scenario's cluster, and always ended."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
 import subprocess
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,10 +17,10 @@ import psutil
 from podtruth.check.graces.disruptions import STARTUP_SECONDS
 from podtruth.errors import UsageError
 from podtruth.history.records import OPERATOR, Action, Subject
+from podtruth.results.operator_log import MAX_LOG_BYTES
 from podtruth.scenario.stage import Stage
 
 STOP_SECONDS = 5.0
-MAX_LOG_BYTES = 1 << 20
 # It leads the operator's process group, and kills that group when its input ends, as it does
 # however podtruth ends.
 _WARDEN = ["sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0"]
@@ -37,8 +39,10 @@ def check_command(command: Command) -> list[str]:
             f"The operator's command cannot be read: {error}. Check its quotes."
         ) from error
     if not words or not shutil.which(words[0]):
+        # What follows may be a credential, and this message may go into the results.
+        first = re.sub(r"(?s)([=\s]).*", r"\1...", "".join(words[:1]))
         raise UsageError(
-            f"The operator's command begins with {''.join(words[:1])[:100]!r}, which is no program "
+            f"The operator's command begins with {first[:100]!r}, which is no program "
             "here. Give its path; for variables or pipes, write sh -c '...'."
         )
     return words
@@ -54,10 +58,13 @@ class Operator:
         self._env = own | {"PYTHONUNBUFFERED": "1"} | dict(env)
         # Its arguments may hold a credential, so the history has only the program's name.
         self.subject = self._subject = Subject(OPERATOR, Path(self._words[0]).name)
-        self._log = Path(stage.cluster.state_dir, f"{stage.token}-{len(stage.operators)}.log")
+        arguments = [word.replace(stage.namespace, " ") for word in self._words[1:]]
+        stage.recorder.secrets.learn({"args": arguments})
+        stage.check_health()
+        # It has no name, so it goes with a run that is killed.
+        self._log = tempfile.TemporaryFile(buffering=0, dir=stage.cluster.state_dir)  # noqa: SIM115
         self._processes: list[subprocess.Popen[bytes]] = []
         self._changing = threading.Lock()  # a fault restarts it from a thread of its own
-        stage.check_health()
         stage.operators.append(self)
         stage.api.webhook_seconds = STARTUP_SECONDS  # its webhooks are down while it starts
         self._start("start")
@@ -91,10 +98,19 @@ class Operator:
 
     @property
     def log(self) -> str:
-        """The end of what it has printed, less the private text of the scenario's objects."""
-        with self._log.open("rb") as file:
-            file.seek(max(0, self._log.stat().st_size - MAX_LOG_BYTES))
-            return self._stage.recorder.secrets.redact(file.read().decode(errors="replace"))
+        """The end of what it has printed. Whatever a scenario quotes of it stays out of results."""
+        text = self.output().decode(errors="replace")
+        self._stage.recorder.secrets.withhold(self, text)
+        return text
+
+    def output(self) -> bytes:
+        descriptor = self._log.fileno()
+        start = max(0, os.fstat(descriptor).st_size - MAX_LOG_BYTES)
+        return os.pread(descriptor, MAX_LOG_BYTES, start)
+
+    def close(self) -> None:
+        self.end()
+        self._log.close()
 
     def failure(self) -> str | None:
         code = next((process.poll() for process in self._processes[1:]), None)
@@ -130,18 +146,16 @@ class Operator:
         self._stage.record(Action(self._stage.now(), verb, self._subject))
         warden = subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, process_group=0)
         try:
-            with self._log.open("ab") as log:
-                log.write(f"--- {verb} at {self._stage.now():.1f} s\n".encode())
-                log.flush()
-                process = subprocess.Popen(
-                    self._words,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    env=self._env,
-                    cwd=self._cwd,
-                    process_group=warden.pid,
-                )
+            self._log.write(f"--- {verb} at {self._stage.now():.1f} s\n".encode())
+            process = subprocess.Popen(
+                self._words,
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                env=self._env,
+                cwd=self._cwd,
+                process_group=warden.pid,
+            )
         except OSError as error:
             warden.communicate()
             raise UsageError(

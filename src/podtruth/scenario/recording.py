@@ -81,10 +81,10 @@ class Recording:
             return ""
         log, now = controller_manager.log(stage.cluster, self._api), time.time()
         lines = controller_manager.lines_about(log, stage.namespace, names, now - stage.now(), now)
-        return self.secrets.redact(lines)
+        return self.secrets.redact_log(lines)
 
-    def operator_log(self) -> str:
-        return "".join(operator.log for operator in self._stage.operators)
+    def operator_log(self) -> bytes:
+        return b"".join(operator.output() for operator in self._stage.operators)
 
     def finish(self, *, completed: bool) -> History:
         """`completed` is whether the scenario's body ran to its end."""
@@ -118,7 +118,7 @@ class Recording:
             self._remove(objects, namespace)
         finally:
             for operator in self._stage.operators:
-                operator.end()
+                operator.close()
             self.faults.close()
             self._api.close()
 

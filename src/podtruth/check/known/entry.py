@@ -50,9 +50,17 @@ class Symptom(NamedTuple):
     max_seconds: float | None = None
 
 
+class Function(NamedTuple):
+    name: str
+    file: str  # in kubernetes/kubernetes
+
+
 class Bug(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     id: str = ""  # its file's name
     title: str
+    harm: str = ""  # what it can do to a user
+    cause: str = ""  # the mechanism, for a reader who knows Kubernetes' source and not podtruth
+    function: Function | None = None  # where that is
     status: Status
     # The report of this very bug; for one that is by design, where upstream says so.
     url: str | None = None

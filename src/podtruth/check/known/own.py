@@ -54,6 +54,8 @@ class _Entry(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     status: Status | None = None
     reported: bool = True  # False is short for `status: unreported`
     related: tuple[_Address, ...] = ()
+    harm: str = ""
+    cause: str = ""
     workaround: str = ""
     introduced: tuple[str, ...] = ()
     fixed: tuple[str, ...] = ()
@@ -123,6 +125,8 @@ def _bugs(entry: _Entry, place: str) -> Iterator[Bug]:
         yield Bug(
             id=entry.id,
             title=entry.title,
+            harm=entry.harm,
+            cause=entry.cause,
             status=entry.status or ("reported" if entry.reported else "unreported"),
             url=entry.url,
             related=entry.related,

@@ -40,7 +40,10 @@ class Findings:
             remark += " Run it with the same --manifest and --operator as the search."
         source = outcome.program.source(cause.name, remark.replace("\\", "").replace('"', ""))
         history = read_history(outcome.history)
-        header = replace(history.header, scenario=_id(cause), source=source)
+        again = cause.confirmed
+        if again is None and cause.reruns and not cause.recurred:
+            again = False
+        header = replace(history.header, scenario=_id(cause), source=source, showed_again=again)
         history = history._replace(header=header)
         self._folder.write(script_of(cause), source.encode())
         self._folder.write(history_path(header.scenario), encode_history(history))

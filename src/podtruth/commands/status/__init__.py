@@ -15,6 +15,7 @@ from podtruth.commands.status import dump
 from podtruth.commands.status.answer import ONE_MOMENT, Look, Report
 from podtruth.commands.status.choice import Choice
 from podtruth.commands.status.live import Inquiry
+from podtruth.commands.status.privacy import redacted
 from podtruth.commands.status.text import print_report
 from podtruth.endings import on_ending
 from podtruth.errors import UsageError
@@ -27,6 +28,7 @@ from podtruth.model.custom.sources import offers
 from podtruth.options import merged_gates
 from podtruth.providers.existing import connection
 from podtruth.record.gates import learn_gates
+from podtruth.record.secrets import Secrets
 from podtruth.versions import Version
 
 
@@ -64,13 +66,14 @@ def _from_dump(options: argparse.Namespace, header: Header) -> Report:
         sources, words = sources[:-1], sources[-1:]
     choice = Choice.read(words, options.namespace or "")
     version = str(Version.parse(options.kubernetes)) if options.kubernetes else None
-    history, lacking, notes = dump.read(sources, header, version)
+    secrets = Secrets()
+    history, lacking, notes = dump.read(sources, header, version, secrets)
     answers = Look(history, dump.NOW, choice, lacking).answers(ONE_MOMENT)
     if not answers:
         if choice.name:
             raise UsageError(f"The dump holds no {choice}. Check the name, and -n.")
         notes = (*notes, f"The dump holds no {choice}.")
-    return Report(workloads=answers, notes=notes)
+    return Report(workloads=redacted(answers, secrets, history), notes=notes)
 
 
 def _from_cluster(options: argparse.Namespace, header: Header) -> Report:

@@ -27,6 +27,7 @@ from podtruth.model.kinds import RECORDED
 from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.record.crd import described
 from podtruth.record.extract import Extractor
+from podtruth.record.secrets import Secrets
 from podtruth.text import one_line, plural
 from podtruth.versions import NEWEST_TESTED, Version
 
@@ -49,7 +50,8 @@ class Dump(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read(sources: list[str], header: Header, version: str | None) -> Dump:
+def read(sources: list[str], header: Header, version: str | None, secrets: Secrets) -> Dump:
+    """`secrets` learns the dump's private text."""
     contents = [read_dump(source) for source in dict.fromkeys(sources)]
     found = [one for content in contents for one in content.objects]
     if not found:
@@ -58,7 +60,7 @@ def read(sources: list[str], header: Header, version: str | None) -> Dump:
             "`kubectl get all,controllerrevisions,quota,events,nodes -o yaml`."
         )
     _identify(found)
-    objects, served = _kept(found, header)
+    objects, served = _kept(found, header, secrets)
     moment = max((t for one in found for t in _times(one.raw)), default=0.0)
     notes = [
         f"The dump's time is taken to be {Time().show(int(moment))}, the latest in it. One moment "
@@ -107,8 +109,14 @@ def _identify(found: list[Found]) -> None:
                 ref["uid"] = uids.get(place) or ref.get("uid") or "/".join(place)
 
 
-def _kept(found: list[Found], header: Header) -> tuple[list[Object], list[Served]]:
-    extract, kept, served = Extractor(), dict[str, Object](), dict[str, tuple[Served, Kind]]()
+def _kept(
+    found: list[Found], header: Header, secrets: Secrets
+) -> tuple[list[Object], list[Served]]:
+    extract, kept, served = (
+        Extractor(secrets),
+        dict[str, Object](),
+        dict[str, tuple[Served, Kind]](),
+    )
     extract.verbatim = True
     crds = [one.raw for one in found if key_in(one.raw) == CRD]
     for one in found:

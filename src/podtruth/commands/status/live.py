@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from podtruth.commands.status.answer import TOO_SOON, Look, Report
 from podtruth.commands.status.choice import SHOWN, Choice
+from podtruth.commands.status.privacy import redacted
 from podtruth.commands.watch.window import Windows
 from podtruth.errors import UsageError
 from podtruth.history.file import HistoryWriter
@@ -58,6 +59,8 @@ class Inquiry:
                 replace(one, state="unknown", cause=trouble, reason="unknown", advice=None)
                 for one in answers
             )
+        everything = History(self._header, self._windows.everything())
+        answers = redacted(answers, recorder.secrets, everything)
         notes = [] if answers else [f"There is no {self._choice}."]
         return Report(workloads=answers, notes=tuple(notes), timed_out=timed_out)
 

@@ -5,96 +5,91 @@ from textwrap import indent
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding
-from podtruth.check.known.catalogue import entry
-from podtruth.check.known.entry import UNREPORTED, Bug
 from podtruth.check.result import ScenarioResult
 from podtruth.check.rules import RULES
 from podtruth.history.records import Crash
 from podtruth.model.custom.keeping import path_of_field
 from podtruth.model.lag import Lag
 from podtruth.report import markdown, moments
-from podtruth.report.bundle.lead import lead_findings
+from podtruth.report.bundle.advice import advice
 from podtruth.report.bundle.repro import FAKE_NODES, NEEDS_PODTRUTH, Recipe, podtruth_command
+from podtruth.report.bundle.seen import conditions, releases, seen_on, version_lines
 from podtruth.report.bundle.steps import Step
-from podtruth.report.wording import blame, describe_cluster
+from podtruth.report.bundle.topic import Topic, is_source, topic_of
+from podtruth.report.wording import blame
 from podtruth.text import one_line
 
 MAX_OBJECTS = 3
+MAX_LINKS = 10
 MAX_FINDINGS = 6  # an object
 # GitHub takes 65,536 characters, and the title of an issue 256.
 MAX_STORY, MAX_STEPS, MAX_TEXT, MAX_TITLE = 8_000, 20_000, 2_000, 200
 
-NEW_ISSUE = "https://github.com/kubernetes/kubernetes/issues/new?template=bug-report.yaml"
 _SIGS = {"Service": "network", "ResourceQuota": "api-machinery", "Pod": "node"}
 
 
 def render_issue(case: Case, result: ScenarioResult, recipe: Recipe) -> str:
-    findings = lead_findings(case, result)
-    lead = findings[0]
-    # A user's own entry may have the id of one of ours.
-    bug = bug if (bug := entry(lead.bug)) and lead.standing.link == bug.link else None
-    happened = _happened(case, findings)
-    expected = _expected(case, findings)
-    steps, versions = _reproduction(case, recipe), _versions(case)
-    if report := _report(lead, bug):
-        where = f"Paste what is below the line as a comment on {markdown.link(report)}."
+    topic = topic_of(case, result)
+    lead, bug = topic.lead, topic.bug
+    happened = [*_harm(topic), *_happened(case, topic.findings), *conditions(case, topic)]
+    expected = _expected(case, topic.findings)
+    steps, versions = _reproduction(case, recipe), _versions(case, lead)
+    if topic.report:
         sections = {
             "What happened": happened,
             "What should have happened": expected,
+            "Cause": _background(case, topic),
             "How to reproduce it": steps,
             "Version": [*versions[0], *versions[1], _method(case)],
         }
-        opening = f"This also happens on {markdown.code(f'v{case.replay.header.cluster.version}')}."
-        return _document(f"This bug has been reported. {where}", [opening], sections)
+        return _document(advice(case, topic), [_opening(case, topic)], sections)
 
     sections = {
         "What happened?": happened,
         "What did you expect to happen?": expected,
         "How can we reproduce it (as minimally and precisely as possible)?": steps,
-        "Anything else we need to know?": [*_background(bug), _method(case), *_sig(lead)],
+        "Anything else we need to know?": [*_background(case, topic), _method(case), *_sig(topic)],
         "Kubernetes version": versions[0],
         "Cloud provider": versions[1],
     }
-    title = bug.title if bug else markdown.code(one_line(lead.message, MAX_TITLE))
-    return _document(_advice(lead, bug), [f"# {title}"], sections)
+    title = _said(topic, bug.title) if bug else markdown.code(one_line(lead.message, MAX_TITLE))
+    return _document(advice(case, topic), [f"# {title}"], sections)
 
 
-def _document(advice: str, opening: list[str], sections: dict[str, list[str]]) -> str:
-    parts = [f"{advice} Attach `timeline.png` and the zip.", "---", *opening]
+def _document(first: str, opening: list[str], sections: dict[str, list[str]]) -> str:
+    parts = [first, "---", *opening]
     for title, paragraphs in sections.items():
-        parts += [f"### {title}", *paragraphs]
+        if paragraphs:
+            parts += [f"### {title}", *paragraphs]
     return "\n\n".join(parts) + "\n"
 
 
-def _report(lead: Finding, bug: Bug | None) -> str | None:
-    if bug:
-        return bug.url if bug.status == "reported" else None
-    address = lead.standing.link or UNREPORTED
-    return one_line(address) if address.startswith("http") and not _is_source(address) else None
-
-
-def _is_source(address: str) -> bool:
-    return bool(re.match(r"https://github\.com/[^/]+/[^/]+/blob/", address))
-
-
-def _advice(lead: Finding, bug: Bug | None) -> str:
-    if lead.group:
-        return (
-            f"{markdown.code(lead.key)} is a custom kind, so file what is below the line with the "
-            "project of its operator, and not with Kubernetes."
+def _opening(case: Case, topic: Topic) -> str:
+    """Only an entry with the issue's own address shows that this is the issue's bug."""
+    where = seen_on(case, topic.lead)
+    if topic.bug and not topic.only_resembles:
+        return f"This also happens on {where}."
+    if topic.is_own_check:
+        return f"A scenario for this issue failed a check of its own on {where}."
+    text = f"A scenario for this issue showed the following on {where}."
+    if bug := topic.bug:
+        address = _labelled(bug.url) if bug.url else "which has no report"
+        text += (
+            f" It looks like podtruth's entry {markdown.code(bug.id)} ({address}): "
+            f"{_said(topic, bug.title)}."
         )
-    if bug and bug.pitfall:
-        return (
-            "Kubernetes does this on purpose, so it is not a bug to file. What is below the line "
-            "may help to ask for a change, or for clearer documentation."
-        )
-    fixed = ""
-    if bug and bug.fixed:
-        fixed = f" Releases from {bug.fixed[0]} on do not have it, so a report may not be needed."
-    return (
-        f"podtruth has no link to a report of this bug.{fixed} Search the issues first. Then open "
-        f"{markdown.link(NEW_ISSUE, 'a bug report')}, and paste the title and each section below."
-    )
+    return f"{text} podtruth cannot tell whether that is what this issue reports."
+
+
+def _said(topic: Topic, text: str) -> str:
+    """Our own entries are Markdown. A user's come with the history, which may be a stranger's."""
+    return _escaped(text) if topic.is_own_entry else text
+
+
+def _harm(topic: Topic) -> list[str]:
+    if not (topic.bug and topic.bug.harm) or topic.only_resembles:
+        return []
+    return [f"**What this bug can do:** {_said(topic, topic.bug.harm)}", "This run showed:"]
 
 
 def _happened(case: Case, findings: list[Finding]) -> list[str]:
@@ -183,45 +178,68 @@ def _block(text: str, limit: int, language: str = "text") -> str:
     return block if len(block) <= limit else markdown.block(f"{text[: limit // 4]}...", language)
 
 
-def _background(bug: Bug | None) -> list[str]:
-    if bug is None:
+def _background(case: Case, topic: Topic) -> list[str]:
+    """The cause, the releases and the rest, as far as an entry gives them."""
+    bug = topic.bug
+    if topic.only_resembles or topic.is_own_check:
         return []
+    if bug is None:
+        return [_unexplained(topic.lead)]
     parts = []
     if bug.pitfall and bug.url:
         parts.append(f"Kubernetes does this on purpose. See {_labelled(bug.url)}.")
-    if bug.introduced:
-        parts.append(f"It began in {', '.join(bug.introduced)}.")
+    if bug.function:
+        place = f"`{bug.function.name}` in `{bug.function.file}`"
+        parts.append(f"**Cause:** See {place}. {bug.cause}")
+    elif bug.cause:
+        parts.append(f"**Cause:** {_said(topic, bug.cause)}")
+    if others := dict.fromkeys(other for f in topic.findings for other in f.standing.bugs[1:]):
+        names = ", ".join(map(markdown.code, list(others)[:MAX_FINDINGS]))
+        parts.append(f"Other bugs account for a part of this run's error: {names}.")
+    parts.append(f"**Releases:** {releases(case, topic.lead, bug)}")
     if bug.related:
-        parts.append(f"Related: {', '.join(map(_labelled, bug.related))}")
-    return parts + [f"Workaround: {bug.workaround}"] * bool(bug.workaround)
+        parts.append(f"Related: {', '.join(map(_labelled, bug.related[:MAX_LINKS]))}")
+    if bug.workaround:
+        parts.append(f"Workaround: {_said(topic, bug.workaround)}")
+    return parts
+
+
+def _unexplained(lead: Finding) -> str:
+    text = f"**Cause:** Not known. It breaks podtruth's rule {markdown.code(lead.rule)}."
+    if blamed := blame(lead):
+        text += f" The recording suggests only this: {_escaped(blamed)}."
+    return f"{text} This run tells nothing of other releases."
 
 
 def _labelled(address: str) -> str:
-    label = f"the source, {address.rpartition('/')[2]}" if _is_source(address) else ""
+    file = address.rpartition("/")[2]
+    label = f"the source, {file}" if is_source(address) and re.fullmatch(r"[\w.#-]+", file) else ""
     return markdown.link(address, label)
 
 
 def _method(case: Case) -> str:
     return (
-        "podtruth recorded every write to these objects, and compared each status with the pods. "
-        f"It allows a status to lag by {Lag.allowed_in(case.replay.header)}. `timeline.html` "
-        "shows the whole "
-        "recording, and `podtruth check` judges the zip again with no cluster."
+        "podtruth recorded these objects, and compared each status with the pods. Kubernetes sets "
+        f"no limit on a status's lag, and this run allowed {Lag.allowed_in(case.replay.header)}. "
+        "`timeline.html` shows the recording, and `podtruth check` judges the zip again with no "
+        "cluster."
     )
 
 
-def _sig(lead: Finding) -> list[str]:
+def _sig(topic: Topic) -> list[str]:
+    lead = topic.lead
     sig = "api-machinery" if lead.rule == "cascade" else _SIGS.get(lead.kind, "apps")
-    return [] if lead.group else [f"/sig {sig}"]
+    return [] if lead.group or topic.is_own_check else [f"/sig {sig}"]
 
 
-def _versions(case: Case) -> tuple[list[str], list[str]]:
+def _versions(case: Case, lead: Finding) -> tuple[list[str], list[str]]:
     """The template's two sections about the cluster."""
-    cluster = case.replay.header.cluster
-    version = f"Server Version: v{cluster.version}"
+    cluster, version = case.replay.header.cluster, "\n".join(version_lines(case, lead))
     if cluster.flags:
         version += f"\nkube-controller-manager {' '.join(cluster.flags)}"
-    provider = [markdown.code(describe_cluster(cluster))]
+    provider = [markdown.code(f"{cluster.provider}, with {cluster.nodes} nodes")]
+    if cluster.provider == "embedded":
+        provider = ["None. etcd and Kubernetes' own programs ran as processes on one machine."]
     if cluster.nodes == "simulated":
-        provider.append("The control plane was real, and podtruth played the kubelets.")
+        provider.append("The nodes were simulated: podtruth played the kubelets.")
     return [_block(version, MAX_TEXT)], provider

@@ -28,6 +28,7 @@ from podtruth.report.terminal import plain
 from podtruth.report.wording import describe_cluster
 from podtruth.scenario.session.settings import Briefing, Settings
 from podtruth.text import one_line
+from podtruth.transient import private_file, removed_after
 from podtruth.versions import NEWEST_TESTED
 
 
@@ -44,8 +45,11 @@ class Host:
             if threading.current_thread() is threading.main_thread():
                 stack.callback(on_ending(signal.default_int_handler))
             self.folder = stack.enter_context(ResultsFolder(settings.out))
+            # The state of a kept or an existing cluster outlives a killed run, and this must not.
+            pool = stack.enter_context(private_file(b""))
             stack.callback(self._release_cluster)
             cluster = self.cluster = self._start()
+            secrets_file(Path(cluster.state_dir)).symlink_to(pool)
             api = stack.enter_context(Api(cluster.kubeconfig, cluster.context))
             gates = settings.cluster.feature_gates
             if cluster.provider == "existing":
@@ -115,6 +119,8 @@ class Host:
         if self.wants_logs:
             with suppress(OSError, PodtruthError):  # a full disk must not keep the cluster running
                 self._save_logs()
+        if self._kept:
+            secrets_file(Path(self.cluster.state_dir)).unlink(missing_ok=True)
         if self._kept and not self.cluster.failure():
             self.console.print(plain(self._provider.keep()))
         else:
@@ -124,10 +130,11 @@ class Host:
         """Components quote the objects that they fail on, so logs are redacted on their way out."""
         state_dir = Path(self.cluster.state_dir)
         secrets = Secrets.pooled(secrets_file(state_dir))
-        with tempfile.TemporaryDirectory(dir=state_dir) as scratch:
-            self._provider.save_logs(Path(scratch))
-            for log in filter(Path.is_file, Path(scratch).rglob("*")):
-                text = secrets.redact(log.read_text(errors="replace"))
+        scratch = Path(tempfile.mkdtemp(dir=state_dir))
+        with removed_after(scratch):
+            self._provider.save_logs(scratch)
+            for log in filter(Path.is_file, scratch.rglob("*")):
+                text = secrets.redact_log(log.read_text(errors="replace"))
                 self.folder.write_log(str(log.relative_to(scratch)), text.encode())
 
     def _report_failure(self) -> None:

@@ -16,6 +16,7 @@ from _pytest.runner import runtestprotocol
 from msgspec.structs import replace
 
 from podtruth.check.known.catalogue import catalogue
+from podtruth.check.known.search import issue_address
 from podtruth.check.reasons import Code, Reason
 from podtruth.check.result import Attempt, ScenarioResult
 from podtruth.check.rules import RULES
@@ -26,9 +27,10 @@ from podtruth.history.records import Header
 from podtruth.kube.client import ApiError
 from podtruth.providers.faults.spec import FaultSpec
 from podtruth.providers.terms import LackingError
-from podtruth.report.folder import history_path, log_path, write_file
+from podtruth.report.folder import history_path
 from podtruth.report.wording import verdict_text
 from podtruth.results.evidence import draw, judged
+from podtruth.results.operator_log import keep_log
 from podtruth.scenario.recording import Recording
 from podtruth.scenario.session.allure import ScenarioLogger
 from podtruth.scenario.session.fixtures import uses
@@ -253,14 +255,19 @@ class Runner:
             history = recording.finish(completed=error is None)
             case, result = judged(history)
             log = recording.controller_log(result.findings)
+            out = Path(self.briefing.out)
             try:
                 if said := recording.operator_log():
-                    write_file(Path(self.briefing.out), log_path(result.id), said.encode())
-                result = draw(Path(self.briefing.out), history, case, result, log)
+                    result = replace(result, log=keep_log(out, history.header, said))
+            except PodtruthError as unwritten:
+                result = replace(result, warnings=(*result.warnings, str(unwritten)))
+            try:
+                result = draw(out, history, case, result, log)
             except PodtruthError as unwritten:
                 result = replace(result, warnings=(*result.warnings, str(unwritten)))
         if expected and result.verdict == "fail":
-            result = replace(result, xfail=one_line(str(error)) or "xfail")
+            why = recording.secrets.redact(str(error)) if recording else str(error)
+            result = replace(result, xfail=one_line(why) or "xfail")
         result = replace(result, attempts=tuple(item.stash.get(_ATTEMPTS, ())))
         item.stash[_RESULT] = self.allure.pending = result
         return result
@@ -277,6 +284,7 @@ class Runner:
             promise=" ".join(docstring.split("\n\n")[0].split()),
             extra_rules=_marked(item, "extra_rules", list(RULES)),
             reproduces=tuple(asked_first) * expecting,
+            issue=_issue_of(item),
         )
 
     def _skip_if_lacking(self, item: pytest.Item) -> None:
@@ -323,6 +331,12 @@ def _wanted(item: pytest.Item) -> OwnCluster | None:
 def _is_ours(error: BaseException) -> bool:
     """It was raised here, to give pytest the verdict."""
     return traceback.extract_tb(error.__traceback__)[-1].filename == __file__
+
+
+def _issue_of(item: pytest.Item) -> str:
+    if not (mark := item.get_closest_marker("issue")):
+        return ""
+    return issue_address(" ".join(map(str, mark.args)), "@pytest.mark.issue")
 
 
 def _marked(item: pytest.Item, marker: str, allowed: list[str]) -> tuple[str, ...]:

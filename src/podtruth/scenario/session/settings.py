@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from podtruth.check.baseline.comparison import compared
 from podtruth.check.baseline.record import Baseline
 from podtruth.check.known.own import read_known
-from podtruth.check.known.search import bugs_named
+from podtruth.check.known.search import bugs_named, issue_address
 from podtruth.check.result import Results, ScenarioResult
 from podtruth.errors import UsageError
 from podtruth.history.records import ClusterInfo, Header
@@ -49,6 +49,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     kinds: tuple[dict[str, Any], ...] = ()
     retries: int = 1
     bugs: tuple[str, ...] = ()  # the ids of those that --bug names
+    issue: str = ""  # the address of the one that --issue names
+    attach_operator_log: bool = False
     upgrade_to: str | None = None
     faults: tuple[FaultSpec, ...] = ()
     baseline: Baseline | None = None
@@ -79,6 +81,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             baseline=read_baseline(option("baseline")) if option("baseline") else None,
             kinds=kinds,
             bugs=tuple(bug.id for text in option("bug") or () for bug in bugs_named(text)),
+            issue="" if option("issue") is None else issue_address(option("issue"), "--issue"),
+            attach_operator_log=option("attach_operator_log"),
             upgrade_to=upgrade_to,
             faults=() if option("faults") is None else tuple(read_faults(option("faults"))),
             cluster=ClusterRequest(
@@ -147,7 +151,7 @@ class Briefing(msgspec.Struct, frozen=True, kw_only=True):
         baseline = self.settings.baseline
         return (compared(results, baseline) if baseline else results).is_red(result)
 
-    def header(self, scenario: str, *, cell: bool = False, **more: Any) -> Header:
+    def header(self, scenario: str, *, cell: bool = False, issue: str = "", **more: Any) -> Header:
         """Of a history that begins now, in a namespace of its own unless the user named one.
 
         Polling only tells whether a test that polls would have seen a finding. A cell has many
@@ -165,6 +169,9 @@ class Briefing(msgspec.Struct, frozen=True, kw_only=True):
             canaries=self.canaries,
             known=self.settings.known,
             kinds=self.settings.kinds,
+            issue=self.settings.issue or issue,
+            local_build=self.settings.cluster.binaries is not None,
+            attach_operator_log=self.settings.attach_operator_log,
             **more,
         )
 

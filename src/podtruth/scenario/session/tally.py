@@ -14,6 +14,7 @@ from podtruth.errors import PodtruthError
 from podtruth.report.allure import describe_run
 from podtruth.report.terminal import print_summary
 from podtruth.results.evidence import publish, salvage
+from podtruth.results.repeats import mark_unrepeated
 from podtruth.scenario.session.allure import ScenarioLogger
 from podtruth.scenario.session.choice import Chosen
 from podtruth.scenario.session.runner import result_of
@@ -86,6 +87,8 @@ class Tally:
             for id_ in self._expected:
                 if id_ not in self._done:
                     self._done[id_] = self._salvage(id_, UNFINISHED)
+            with suppress(PodtruthError):  # a full disk is reported below
+                mark_unrepeated(self.host.folder.path, self._done.values())
             self._save()
             results = self.results
             self.host.wants_logs = any(

@@ -1,9 +1,7 @@
-"""The controller builds its conditions from nothing whenever a counter changes."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, pull
 from podtruth.history.replay import Life
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 
@@ -17,6 +15,9 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A PodDisruptionBudget erases other controllers' conditions",
+    harm="A controller that keeps a condition on a PodDisruptionBudget loses it.",
+    cause="The controller builds its conditions from nothing whenever a counter changes.",
+    function=Function("updatePdbStatus", "pkg/controller/disruption/disruption.go"),
     status="reported",
     url=pull(122056),
     fixed=("1.30.0", "1.29.4"),  # 1.29.4 is the first patch that we measured without it

@@ -1,10 +1,8 @@
-"""A budget that is measured against scales fails safe at a pod that has no controller."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding, standstill
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.objects import Pod, selects
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
@@ -27,6 +25,9 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="One ownerless pod zeroes the counts of a PodDisruptionBudget",
+    harm="No pod of the budget can be evicted, so a node's drain is blocked.",
+    cause="A budget that is measured against scales fails safe at a pod that has no controller.",
+    function=Function("getExpectedScale", "pkg/controller/disruption/disruption.go"),
     status="reported",
     url=issue(78427),
     fixed=("1.22.0",),

@@ -1,11 +1,9 @@
-"""The controller looks for a changed pod's budget by its new labels alone."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import next_wake
-from podtruth.check.known.entry import Bug, Excuse, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, pull, wrong
 from podtruth.history.objects import Pod, selects
 from podtruth.history.replay import Life
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
@@ -40,6 +38,10 @@ def _relabelled_out(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[tu
 
 BUG = Bug(
     title="A PodDisruptionBudget goes on counting a pod that was relabelled out of it",
+    harm="The budget counts a healthy pod that it no longer has, so it can allow an eviction "
+    "that it should refuse.",
+    cause="The controller looks for a changed pod's budget by its new labels alone.",
+    function=Function("updatePod", "pkg/controller/disruption/disruption.go"),
     status="reported",
     url=pull(143111),
     fixed=("1.38.0",),

@@ -1,12 +1,10 @@
-"""The controller reads the scale of each pod's workload, and watches no workload."""
-
 from bisect import bisect_left
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import CACHE_SKEW, asleep_until
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, Steps
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget, scales
@@ -40,6 +38,12 @@ def _size(scale: tuple[str, int] | int | None) -> int:
 
 BUG = Bug(
     title="A PodDisruptionBudget ignores a change of replicas until a pod changes",
+    harm="An eviction is wrongly allowed: after a scale-up whose pods cannot be created, the "
+    "budget still goes by the old size, so a drain can take down a pod that it should "
+    "protect.",
+    cause="The controller reads the scale of each pod's workload, but watches only pods and "
+    "budgets. So a change of replicas that creates or deletes no pod brings no sync.",
+    function=Function("getExpectedScale", "pkg/controller/disruption/disruption.go"),
     status="unreported",
     related=(source("disruption/disruption.go"),),
     workaround="Change any annotation of the PodDisruptionBudget, which wakes the controller.",

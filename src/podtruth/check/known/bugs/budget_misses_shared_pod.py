@@ -1,12 +1,10 @@
-"""A pod's change wakes only the first of the budgets that select it."""
-
 from collections import defaultdict
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, pull, wrong
 from podtruth.history.objects import selects
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, following
@@ -53,6 +51,10 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A PodDisruptionBudget misses the changes of a pod that another one selects too",
+    harm="One of the budgets keeps its old counts, so it can allow or refuse an eviction of "
+    "its other pods wrongly.",
+    cause="A pod's change wakes only the first of the budgets that select it.",
+    function=Function("getPdbForPod", "pkg/controller/disruption/disruption.go"),
     status="reported",
     url=pull(143111),
     fixed=("1.38.0",),

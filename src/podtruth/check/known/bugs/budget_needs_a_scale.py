@@ -1,12 +1,10 @@
-"""A budget that is measured against scales fails safe, and leaves its counters as they were."""
-
 from collections.abc import Iterator
 from functools import partial
 from operator import ne
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, following, stretches
 from podtruth.model.counting import exactly
@@ -30,6 +28,10 @@ def excuses(case: Case, owner: Life[PodDisruptionBudget]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A PodDisruptionBudget stops counting while a pod's owner has no scale",
+    harm="No healthy pod of the budget can be evicted, so a node's drain is blocked.",
+    cause="A budget that is measured against scales fails safe, and leaves its counters as they "
+    "were.",
+    function=Function("getExpectedScale", "pkg/controller/disruption/disruption.go"),
     status="by-design",
     url="https://kubernetes.io/docs/tasks/run-application/configure-pdb/"
     "#arbitrary-controllers-and-selectors",

@@ -1,9 +1,7 @@
-"""The controller looks for its Jobs by the labels that its jobTemplate has now."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
 from podtruth.model.kinds.cronjob import (
@@ -29,6 +27,9 @@ def _is_lost(spec: CronJob | None, job: Job | None) -> bool:
 
 BUG = Bug(
     title="A CronJob loses track of its Jobs when the labels of its jobTemplate change",
+    harm="The Jobs with the old labels are never removed by the history limits.",
+    cause="The controller looks for its Jobs by the labels that its jobTemplate has now.",
+    function=Function("getJobsToBeReconciled", "pkg/controller/cronjob/cronjob_controllerv2.go"),
     status="reported",
     url=issue(106496),
     related=(pull(107997),),

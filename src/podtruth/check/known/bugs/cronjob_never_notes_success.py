@@ -1,9 +1,7 @@
-"""The field was added to the API in 1.21, and its controller was taught to fill it in 1.22."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK
 from podtruth.model.kinds.cronjob import CronJob
@@ -21,6 +19,10 @@ def excuses(case: Case, owner: Life[CronJob]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A CronJob never sets its lastSuccessfulTime",
+    harm="Monitoring that reads lastSuccessfulTime sees a CronJob that has never succeeded.",
+    cause="The field was added to the API in 1.21, and its controller was taught to fill it in "
+    "1.22.",
+    function=Function("syncCronJob", "pkg/controller/cronjob/cronjob_controllerv2.go"),
     status="reported",
     url=pull(102642),
     related=(issue(75674),),

@@ -1,12 +1,7 @@
-"""The controller notes the success of a Job only as it takes that Job out of status.active.
-
-One that was made by hand was never there, and one that it does not keep has been taken out already.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, TICK, following
 from podtruth.model.kinds.cronjob import (
@@ -32,6 +27,12 @@ def excuses(case: Case, owner: Life[CronJob]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A CronJob overlooks the success of a Job that it does not keep, or did not start",
+    harm="Monitoring that reads lastSuccessfulTime raises an alarm about a CronJob that did "
+    "succeed.",
+    cause="The controller notes the success of a Job only as it takes that Job out of "
+    "status.active. One that was made by hand was never there, and one that it does not "
+    "keep has been taken out already.",
+    function=Function("syncCronJob", "pkg/controller/cronjob/cronjob_controllerv2.go"),
     status="reported",
     url=issue(118276),
     related=(pull(118530), pull(122025)),

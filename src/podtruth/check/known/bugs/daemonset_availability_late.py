@@ -1,5 +1,3 @@
-"""A pod's timer is dropped or mistimed, and each sync sets another for all of minReadySeconds."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -13,7 +11,7 @@ from podtruth.check.known.causes.timers import (
     set_late,
     waits,
 )
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.daemonset import DaemonSet
 from podtruth.model.lag import TIMER_ROUNDING
@@ -36,6 +34,12 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A DaemonSet counts a pod as available up to minReadySeconds late",
+    harm="Each step of a rolling update can take up to twice minReadySeconds, and `kubectl "
+    "rollout status` waits that much longer.",
+    cause="While a Ready pod is not yet available, each sync asks for another after all of "
+    "minReadySeconds, and not after the time that the pod has left. The work queue keeps "
+    "one timer a DaemonSet, so the pod's own timer is dropped.",
+    function=Function("updateDaemonSetStatus", "pkg/controller/daemon/daemon_controller.go"),
     status="unreported",
     related=(issue(108266), pull(132121), pull(77208), source("daemon/daemon_controller.go")),
     workaround="Allow twice minReadySeconds for each pod of a rollout.",

@@ -1,10 +1,8 @@
-"""The oldest pod stands for its node until it is gone, though a newer one has taken over."""
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Direction, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Direction, Excuse, Function, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
@@ -59,6 +57,10 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Under maxSurge a DaemonSet counts a node by its old pod, until that has stopped",
+    harm="A rollout looks unfinished, or a node looks unavailable, for as long as an old pod "
+    "takes to stop.",
+    cause="The oldest pod stands for its node until it is gone, though a newer one has taken over.",
+    function=Function("updateDaemonSetStatus", "pkg/controller/daemon/daemon_controller.go"),
     status="reported",
     url=issue(122527),
     workaround="Count the pods that have no deletionTimestamp.",

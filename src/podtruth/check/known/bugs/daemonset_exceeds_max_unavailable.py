@@ -1,9 +1,7 @@
-"""An outdated pod that is already unavailable is replaced without being counted as such."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
@@ -22,6 +20,9 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A DaemonSet loses another node with each broken update",
+    harm="More nodes are left without a working pod than maxUnavailable allows.",
+    cause="An outdated pod that is already unavailable is replaced without being counted as such.",
+    function=Function("rollingUpdate", "pkg/controller/daemon/update.go"),
     status="reported",
     url=issue(123232),
     fixed=("1.31.0",),  # it was backported to patch releases that we have not identified

@@ -1,10 +1,12 @@
-"""As under a quota, but the create fails at a webhook, a policy or a missing service account."""
-
 from podtruth.check.known.causes.frozen import DAEMONSET_SYMPTOMS, frozen_by
-from podtruth.check.known.entry import Bug, issue, pull, source
+from podtruth.check.known.entry import Bug, Function, issue, pull, source
 
 BUG = Bug(
     title="A DaemonSet's status freezes while its pods cannot be created",
+    harm="Monitoring and `kubectl rollout status` see old counts just when pods are missing.",
+    cause="Each sync fails at a create that a webhook, a policy or a missing service account "
+    "refuses, before it writes its status.",
+    function=Function("syncDaemonSet", "pkg/controller/daemon/daemon_controller.go"),
     status="reported",
     url=issue(100683),
     related=(

@@ -1,11 +1,9 @@
-"""The controller has no handler for a deleted node. It wakes when that node's pod is collected."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.node_changes import missed_node
 from podtruth.check.known.causes.wakes import next_wake
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, source, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
@@ -31,6 +29,11 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A DaemonSet goes on counting a node that was deleted",
+    harm="For about a minute the status counts a node and a Ready pod that no longer exist, "
+    "which misleads monitoring and `kubectl rollout status`.",
+    cause="The controller has handlers for a node that is added or updated, and none for one "
+    "that is deleted. It syncs only when that node's pod is collected.",
+    function=Function("NewDaemonSetsController", "pkg/controller/daemon/daemon_controller.go"),
     status="unreported",
     related=(issue(22545), source("daemon/daemon_controller.go")),
     workaround="Wait for the node's pod to be collected, which takes about a minute.",

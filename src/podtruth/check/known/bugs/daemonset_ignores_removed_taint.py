@@ -1,11 +1,9 @@
-"""A node that suits its pod again needs no create and no delete, so it wakes no DaemonSet."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.node_changes import has_pod, missed_node
 from podtruth.check.known.causes.wakes import next_wake
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
@@ -33,6 +31,10 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A DaemonSet calls a pod misscheduled after its node's taint is removed",
+    harm="An alert on numberMisscheduled goes on firing after the taint has gone.",
+    cause="A node that suits its pod again needs no create and no delete, so it wakes no "
+    "DaemonSet.",
+    function=Function("syncNodeUpdate", "pkg/controller/daemon/daemon_controller.go"),
     status="reported",
     url=issue(132459),
     related=(pull(132477), pull(133749), pull(133992)),

@@ -1,5 +1,3 @@
-"""A node's change wakes a DaemonSet only if a pod must be created or deleted there."""
-
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -7,7 +5,7 @@ from msgspec.structs import replace
 from podtruth.check.case import Case
 from podtruth.check.known.bugs import daemonset_ignores_removed_taint
 from podtruth.check.known.causes.node_changes import has_pod, missed_node
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, source, wrong
 from podtruth.history.objects import Node
 from podtruth.history.replay import Life
 from podtruth.history.selectors import eligible
@@ -44,6 +42,11 @@ def _wakes_it(case: Case, owner: Life[DaemonSet], node: Node, t: float) -> bool:
 
 BUG = Bug(
     title="A DaemonSet's status ignores a new taint that evicts none of its pods",
+    harm="numberMisscheduled stays too low, so no alert shows the pod on the tainted node. The "
+    "counts then jump at some later, unrelated change.",
+    cause="A node's change enqueues a DaemonSet only if a pod must be created or deleted there. "
+    "A NoSchedule taint needs neither, though it changes the counts.",
+    function=Function("syncNodeUpdate", "pkg/controller/daemon/daemon_controller.go"),
     status="unreported",
     related=(issue(132459), pull(132477), source("daemon/daemon_controller.go")),
     introduced=("1.33.0",),

@@ -1,9 +1,7 @@
-"""Every node with an old pod gets a surge pod, whether or not it is still eligible."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.replay import Life
 from podtruth.model.kinds.daemonset import DaemonSet
@@ -25,6 +23,9 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A DaemonSet surges onto a node that its template rules out",
+    harm="The update can stall, with old pods left on nodes that should have none.",
+    cause="Every node with an old pod gets a surge pod, whether or not it is still eligible.",
+    function=Function("rollingUpdate", "pkg/controller/daemon/update.go"),
     status="reported",
     url=issue(118823),
     fixed=("1.29.0",),  # it was backported to patch releases that we have not identified

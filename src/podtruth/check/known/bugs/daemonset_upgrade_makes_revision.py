@@ -1,14 +1,8 @@
-"""`Match` compares the bytes of a stored revision with those that the controller would write now.
-
-Most pods survive, since `IsPodUpdated` also accepts the template's generation. A pod that has sat
-through a change of template and its rollback has an older one, and is replaced.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.omitted_timestamp import twins
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.daemonset import DaemonSet
 
@@ -26,6 +20,12 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="An upgrade to 1.34 gives a DaemonSet a new revision, and restarts rolled-back pods",
+    harm="Upgrading the control plane restarts daemon pods whose template nobody changed.",
+    cause="`Match` compares the bytes of a stored revision with those that the controller would "
+    "write now, and 1.34 no longer writes `creationTimestamp: null`. Most pods survive, "
+    "since `IsPodUpdated` also accepts the template's generation. A pod that has sat "
+    "through a change of template and its rollback has an older one, and is replaced.",
+    function=Function("Match", "pkg/controller/daemon/update.go"),
     status="unreported",
     related=(issue(134773), source("daemon/update.go")),
     introduced=("1.34.0",),

@@ -1,13 +1,8 @@
-"""The pod of a node that is down counts against maxUnavailable, and never finishes stopping.
-
-Upstream declined to skip such nodes: it may be the new pod that took the node down.
-"""
-
 from collections import defaultdict
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine, stretches
@@ -48,6 +43,11 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A node that is down uses up a DaemonSet's maxUnavailable, and stops its update",
+    harm="The healthy nodes do not get the update while that node is down.",
+    cause="The pod of a node that is down counts against maxUnavailable, and never finishes "
+    "stopping. Upstream declined to skip such nodes: it may be the new pod that took the "
+    "node down.",
+    function=Function("rollingUpdate", "pkg/controller/daemon/update.go"),
     status="by-design",
     url=pull(117658),
     related=(issue(117204),),

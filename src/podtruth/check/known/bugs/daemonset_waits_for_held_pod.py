@@ -1,10 +1,8 @@
-"""A deleted pod stands for its node until it is gone, even once it has finished."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.leftovers import in_the_way
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
@@ -25,6 +23,9 @@ def excuses(case: Case, owner: Life[DaemonSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A DaemonSet counts a failed pod that a finalizer holds, and does not replace it",
+    harm="The node is left without its daemon for as long as the finalizer stays.",
+    cause="A deleted pod stands for its node until it is gone, even once it has finished.",
+    function=Function("getNodesToDaemonPods", "pkg/controller/daemon/daemon_controller.go"),
     status="reported",
     url=issue(118587),
     fixed=("1.28.0", "1.27.4", "1.26.7"),

@@ -1,9 +1,7 @@
-"""Available means `replicas` less maxUnavailable, which may come to no pod at all."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
 from podtruth.model.kinds.deployment import max_unavailable
@@ -17,6 +15,9 @@ def excuses(_: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Deployment is Available with no pod, if maxUnavailable covers all its replicas",
+    harm="`kubectl wait --for=condition=Available` succeeds while nothing serves.",
+    cause="Available means `replicas` less maxUnavailable, which may come to no pod at all.",
+    function=Function("calculateStatus", "pkg/controller/deployment/sync.go"),
     status="by-design",
     url="https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#failed-deployment",
     related=(issue(61205), pull(113228)),

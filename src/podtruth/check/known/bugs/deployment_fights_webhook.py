@@ -1,14 +1,8 @@
-"""A Deployment knows its new ReplicaSet by the template. One that admission changed never matches.
-
-So it asks for the same name again, takes the refusal for a hash collision, and tries another name.
-Such a sync ends before it counts pods, so the status stands still.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import following
 from podtruth.model.counting import exactly
@@ -38,6 +32,12 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Deployment makes ReplicaSets without end if a webhook changes their template",
+    harm="ReplicaSets pile up and load the API server, and the rollout never ends.",
+    cause="A Deployment knows its new ReplicaSet by the template. One that admission changed "
+    "never matches. So it asks for the same name again, takes the refusal for a hash "
+    "collision, and tries another name. Such a sync ends before it counts pods, so the "
+    "status stands still.",
+    function=Function("getNewReplicaSet", "pkg/controller/deployment/sync.go"),
     status="reported",
     url=issue(58032),
     related=(issue(57167),),

@@ -1,16 +1,10 @@
-"""A sync ends at the refused create of its new ReplicaSet, before it works out its status.
-
-It only sets the condition Progressing (getNewReplicaSet in deployment/sync.go). That is also where
-`deployment-name-too-long` ends, whose fix shortens the name and leaves this as it is.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.bugs.deployment_name_too_long import LONGEST_NAME
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import next_wake
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
 from podtruth.model.counting import Span, at_most
@@ -58,6 +52,11 @@ def _refused(case: Case, owner: Life[Deployment], since: float) -> Iterator[tupl
 
 BUG = Bug(
     title="A Deployment's status freezes while its new ReplicaSet cannot be created",
+    harm="The Deployment goes on reporting its old counts and Available, even if its pods fail "
+    "meanwhile, so monitoring misses an outage.",
+    cause="A sync ends at the refused create of its new ReplicaSet, before it works out its "
+    "status. It only sets the condition Progressing.",
+    function=Function("getNewReplicaSet", "pkg/controller/deployment/sync.go"),
     status="unreported",
     related=(issue(116447), issue(112010), source("deployment/sync.go")),
     workaround="Read the condition Progressing, whose reason is ReplicaSetCreateError, and the "

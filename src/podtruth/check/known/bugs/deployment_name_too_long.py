@@ -1,10 +1,8 @@
-"""Its ReplicaSet's name would be too long, and the sync ends before it notes the generation."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import standstill
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.deployment.progressing import Deployment
@@ -25,6 +23,10 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Deployment with a long name creates no ReplicaSet, and never sets observedGeneration",
+    harm="The Deployment never gets a pod, and `kubectl rollout status` waits without end.",
+    cause="Its ReplicaSet's name would be too long, and the sync ends before it notes the "
+    "generation.",
+    function=Function("getNewReplicaSet", "pkg/controller/deployment/sync.go"),
     status="reported",
     url=issue(116447),
     fixed=("1.34.0",),

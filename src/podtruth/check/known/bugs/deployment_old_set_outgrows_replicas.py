@@ -1,9 +1,7 @@
-"""A sync that only scales shares out `replicas` and all of maxSurge, by size alone."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.resizes import resizes
 from podtruth.history.objects import scaled
 from podtruth.history.replay import Life
@@ -24,6 +22,9 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A rollout that is paused or scaled gives its surge to the old ReplicaSet",
+    harm="More pods of the old template are started, in the middle of replacing it.",
+    cause="A sync that only scales shares out `replicas` and all of maxSurge, by size alone.",
+    function=Function("scale", "pkg/controller/deployment/sync.go"),
     status="reported",
     url=issue(115735),
     workaround="Change maxSurge only while the rollout runs, and replicas only once it is over.",

@@ -1,9 +1,7 @@
-"""Only a sync that rolls out copies ReplicaFailure. Any other leaves it as it was."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
 from podtruth.model.kinds.deployment.progressing import Deployment
@@ -20,6 +18,12 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Deployment that is paused or being deleted neither sets nor clears ReplicaFailure",
+    harm="A paused Deployment hides that its pods are refused, or goes on reporting a failure "
+    "that is over.",
+    cause="Only this function copies ReplicaFailure from the ReplicaSets. A Deployment that is "
+    "paused or being deleted goes through `syncDeploymentStatus` instead, which leaves "
+    "the condition as it was.",
+    function=Function("syncRolloutStatus", "pkg/controller/deployment/progress.go"),
     status="unreported",
     related=(source("deployment/sync.go"), source("deployment/progress.go")),
     workaround="Read the condition from its ReplicaSets.",

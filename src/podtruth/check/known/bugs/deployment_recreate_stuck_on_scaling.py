@@ -1,13 +1,7 @@
-"""A sync only scales while a ReplicaSet's annotation holds another size than the Deployment's.
-
-Of several ReplicaSets with pods, it scales none unless the strategy is RollingUpdate. So the
-annotation stays as it is, and no sync gets as far as the rollout or its deadline.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
 from podtruth.model.kinds.deployment.progressing import Deployment
@@ -28,6 +22,12 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Deployment that is set to Recreate and scaled in mid-rollout never moves again",
+    harm="The Deployment neither scales nor rolls out, and no progress deadline reports it.",
+    cause="A sync only scales while a ReplicaSet's desired-replicas annotation holds another "
+    "size than the Deployment's (`isScalingEvent`). Of several ReplicaSets with pods, it "
+    "scales none unless the strategy is RollingUpdate. So the annotation stays as it is, "
+    "and no sync gets as far as the rollout or its deadline.",
+    function=Function("scale", "pkg/controller/deployment/sync.go"),
     status="unreported",
     related=(pull(138036), issue(102551), pull(138840), source("deployment/sync.go")),
     workaround="Set replicas back to what it was, and scale once the rollout is over.",

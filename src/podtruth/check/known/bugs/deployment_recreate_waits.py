@@ -1,14 +1,8 @@
-"""Recreate looks again when the last old pod goes, which a finished one never does.
-
-Every pod that is stopped is finished for a moment before it goes. That excuses only that moment:
-once the last of them has gone, its controller must look again.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.wakes import asleep_until
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.deployment.progressing import Deployment
@@ -38,6 +32,10 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A failed pod stalls a Recreate rollout until its progress deadline",
+    harm="The old pods have gone and no new ones come, so the application is down until the "
+    "progress deadline.",
+    cause="Recreate looks again when the last old pod is deleted, which a finished one never is.",
+    function=Function("deletePod", "pkg/controller/deployment/deployment_controller.go"),
     status="reported",
     url=issue(128798),
     related=(pull(136639),),  # in 1.37; it wakes a Deployment when a pod goes, not when one ends

@@ -1,9 +1,7 @@
-"""An old ReplicaSet is shrunk for its unavailable pods, and picks its victims by Ready alone."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, pull, source
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, pull, source
 from podtruth.check.resizes import resizes
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.objects import Pod
@@ -27,6 +25,11 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A rollout removes an available pod in place of one that is not yet available",
+    harm="Fewer pods are available during a rollout than maxUnavailable allows.",
+    cause="An old ReplicaSet is shrunk by the number of its unavailable pods. Its controller "
+    "chooses which pods to delete without regard to minReadySeconds, so it may delete an "
+    "available pod and keep one that is only Ready.",
+    function=Function("cleanupUnhealthyReplicas", "pkg/controller/deployment/rolling.go"),
     status="unreported",
     related=(pull(27728), source("deployment/rolling.go")),
     workaround="Begin a rollout only once every pod is available.",

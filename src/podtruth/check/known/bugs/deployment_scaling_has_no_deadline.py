@@ -1,9 +1,7 @@
-"""Once a rollout is complete, Progressing stays true until the next one. Scaling is no rollout."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import following, stretches
 from podtruth.model.kinds.deployment.progressing import REASON, Deployment
@@ -27,6 +25,10 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="progressDeadlineSeconds does not apply to a Deployment that is only scaled",
+    harm="`kubectl rollout status` waits without end for pods that never come.",
+    cause="Once a rollout is complete, Progressing stays true until the next one. Scaling is no "
+    "rollout.",
+    function=Function("syncRolloutStatus", "pkg/controller/deployment/progress.go"),
     status="by-design",
     url="https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#complete-deployment",
     related=(issue(106697),),

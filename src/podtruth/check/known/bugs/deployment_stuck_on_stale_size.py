@@ -1,13 +1,7 @@
-"""A sync only scales while a ReplicaSet's annotation holds another size than the Deployment's.
-
-If that ReplicaSet is the only one with pods, and already has the right size, nothing is written to
-it. So the annotation stays, and no sync gets as far as the rollout, its conditions or its clean-up.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
 from podtruth.model.kinds.deployment.progressing import REASON, Deployment
@@ -30,6 +24,12 @@ def excuses(case: Case, owner: Life[Deployment]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Deployment never rolls out again once its ReplicaSet has a stale desired-replicas",
+    harm="A new template is never rolled out, and nothing reports a failure.",
+    cause="A sync only scales while a ReplicaSet's annotation holds another size than the "
+    "Deployment's. If that ReplicaSet is the only one with pods, and already has the "
+    "right size, nothing is written to it. So the annotation stays, and no sync gets as "
+    "far as the rollout, its conditions or its clean-up.",
+    function=Function("scale", "pkg/controller/deployment/sync.go"),
     status="reported",
     url=pull(138840),
     related=(pull(138036),),

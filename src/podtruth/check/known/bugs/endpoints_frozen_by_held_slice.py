@@ -1,9 +1,3 @@
-"""The controller deletes a former Service's slice, and waits for that to show in its cache.
-
-While a finalizer holds the slice it never does, and every sync ends as "cache is out of date". The
-controller also takes such a slice for one that is in use, and so makes no other.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -13,7 +7,7 @@ from podtruth.check.known.causes.services import (
     out_of_date,
     writes,
 )
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.history.steps import following
 from podtruth.model.kinds.service import lists_of
@@ -41,6 +35,12 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Service's EndpointSlices stop changing while a finalizer holds a deleted one",
+    harm="The Service's new pods get no traffic.",
+    cause="The controller deletes a former Service's slice, and waits for that to show in its "
+    "cache. While a finalizer holds the slice it never does, and every sync ends as "
+    '"cache is out of date". The controller also takes such a slice for one that is in '
+    "use, and so makes no other.",
+    function=Function("syncService", "pkg/controller/endpointslice/endpointslice_controller.go"),
     status="reported",
     url=issue(108267),
     related=(issue(108779), pull(109624)),

@@ -1,17 +1,8 @@
-"""The controller waits for a slice that it wrote to show in its cache, under the Service's name.
-
-It remembers the slices that it has written for each Service, and ends a sync as "cache is out of
-date" while one of them is not among those that have the Service's labels (StaleSlices in
-endpointslice_tracker.go). A slice that loses one of those labels is never forgotten, not even when
-it is deleted, since that is looked up by the labels that it has then. So every later sync ends
-there, whatever brings it.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.services import left_as_they_are, out_of_date, writes
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, source
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull, source
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Upgrade
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER, following
@@ -71,6 +62,13 @@ def _restarts(replay: Replay) -> list[float]:
 
 BUG = Bug(
     title="A Service's EndpointSlices stop changing once one of them loses its label",
+    harm="The Service's new pods get no traffic, and pods that have gone stay listed.",
+    cause="The controller remembers the slices that it has written for each Service, and ends a "
+    'sync as "cache is out of date" while one of them is not among those that have the '
+    "Service's labels (`StaleSlices` in endpointslice_tracker.go). A slice that loses one "
+    "of those labels is never forgotten, not even when it is deleted, since that is "
+    "looked up by the labels that it has then. So every later sync ends there.",
+    function=Function("syncService", "pkg/controller/endpointslice/endpointslice_controller.go"),
     status="unreported",
     related=(
         issue(108267),

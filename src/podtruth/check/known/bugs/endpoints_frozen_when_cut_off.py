@@ -1,9 +1,3 @@
-"""The controller marks the version that it updated as stale, even if its update changed nothing.
-
-That happens when a pod changes beyond the 1,000 addresses that are kept. It then waits for a newer
-version of the Endpoints, which only it would write.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -12,7 +6,7 @@ from podtruth.check.known.causes.services import (
     left_as_they_are,
     out_of_date,
 )
-from podtruth.check.known.entry import Bug, Excuse, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull
 from podtruth.history.replay import Life
 from podtruth.model.counting import UNDEFINED
 from podtruth.model.kinds.service import MAX_ADDRESSES, lists_of
@@ -37,6 +31,11 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Endpoints stop changing once they have been cut off at 1,000 addresses",
+    harm="Clients that read the Endpoints send traffic to pods that have gone.",
+    cause="The controller marks the version that it updated as stale, even if its update "
+    "changed nothing. That happens when a pod changes beyond the 1,000 addresses that are "
+    "kept. It then waits for a newer version of the Endpoints, which only it would write.",
+    function=Function("syncService", "pkg/controller/endpoint/endpoints_controller.go"),
     status="reported",
     url=issue(127370),
     related=(pull(127417),),

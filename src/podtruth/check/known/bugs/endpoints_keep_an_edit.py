@@ -1,5 +1,3 @@
-"""The Endpoints controller hears when Endpoints are deleted, and not when they are changed."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -9,7 +7,7 @@ from podtruth.check.known.causes.services import (
     out_of_date,
 )
 from podtruth.check.known.causes.wakes import CACHE_SKEW
-from podtruth.check.known.entry import Bug, Excuse, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, issue
 from podtruth.history.records import Action
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, following
@@ -34,6 +32,11 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="An edit of a Service's Endpoints stays until the Service or one of its pods changes",
+    harm="Clients that read the Endpoints use the edited addresses, until some unrelated "
+    "change undoes the edit.",
+    cause="The Endpoints controller hears when Endpoints are deleted, and not when they are "
+    "changed.",
+    function=Function("NewEndpointController", "pkg/controller/endpoint/endpoints_controller.go"),
     status="by-design",
     url=issue(98066),
     workaround="Do not edit the Endpoints of a Service that has a selector. Delete them to undo "

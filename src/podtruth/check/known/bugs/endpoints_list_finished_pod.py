@@ -1,5 +1,3 @@
-"""A finished pod is left out only if its restartPolicy says that it will not run again."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -7,7 +5,7 @@ from podtruth.check.known.causes.services import (
     TOO_MANY,
     still_listed,
 )
-from podtruth.check.known.entry import Bug, Excuse, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull
 from podtruth.history.replay import Life
 from podtruth.model.kinds.service.record import Service
 
@@ -21,6 +19,10 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Endpoints and EndpointSlices list a finished pod, whose address may be reused",
+    harm="The Service lists an address that another pod may have been given, and so can send "
+    "traffic to that pod.",
+    cause="A finished pod is left out only if its restartPolicy says that it will not run again.",
+    function=Function("syncService", "pkg/controller/endpoint/endpoints_controller.go"),
     status="reported",
     url=issue(109414),
     related=(pull(110255),),

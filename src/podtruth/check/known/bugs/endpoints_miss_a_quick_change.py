@@ -1,12 +1,10 @@
-"""The controller compares with its cache, which lacks its own last write, and does nothing."""
-
 from collections.abc import Iterator
 from itertools import pairwise
 
 from podtruth.check.case import Case, Field
 from podtruth.check.known.causes.standstill import holding
 from podtruth.check.known.causes.wakes import CACHE_SKEW
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import following
@@ -41,6 +39,10 @@ def _matches_its_cache(field: Field, t: float) -> bool:
 
 BUG = Bug(
     title="Endpoints keep a pod's old readiness when it changes twice in quick succession",
+    harm="Clients that read the Endpoints leave out a Ready pod, or use one that is not Ready.",
+    cause="The controller compares with its cache, which lacks its own last write, and does "
+    "nothing.",
+    function=Function("syncService", "pkg/controller/endpoint/endpoints_controller.go"),
     status="reported",
     url=issue(125619),
     related=(issue(125638), pull(125675)),

@@ -1,8 +1,3 @@
-"""A pod's change wakes the controllers if it is to its readiness, address, labels or deletion.
-
-Its phase is not compared, so they do not hear that a pod which was not Ready has finished.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -11,7 +6,7 @@ from podtruth.check.known.causes.services import (
     looks,
     still_listed,
 )
-from podtruth.check.known.entry import Bug, Excuse, pull, source
+from podtruth.check.known.entry import Bug, Excuse, Function, pull, source
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, TICK, following
 from podtruth.model.kinds.service.record import Service
@@ -32,6 +27,14 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A pod that was not Ready stays in Endpoints and EndpointSlices after it has finished",
+    harm="The Service lists an address that another pod may have been given. With "
+    "publishNotReadyAddresses, traffic is sent to it.",
+    cause="A pod's change wakes the controllers if it is to its readiness, address, labels or "
+    "deletion. Its phase is not compared, so they do not hear that a pod which was not "
+    "Ready has finished.",
+    function=Function(
+        "podEndpointsChanged", "staging/src/k8s.io/endpointslice/util/controller_utils.go"
+    ),
     status="unreported",
     related=(pull(110255), source("endpoint/endpoints_controller.go")),
     introduced=("1.25.0", "1.24.2", "1.23.8", "1.22.11"),

@@ -1,9 +1,7 @@
-"""Both controllers skip a Service that has no selector, and leave what they had written."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.history.selectors import NOTHING
 from podtruth.history.steps import stretches
@@ -26,6 +24,9 @@ def _grew(life: Life[Endpoints]) -> Iterator[float]:
 
 BUG = Bug(
     title="A Service that loses its selector keeps its EndpointSlices, and their old pods",
+    harm="Traffic still goes to the old pods' addresses, even after those pods have gone.",
+    cause="Both controllers skip a Service that has no selector, and leave what they had written.",
+    function=Function("syncService", "pkg/controller/endpointslice/endpointslice_controller.go"),
     status="by-design",
     url=issue(111929),
     related=(issue(91072), issue(118376), pull(120775)),

@@ -1,12 +1,10 @@
-"""The EndpointSlice controller does not watch its own slices."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.services import (
     looks,
 )
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, following
 from podtruth.model.kinds.service import lists_of
@@ -21,6 +19,9 @@ def excuses(case: Case, owner: Life[Service]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A deleted EndpointSlice is not made again until its Service or a pod changes",
+    harm="The pods of that slice get no traffic.",
+    cause="The EndpointSlice controller does not watch its own slices.",
+    function=Function("NewController", "pkg/controller/endpointslice/endpointslice_controller.go"),
     status="reported",
     url=issue(85353),
     fixed=("1.18.0",),

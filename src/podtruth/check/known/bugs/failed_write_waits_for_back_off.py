@@ -1,5 +1,3 @@
-"""A work queue has one back-off a workload, and refused creates have already made it long."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -8,7 +6,7 @@ from podtruth.check.known.causes.frozen import DAEMONSET_SYMPTOMS, STATEFULSET_S
 from podtruth.check.known.causes.refusals import failing
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import CACHE_SKEW, next_wake
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, source, wrong
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
 from podtruth.model.kinds.replicaset import ReplicaSet
@@ -32,6 +30,11 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="While pods are refused, one failed write leaves status stale for up to 17 minutes",
+    harm="Monitoring and rollouts go by old counts for minutes, just when pods are missing.",
+    cause="A failed status write is retried through the work queue's rate limiter. That has one "
+    "back-off a workload, and refused creates have already made it long. "
+    "The DaemonSet and StatefulSet controllers retry in the same way.",
+    function=Function("processNextWorkItem", "pkg/controller/replicaset/replica_set.go"),
     status="unreported",
     related=(issue(98656), source("daemon/daemon_controller.go")),
     race=True,  # it depends on how long the back-off has grown

@@ -1,11 +1,9 @@
-"""`ready` is counted before a sync deletes pods. If that write ends the Job, it stays."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import after_deleting, finished_at
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
@@ -35,6 +33,9 @@ def _ready_in_cache(case: Case, owner: Life[Job], pod: Life[Pod], written: float
 
 BUG = Bug(
     title="A Job counts the pods that it just deleted as ready",
+    harm="A Job that has ended can report ready pods for good.",
+    cause="`ready` is counted before a sync deletes pods. If that write ends the Job, it stays.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(125185),
     fixed=("1.31.0",),

@@ -1,10 +1,8 @@
-"""A create that fails because the namespace is being deleted is ignored, and so stays counted."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, source, wrong
 from podtruth.history.objects import Namespace
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
@@ -22,6 +20,12 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="In a namespace that is being deleted, a Job counts pods that it could not create",
+    harm="The Job reports active pods that do not exist. The harm is small, since its "
+    "namespace is going.",
+    cause="`active` is raised for each create in advance, and lowered if the create fails. One "
+    "that fails because the namespace is being deleted returns early, and so stays "
+    "counted.",
+    function=Function("manageJob", "pkg/controller/job/job_controller.go"),
     status="unreported",
     related=(source("job/job_controller.go"),),
     workaround="Ignore the status of a Job whose namespace is Terminating.",

@@ -1,10 +1,8 @@
-"""The deadline's timer is set only when the Job starts, and lives in the process."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import deadline_displaced
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.records import CONTROLLER_MANAGER, Action
 from podtruth.history.replay import Life, Replay
@@ -30,6 +28,9 @@ def _restarts(replay: Replay) -> list[float]:
 
 BUG = Bug(
     title="A Job outlives its deadline after the controller manager restarts",
+    harm="The Job's pods run on past activeDeadlineSeconds.",
+    cause="The deadline's timer is set only when the Job starts, and lives in the process.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(62134),
     fixed=("1.24.3", "1.23.9"),

@@ -1,10 +1,8 @@
-"""A work queue keeps one timer a Job, and the one that gathers pod changes comes first."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import deadline_displaced
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job.record import Job
 
@@ -18,6 +16,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job outlives its deadline once one of its pods has changed",
+    harm="The Job's pods run on past activeDeadlineSeconds.",
+    cause="A work queue keeps one timer a Job, and the one that gathers pod changes comes first.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(110239),
     introduced=("1.23.0",),

@@ -1,10 +1,8 @@
-"""A work queue keeps one timer a name, so a deleted Job's deadline displaces its successor's."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import deadline_displaced
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job.record import Job
 
@@ -27,6 +25,10 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job outlives its deadline if an earlier Job of the same name was deleted early",
+    harm="The Job's pods run on past activeDeadlineSeconds.",
+    cause="A work queue keeps one timer a name, so a deleted Job's deadline displaces its "
+    "successor's.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(90550),
     fixed=("1.24.3", "1.23.9"),

@@ -1,11 +1,9 @@
-"""A sync looks at the deadline before it looks at the pods, and never at when they ended."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import finished_at
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job.record import Job
@@ -33,6 +31,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job that finished in time fails, if its controller sees that only after the deadline",
+    harm="Work that was done is reported as failed, and may be run a second time.",
+    cause="A sync looks at the deadline before it looks at the pods, and never at when they ended.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(46497),
     related=(pull(46499),),

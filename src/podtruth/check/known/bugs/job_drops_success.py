@@ -1,13 +1,7 @@
-"""To shrink a Job, its controller takes the finalizer off pods that run by its cache.
-
-That patch has no precondition, so it also goes through on a pod that has since succeeded. The pod
-is deleted uncounted, and its work is done again.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job import fates
@@ -26,6 +20,11 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job that is suspended or scaled down loses a success that it had yet to hear of",
+    harm="Work that had succeeded is not counted, so it is run a second time.",
+    cause="To shrink a Job, its controller takes the finalizer off pods that are running "
+    "according to its cache. That patch has no precondition, so it also goes through on a "
+    "pod that has since succeeded. The pod is then deleted uncounted.",
+    function=Function("deleteJobPods", "pkg/controller/job/job_controller.go"),
     status="unreported",
     related=(source("job/job_controller.go"),),
     gates={"JobTrackingWithFinalizers": True},

@@ -1,10 +1,8 @@
-"""A Job is marked as finished while pods still run, and its status is never written again."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import finished_at
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job.record import Job
@@ -31,6 +29,10 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job ends before its pods do, and keeps the counts of that moment",
+    harm="Whatever waits for the Job to end goes ahead while its pods still run.",
+    cause="A Job is marked as finished while pods still run, and its status is never written "
+    "again.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(123775),
     related=(pull(125510),),

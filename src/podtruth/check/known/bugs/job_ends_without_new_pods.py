@@ -1,14 +1,8 @@
-"""A sync may end a Job before it has heard of the pods that the last sync created.
-
-Those run on, uncounted. The fix was only for Jobs that are tracked with finalizers, as all new ones
-are from 1.25.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import finished_at
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job.record import Job
@@ -27,6 +21,11 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job that fails leaves the pods that it had just created running and uncounted",
+    harm="Pods of a failed Job go on running, and using resources.",
+    cause="A sync may end a Job before it has heard of the pods that the last sync created. "
+    "Those run on, uncounted. The fix was only for Jobs that are tracked with finalizers, "
+    "as all new ones are from 1.25.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(109485),
     related=(pull(109486),),

@@ -1,9 +1,7 @@
-"""Failed pods must exceed backoffLimit. The restarts of containers need only reach it."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, combine
 from podtruth.model.kinds.job.record import Job
@@ -24,6 +22,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="With restartPolicy OnFailure, a Job fails one retry earlier than with Never",
+    harm="The Job gets one try fewer than its owner may expect.",
+    cause="Failed pods must exceed backoffLimit. The restarts of containers need only reach it.",
+    function=Function("pastBackoffLimitOnFailure", "pkg/controller/job/job_controller.go"),
     status="by-design",
     url="https://kubernetes.io/docs/concepts/workloads/controllers/job/#pod-backoff-failure-policy",
     related=(issue(95433),),

@@ -1,13 +1,8 @@
-"""Only the deletion of a pod whose Job has gone makes the controller look at such a pod.
-
-So it misses an orphan, and a pod that was deleted before its Job.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.wakes import CACHE_SKEW
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.check.rules.job.finalizer import job_of
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
@@ -25,6 +20,10 @@ def excuses(case: Case, pod: Life[Pod]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A pod that loses its Job keeps that Job's finalizer",
+    harm="The pod cannot be deleted, and so holds up the deletion of its namespace.",
+    cause="Only the deletion of a pod whose Job has gone makes the controller look at such a "
+    "pod. So it misses an orphan, and a pod that was deleted before its Job.",
+    function=Function("deletePod", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(108645),
     related=(pull(108752),),

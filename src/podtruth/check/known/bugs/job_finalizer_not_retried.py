@@ -1,14 +1,9 @@
-"""When a Job goes, one pass takes the finalizer off its pods, and only logs a write that fails.
-
-Any later write to such a pod brings another try. A pod that has ended and is deleted gets none.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.graces.disruptions import struck
 from podtruth.check.known.causes.wakes import CACHE_SKEW
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.check.rules.job.finalizer import job_of
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
@@ -32,6 +27,11 @@ def excuses(case: Case, pod: Life[Pod]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A deleted Job's pod keeps its finalizer for good after one failed write",
+    harm="The pod stays Terminating, and so holds up the deletion of its namespace.",
+    cause="When a Job goes, one pass takes the finalizer off its pods, and only logs a write "
+    "that fails. Any later write to such a pod brings another try. A pod that has ended "
+    "and is deleted gets none.",
+    function=Function("syncOrphanPodsBySelector", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(141346),
     related=(pull(141329), pull(127378)),

@@ -1,9 +1,7 @@
-"""Without finalizers, the totals are counted afresh from the pods that still exist."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.objects import JOB_TRACKING
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
@@ -20,6 +18,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job forgets a finished pod once it is deleted",
+    harm="Work that had succeeded is run again, and failures drop out of backoffLimit.",
+    cause="Without finalizers, the totals are counted afresh from the pods that still exist.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(81227),
     fixed=("1.26.0",),

@@ -1,11 +1,9 @@
-"""The API server refuses the new start time of a resumed Job, and so every later status."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import frozen
 from podtruth.check.known.causes.wakes import CACHE_SKEW, next_status
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
 from podtruth.model.kinds.job.record import STARTED, Job
@@ -23,6 +21,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job's status freezes once it is suspended and resumed",
+    harm="The Job never finishes, and its pods keep their finalizers.",
+    cause="The API server refuses the new start time of a resumed Job, and so every later status.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(134521),
     introduced=("1.32.0",),

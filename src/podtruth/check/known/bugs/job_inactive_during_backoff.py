@@ -1,14 +1,9 @@
-"""While a replacement waits out its back-off, `active` is computed as 0.
-
-Newer API servers refuse that status if a pod is ready, and then the whole status stands still.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import failures, frozen
 from podtruth.check.known.causes.standstill import holding
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine, stretches
@@ -58,6 +53,11 @@ def _short(owner: Life[Job], replay: Replay) -> Steps[bool]:
 
 BUG = Bug(
     title="A Job reports no active pods, or stops reporting, while it backs off",
+    harm="Queues and monitoring see wrong counts for a Job whose pods are running.",
+    cause="While a replacement waits out its back-off, `active` is computed as 0. Newer API "
+    "servers refuse that status if a pod is ready, and then the whole status stands "
+    "still.",
+    function=Function("manageJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(139428),
     introduced=("1.27.0",),  # it was backported to patch releases that we have not identified

@@ -1,9 +1,7 @@
-"""backoffLimit is set against the syncs that saw a new failure, and not against the pods."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job.record import Job
@@ -22,6 +20,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Pods that fail together count as one failure against a Job's backoffLimit",
+    harm="A failing Job runs more pods than backoffLimit allows.",
+    cause="backoffLimit is set against the syncs that saw a new failure, and not against the pods.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(70251),
     fixed=("1.20.0",),

@@ -1,11 +1,9 @@
-"""A pod's failure is queued behind the Job's back-off, so the status waits as long as the retry."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case, Field
 from podtruth.check.known.causes.jobs import failures, frozen
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, Symptom, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job import BACKOFF_ROUNDING, OLD_MAX_BACKOFF, backoff
 from podtruth.model.kinds.job.record import Job
@@ -33,6 +31,10 @@ def _counted_at(failed: Field, t: float) -> float:
 
 BUG = Bug(
     title="A Job counts a repeated failure only after its back-off",
+    harm="The Job reports a failed pod as active for as long as the back-off lasts.",
+    cause="A pod's failure is queued behind the Job's back-off, so the status waits as long as "
+    "the retry.",
+    function=Function("updatePod", "pkg/controller/job/job_controller.go"),
     status="unreported",
     related=(pull(114768), pull(60985), source("job/job_controller.go", "1.24.3")),
     fixed=("1.27.0",),

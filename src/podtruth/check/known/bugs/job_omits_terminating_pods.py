@@ -1,10 +1,8 @@
-"""`terminating` is counted before a sync deletes pods. If that write ends the Job, it stays."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import finished_at, just_deleted
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job.record import Job
 
@@ -20,6 +18,11 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job that fails does not count the pods that it deletes as terminating",
+    harm="A queue that reads `terminating` frees the Job's resources while its pods still hold "
+    "them.",
+    cause="`terminating` is counted before a sync deletes pods. If that write ends the Job, it "
+    "stays.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(125089),
     fixed=("1.31.0",),

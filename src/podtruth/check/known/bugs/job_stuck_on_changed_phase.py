@@ -1,14 +1,9 @@
-"""A pod that is noted as succeeded, and then fails, is noted a second time as failed.
-
-The API server refuses a status that lists one pod twice, and so every later one.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.jobs import frozen
 from podtruth.check.known.causes.wakes import CACHE_SKEW, next_status
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job.fates import released_at
 from podtruth.model.kinds.job.record import Job
@@ -26,6 +21,10 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job's status freezes once a pod goes from Succeeded to Failed before it is counted",
+    harm="The Job never finishes, and its pods keep their finalizers.",
+    cause="A pod that is noted as succeeded, and then fails, is noted a second time as failed. "
+    "The API server refuses a status that lists one pod twice, and so every later one.",
+    function=Function("trackJobStatusAndRemoveFinalizers", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(125410),
     gates={"JobTrackingWithFinalizers": True},

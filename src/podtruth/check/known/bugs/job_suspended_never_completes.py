@@ -1,9 +1,7 @@
-"""The API server refuses a completion with no start time, which a suspended Job lacks."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
 from podtruth.model.kinds.job.record import Job
@@ -16,6 +14,9 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A suspended Job with no completions never completes",
+    harm="Whatever waits for the Job to complete waits without end.",
+    cause="The API server refuses a completion with no start time, which a suspended Job lacks.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(132144),
     introduced=("1.32.0",),

@@ -1,10 +1,8 @@
-"""A sync takes each ready pod that it tries to delete off `ready`, even if the delete fails."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.graces.disruptions import struck
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job.record import Job
 from podtruth.model.obstacles import obstacles
@@ -25,6 +23,10 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job stops counting a pod as ready, although it could not delete it",
+    harm="The Job reports fewer ready pods than it has, until a later sync.",
+    cause="A sync takes each ready pod that it tries to delete off `ready`, even if the delete "
+    "fails.",
+    function=Function("deleteActivePods", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(142922),
     related=(pull(125546),),

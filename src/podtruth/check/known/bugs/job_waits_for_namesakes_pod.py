@@ -1,13 +1,8 @@
-"""Expectations are kept by name, and a pod whose Job has gone does not meet them.
-
-So a Job that takes the name at once waits for the pod that the last one had just created.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.wakes import next_wake
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job.record import Job
@@ -29,6 +24,11 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job that is deleted and made again at once may get no pod",
+    harm="The new Job's work does not start, and nothing says why.",
+    cause="Expectations are kept by name, and a pod whose Job has gone does not meet them. So a "
+    "Job that takes the name at once waits for the pod that the last one had just "
+    "created.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="reported",
     url=issue(131917),
     related=(issue(142142),),

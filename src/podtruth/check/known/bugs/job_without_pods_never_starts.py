@@ -1,14 +1,9 @@
-"""A new start time is no reason to write the status, so it waits for a count to change.
-
-Where `ready` is counted, the first sync always has that to write.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, source, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.counting import exactly
@@ -29,6 +24,10 @@ def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Job that has had no pod gets no start time, and so has no deadline",
+    harm="A Job whose pods are refused waits without end, in spite of activeDeadlineSeconds.",
+    cause="A new start time is no reason to write the status, so it waits for a count to "
+    "change. Where `ready` is counted, the first sync always has that to write.",
+    function=Function("syncJob", "pkg/controller/job/job_controller.go"),
     status="unreported",
     related=(source("job/job_controller.go", "1.21.2"),),
     fixed=("1.24.0",),

@@ -1,9 +1,7 @@
-"""The collector orphans the dependents that it has heard of, and later collects the others."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.rules.cascade import lost_in_a_race
 from podtruth.history.objects import Object, Workload
 from podtruth.history.replay import Life
@@ -18,6 +16,12 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Orphaning a workload that was just created deletes its pods",
+    harm="Pods that the user asked to keep are deleted.",
+    cause="The collector orphans the dependents that it has heard of, and later collects the "
+    "others.",
+    function=Function(
+        "attemptToOrphanWorker", "pkg/controller/garbagecollector/garbagecollector.go"
+    ),
     status="reported",
     url=issue(131284),
     race=True,

@@ -1,10 +1,8 @@
-"""Pods are marked only when their node goes from Ready=True to Unknown, and not from False."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.nodes import node_states
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.reasons import Code, Reason
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
@@ -24,6 +22,12 @@ def excuses(case: Case, owner: Life[Pod]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Pods stay Ready on a node that stops reporting after it was not Ready",
+    harm="Services go on sending traffic to the pods of a node that is lost.",
+    cause="Pods are marked only when their node goes from Ready=True to Unknown, and not from "
+    "False.",
+    function=Function(
+        "monitorNodeHealth", "pkg/controller/nodelifecycle/node_lifecycle_controller.go"
+    ),
     status="reported",
     url=issue(112733),
     workaround="Look at the node's Ready condition as well as the pod's.",

@@ -1,16 +1,10 @@
-"""Admission charges for a pod before it is stored, and only a recount takes that back.
-
-A StatefulSet makes creates that fail: for a name that a stray pod has, and for a pod of its own
-that its cache does not hold yet.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.graces.disruptions import struck
 from podtruth.check.known.causes.quotas import UNSEEN, USED, near, quota_writes
 from podtruth.check.known.causes.refusals import held_names
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.model.kinds.resourcequota import ResourceQuota, largest_charge
@@ -68,6 +62,14 @@ def _unheard_of(case: Case, owner: Life[StatefulSet]) -> Iterator[tuple[float, f
 
 BUG = Bug(
     title="A quota is charged for each create that fails on a taken name",
+    harm="The quota fills up with pods that do not exist, and refuses pods that it has room for.",
+    cause="Admission charges for a pod before it is stored, and only a recount takes that back. "
+    "A StatefulSet makes creates that fail: for a name that a stray pod has, and for a "
+    "pod of its own that its cache does not hold yet.",
+    function=Function(
+        "checkQuotas",
+        "staging/src/k8s.io/apiserver/pkg/admission/plugin/resourcequota/controller.go",
+    ),
     status="reported",
     url=issue(70563),
     workaround="Change the quota's limits, which causes a recount. Or wait five minutes.",

@@ -1,9 +1,7 @@
-"""`count/pods` counts stored objects, where `pods` counts the pods that have not finished."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.model.kinds.resourcequota import OBJECTS, ResourceQuota
 
@@ -19,6 +17,10 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A pod that has finished still uses up a quota's count/pods",
+    harm="New pods are refused although few or none are running.",
+    cause="`count/pods` counts stored objects, where `pods` counts the pods that have not "
+    "finished.",
+    function=Function("PodUsageFunc", "pkg/quota/v1/evaluator/core/pods.go"),
     status="by-design",
     url=issue(117663),
     related=(issue(51150),),

@@ -1,10 +1,8 @@
-"""Giving a pod activeDeadlineSeconds moves it to the scope Terminating, and wakes no quota."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.quotas import RECOUNT_SECONDS, USED, recounts
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.objects import selects
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK, following
@@ -25,6 +23,11 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A pod's charge stays with the quota of the scope that it has left",
+    harm="Until the next recount, one quota can refuse pods that it has room for, and the "
+    "other admit too many.",
+    cause="Giving a pod activeDeadlineSeconds moves it to the scope Terminating, and wakes no "
+    "quota.",
+    function=Function("controllerFor", "pkg/controller/resourcequota/resource_quota_monitor.go"),
     status="reported",
     url=issue(124436),
     fixed=("1.33.0",),

@@ -1,14 +1,9 @@
-"""A pod's end wakes only the quotas whose cached status has limits, and a new one has none yet.
-
-So a pod stays charged if it ends after the first count has read it, and before that is cached.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.quotas import RECOUNT_SECONDS, USED, end_of, quota_writes, recounts
 from podtruth.check.known.causes.wakes import CACHE_SKEW
-from podtruth.check.known.entry import Bug, Excuse, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, source, wrong
 from podtruth.history.objects import selects
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER, following
@@ -40,6 +35,14 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A new quota goes on charging for a pod that ended during its first count",
+    harm="Until the next recount, up to five minutes later, the quota can refuse a pod that it "
+    "has room for.",
+    cause="A pod's end wakes only the quotas whose cached status has limits, and a new one has "
+    "none yet. So a pod stays charged if it ends after the first count has read it, and "
+    "before that is cached.",
+    function=Function(
+        "replenishQuota", "pkg/controller/resourcequota/resource_quota_controller.go"
+    ),
     status="unreported",
     related=(source("resourcequota/resource_quota_controller.go"),),
     workaround="Change the quota's limits, which causes a recount. Or wait five minutes.",

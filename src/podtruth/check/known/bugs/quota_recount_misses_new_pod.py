@@ -1,10 +1,8 @@
-"""The controller counts from its cache, and overwrites the charge for a pod that is not in it."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.quotas import UNSEEN, USED, near, quota_writes
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.resourcequota import ResourceQuota, charges, largest_charge
 
@@ -26,6 +24,12 @@ def excuses(case: Case, owner: Life[ResourceQuota]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A quota's recount leaves out a pod that was just created",
+    harm="Until the next recount, the quota can admit more than its limit.",
+    cause="The controller counts from its cache, and overwrites the charge for a pod that is "
+    "not in it.",
+    function=Function(
+        "syncResourceQuota", "pkg/controller/resourcequota/resource_quota_controller.go"
+    ),
     status="reported",
     url=issue(123434),
     related=(pull(20113), source("resourcequota/resource_quota_controller.go")),

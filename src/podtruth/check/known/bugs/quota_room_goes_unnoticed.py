@@ -1,10 +1,8 @@
-"""Room in a quota wakes no controller, and each refusal has doubled the pause before its retry."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.refusals import failing
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.rules.progress.stalls import RETRY
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
@@ -19,6 +17,10 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A pod that a quota refused is created up to 17 minutes after the quota has room",
+    harm="A workload stays short of pods for minutes after its quota was raised.",
+    cause="Room in a quota wakes no controller, and each refusal has doubled the pause before "
+    "its retry.",
+    function=Function("processNextWorkItem", "pkg/controller/replicaset/replica_set.go"),
     status="reported",
     url=issue(98656),
     race=True,  # it depends on where in the pause the room comes

@@ -1,9 +1,7 @@
-"""A pod that its kubelet rejects has failed, so it is replaced at once, often on the same node."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.check.rules.loop import loops, rejected
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
@@ -18,6 +16,10 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Pods that a kubelet rejects are replaced without end, and with no back-off",
+    harm="Failed pods pile up, and load the API server and etcd.",
+    cause="A pod that its kubelet rejects has failed, so it is replaced at once, often on the "
+    "same node.",
+    function=Function("manageReplicas", "pkg/controller/replicaset/replica_set.go"),
     status="reported",
     url=issue(72593),
     related=(pull(130411),),

@@ -1,8 +1,3 @@
-"""A work queue keeps one timer a key, so a pod that turns Ready second loses its own.
-
-A ReplicaSet whose pods are all Ready looks again after minReadySeconds. Any other never does.
-"""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
@@ -17,7 +12,7 @@ from podtruth.check.known.causes.timers import (
     set_late,
     waits,
 )
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.replicaset import ReplicaSet
@@ -48,6 +43,11 @@ def _of_a_set(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A ReplicaSet drops a pod's minReadySeconds timer while another is pending",
+    harm="A rollout can stall on a pod that is in fact available.",
+    cause="A work queue keeps one timer a key, so a pod that turns Ready second loses its own. "
+    "A ReplicaSet whose pods are all Ready looks again after minReadySeconds. Any other "
+    "never does.",
+    function=Function("syncReplicaSet", "pkg/controller/replicaset/replica_set.go"),
     status="reported",
     url=issue(108266),
     fixed=("1.34.0",),

@@ -1,9 +1,7 @@
-"""The condition is written only if it is absent, so its message is that of the first refusal."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.check.rules.failure_cause import cause
 from podtruth.history.replay import Life
 from podtruth.model.kinds.replicaset import ReplicaSet, refused_creates
@@ -25,6 +23,10 @@ def excuses(case: Case, owner: Life[ReplicaSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="ReplicaFailure keeps its first message when pods are refused for another cause",
+    harm="The user is sent to fix a cause that has already gone.",
+    cause="The condition is written only if it is absent, so its message is that of the first "
+    "refusal.",
+    function=Function("calculateStatus", "pkg/controller/replicaset/replica_set_utils.go"),
     status="reported",
     url=issue(127081),
     related=(pull(127111),),

@@ -1,12 +1,10 @@
-"""While a pod is unavailable, each sync sets a timer for all of minReadySeconds."""
-
 from bisect import bisect_right
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.surplus import without_a_timer
 from podtruth.check.known.causes.timers import Wait, behind_a_namesake, missed, waits
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.model.obstacles.retries import wakes
@@ -29,6 +27,9 @@ def _next_timer(case: Case, owner: Life[StatefulSet], wait: Wait) -> float:
 
 BUG = Bug(
     title="A StatefulSet counts a pod as available up to minReadySeconds late",
+    harm="Each step of a rollout can take up to twice minReadySeconds.",
+    cause="While a pod is unavailable, each sync sets a timer for all of minReadySeconds.",
+    function=Function("syncStatefulSet", "pkg/controller/statefulset/stateful_set.go"),
     status="reported",
     url=issue(113878),
     fixed=("1.36.0", "1.35.1"),

@@ -1,11 +1,9 @@
-"""No timer is set once as many pods are available as are wanted, even if some are surplus."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.surplus import without_a_timer
 from podtruth.check.known.causes.timers import missed, waits
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull, source, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -18,6 +16,12 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet never counts a pod as available while a surplus one makes up the number",
+    harm="availableReplicas stays too low until something else changes, which misleads "
+    "whatever waits on it.",
+    cause="The timer for minReadySeconds is set only while availableReplicas differs from "
+    "spec.replicas. A surplus pod that is still stopping can make up that number, and "
+    "then no timer is set.",
+    function=Function("syncStatefulSet", "pkg/controller/statefulset/stateful_set.go"),
     status="unreported",
     related=(issue(123918), pull(135428), source("statefulset/stateful_set.go")),
     # The fix of 113878 replaced the test that is at fault.

@@ -1,10 +1,8 @@
-"""The test for a complete update counts the Ready pods, and not the available ones."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.revisions import advanced_early, all_ready, wanted_at
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -20,6 +18,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet calls an update complete before its last pod is available",
+    harm="A pipeline moves on before the last pod has been Ready for minReadySeconds.",
+    cause="The test for a complete update counts the Ready pods, and not the available ones.",
+    function=Function("completeRollingUpdate", "pkg/controller/statefulset/stateful_set_utils.go"),
     status="reported",
     url=issue(136831),
     related=(pull(139307),),

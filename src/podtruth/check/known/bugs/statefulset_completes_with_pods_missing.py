@@ -1,10 +1,8 @@
-"""The test for a complete update compares the counts with each other, and not with the spec."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.revisions import advanced_early, all_ready, wanted_at
-from podtruth.check.known.entry import Bug, Excuse, issue, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -18,6 +16,10 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet calls an update complete while it lacks some of its pods",
+    harm="A pipeline takes an update for finished while pods are missing.",
+    cause="The test for a complete update compares the counts with each other, and not with the "
+    "spec.",
+    function=Function("completeRollingUpdate", "pkg/controller/statefulset/stateful_set_utils.go"),
     status="reported",
     url=pull(120731),
     related=(issue(119685),),

@@ -1,10 +1,12 @@
-"""As under a quota, but the create fails at a webhook, a policy or a name that is taken."""
-
 from podtruth.check.known.causes.frozen import STATEFULSET_SYMPTOMS, frozen_by
-from podtruth.check.known.entry import Bug, issue, pull, source
+from podtruth.check.known.entry import Bug, Function, issue, pull, source
 
 BUG = Bug(
     title="A StatefulSet's status freezes while its pods cannot be created",
+    harm="Monitoring and `kubectl rollout status` see old counts just when pods are missing.",
+    cause="Each sync fails at a create that a webhook, a policy or a taken name refuses, before "
+    "it writes its status.",
+    function=Function("UpdateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(111778),
     related=(issue(112010), pull(109694), source("statefulset/stateful_set_control.go", "1.24.3")),

@@ -1,10 +1,8 @@
-"""The controller has handlers for sets and pods, and none for claims or revisions."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.wakes import asleep_until, next_wake
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, source
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, source
 from podtruth.check.rules.sets import revision_history
 from podtruth.check.rules.statefulset import claim_repair
 from podtruth.check.rules.statefulset.retention import claims_of
@@ -35,6 +33,10 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet does not notice that a claim or a revision was deleted or changed",
+    harm="Until something else brings a sync, a pending pod waits for a claim that is not made "
+    "again, or the status names a revision that has gone.",
+    cause="The controller has handlers for sets and pods, and none for claims or revisions.",
+    function=Function("NewStatefulSetController", "pkg/controller/statefulset/stateful_set.go"),
     status="unreported",
     related=(issue(74374), source("statefulset/stateful_set.go")),
     workaround="Change any annotation of the StatefulSet, which wakes the controller.",

@@ -1,10 +1,8 @@
-"""A rolling update takes one off currentReplicas for each pod that it deletes."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, pull, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.statefulset import StatefulSet
@@ -24,6 +22,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="An update lowers a StatefulSet's currentReplicas for a pod of another revision",
+    harm="Whatever follows an update by currentReplicas sees too few pods of the current revision.",
+    cause="A rolling update takes one off currentReplicas for each pod that it deletes.",
+    function=Function("updateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=pull(75498),
     workaround="During an update, rely on updatedReplicas.",

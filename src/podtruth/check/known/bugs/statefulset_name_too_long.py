@@ -1,10 +1,12 @@
-"""Its revision's name does not fit in a label, so every create fails before the status write."""
-
 from podtruth.check.known.causes.frozen import frozen_by
-from podtruth.check.known.entry import Bug, issue, wrong
+from podtruth.check.known.entry import Bug, Function, issue, wrong
 
 BUG = Bug(
     title="A StatefulSet with a long name creates no pod, and never writes a status",
+    harm="The StatefulSet never gets a pod, and its status does not show that.",
+    cause="Its revision's name does not fit in a label, so every create fails before the status "
+    "write.",
+    function=Function("UpdateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(64023),
     # From these releases on it does write its status. It still makes no pod.

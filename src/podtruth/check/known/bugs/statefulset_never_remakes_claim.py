@@ -1,9 +1,7 @@
-"""Claims are made only just before their pod is."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.check.rules.statefulset.claim_repair import MISSING, missing_claims
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
@@ -17,6 +15,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet never makes the deleted claim of a pending pod again",
+    harm="The pod stays Pending until someone deletes it.",
+    cause="Claims are made only just before their pod is.",
+    function=Function("updateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(113139),
     related=(pull(113270),),

@@ -1,10 +1,12 @@
-"""A sync takes a finished pod for gone once it has deleted it, and then fails to make another."""
-
 from podtruth.check.known.causes.held_pods import held_pods
-from podtruth.check.known.entry import Bug, issue, pull, source, wrong
+from podtruth.check.known.entry import Bug, Function, issue, pull, source, wrong
 
 BUG = Bug(
     title="A StatefulSet does not count a finished pod that still exists",
+    harm="The status hides the pod that keeps its replacement from being made.",
+    cause="A sync takes a finished pod for gone once it has deleted it, and then fails to make "
+    "another.",
+    function=Function("processReplica", "pkg/controller/statefulset/stateful_set_control.go"),
     status="unreported",
     related=(
         pull(123809),

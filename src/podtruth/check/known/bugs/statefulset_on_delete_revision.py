@@ -1,10 +1,8 @@
-"""Only a rolling update moves the current revision, however many pods have been replaced."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
 from podtruth.model.counting import exactly
@@ -26,6 +24,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="Under OnDelete a StatefulSet's current revision never advances",
+    harm="A tool that compares the two revisions sees an update that never ends.",
+    cause="Only a rolling update moves the current revision, however many pods have been replaced.",
+    function=Function("completeRollingUpdate", "pkg/controller/statefulset/stateful_set_utils.go"),
     status="reported",
     url=issue(73492),
     fixed=("1.37.0",),

@@ -1,9 +1,7 @@
-"""A Parallel update waits only for the pods that it has already replaced."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.check.rules.budget.parallel import second_outages
 from podtruth.check.rules.budget.rollout import Rollout
 from podtruth.history.replay import Life
@@ -17,6 +15,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Parallel StatefulSet's update takes a pod down while another is not Ready",
+    harm="Two members are down at once, which can cost a quorum.",
+    cause="A Parallel update waits only for the pods that it has already replaced.",
+    function=Function("updateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(96218),
     gates={"MaxUnavailableStatefulSet": False},

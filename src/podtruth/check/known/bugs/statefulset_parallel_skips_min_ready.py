@@ -1,10 +1,8 @@
-"""A Parallel update moves on to the next pod as soon as the last one is Ready."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.timers import waits
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -16,6 +14,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A Parallel StatefulSet's update ignores minReadySeconds",
+    harm="A template that fails soon after it turns Ready can reach every pod.",
+    cause="A Parallel update moves on to the next pod as soon as the last one is Ready.",
+    function=Function("updateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(119234),
     related=(issue(112307),),  # the same with MaxUnavailableStatefulSet

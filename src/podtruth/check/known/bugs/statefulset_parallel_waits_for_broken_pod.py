@@ -1,10 +1,8 @@
-"""A broken pod uses up maxUnavailable, so that not even that pod may be replaced."""
-
 from collections.abc import Iterable
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.broken import broken_pods
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -17,6 +15,12 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterable[Excuse]:
 
 BUG = Bug(
     title="Under MaxUnavailableStatefulSet, a Parallel StatefulSet never replaces a broken pod",
+    harm="A corrected template is not rolled out until someone deletes the broken pod.",
+    cause="A broken pod uses up maxUnavailable, so that not even that pod may be replaced.",
+    function=Function(
+        "updateStatefulSetAfterInvariantEstablished",
+        "pkg/controller/statefulset/stateful_set_control.go",
+    ),
     status="reported",
     url=issue(137409),
     related=(pull(137666),),

@@ -1,10 +1,8 @@
-"""The update is called complete in a write that leaves out a pod which is being replaced."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.revisions import all_ready, completed_early
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -18,6 +16,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A pod below the partition comes back on the new revision",
+    harm="A pod that the partition was to hold back runs the new template.",
+    cause="The update is called complete in a write that leaves out a pod which is being replaced.",
+    function=Function("completeRollingUpdate", "pkg/controller/statefulset/stateful_set_utils.go"),
     status="reported",
     url=issue(119685),
     # It needs a status that omits the pod. The report's came with 120732, but one is also written

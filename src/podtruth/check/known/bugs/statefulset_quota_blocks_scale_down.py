@@ -1,10 +1,8 @@
-"""A Parallel set stops at a create that is refused, before it gets to its surplus pods."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.refusals import failing
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
 from podtruth.model.kinds.statefulset import StatefulSet
@@ -24,6 +22,9 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A refused pod keeps a Parallel StatefulSet from scaling down",
+    harm="The surplus pods go on running, and keep the quota full.",
+    cause="A Parallel set stops at a create that is refused, before it gets to its surplus pods.",
+    function=Function("updateStatefulSet", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(140858),
     related=(pull(141057),),

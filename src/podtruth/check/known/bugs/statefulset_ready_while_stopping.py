@@ -1,9 +1,7 @@
-"""readyReplicas is defined as the pods with a Ready condition, whether or not they are deleted."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, issue, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, wrong
 from podtruth.check.rules.misleading import stopping_but_ready
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
@@ -15,6 +13,10 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet counts a pod that is being deleted as ready, which a Deployment does not",
+    harm="Whatever waits on readyReplicas can go ahead while a member is shutting down.",
+    cause="readyReplicas is defined as the pods with a Ready condition, whether or not they are "
+    "deleted.",
+    function=Function("computeReplicaStatus", "pkg/controller/statefulset/stateful_set_control.go"),
     status="by-design",
     url="https://kubernetes.io/docs/reference/kubernetes-api/workload-resources/stateful-set-v1/"
     "#StatefulSetStatus",

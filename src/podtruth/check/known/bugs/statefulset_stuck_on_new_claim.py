@@ -1,9 +1,7 @@
-"""A sync tries to add the missing volume to an adopted pod, and ends when that is refused."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.objects import Pod
 from podtruth.history.replay import Life
 from podtruth.history.steps import combine, stretches
@@ -36,6 +34,10 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet that adopts a pod without one of its claims stops updating and scaling",
+    harm="The set neither updates nor scales until someone deletes the adopted pods.",
+    cause="A sync tries to add the missing volume to an adopted pod, and ends when that is "
+    "refused.",
+    function=Function("UpdateStatefulPod", "pkg/controller/statefulset/stateful_pod_control.go"),
     status="reported",
     url=issue(141876),
     workaround="Delete the adopted pods yourself, one at a time.",

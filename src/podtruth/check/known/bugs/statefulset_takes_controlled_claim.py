@@ -1,9 +1,7 @@
-"""The controller adds itself to a claim's owners without looking at who controls the claim."""
-
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue, pull
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue, pull
 from podtruth.check.rules.statefulset.retention import claims_of
 from podtruth.history.replay import Life
 from podtruth.history.steps import stretches
@@ -23,6 +21,13 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet that deletes its claims also takes one that another object controls",
+    harm="The StatefulSet changes the owners of a claim that is not its own, and so when that "
+    "claim is deleted.",
+    cause="The controller adds itself to a claim's owners without looking at who controls the "
+    "claim.",
+    function=Function(
+        "updateClaimOwnerRefForSetAndPod", "pkg/controller/statefulset/stateful_set_utils.go"
+    ),
     status="reported",
     url=issue(122400),
     related=(pull(122499), pull(125389), pull(126581)),

@@ -1,10 +1,8 @@
-"""An ordered set does nothing until each pod is Ready, even one that it is about to replace."""
-
 from collections.abc import Iterable
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.broken import broken_pods
-from podtruth.check.known.entry import Bug, Excuse, Symptom, issue
+from podtruth.check.known.entry import Bug, Excuse, Function, Symptom, issue
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -15,6 +13,10 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterable[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet never replaces a broken pod after its template is rolled back or fixed",
+    harm="A rollback or a fix has no effect until someone deletes the broken pod.",
+    cause="An ordered set does nothing until each pod is Ready, even one that it is about to "
+    "replace.",
+    function=Function("processReplica", "pkg/controller/statefulset/stateful_set_control.go"),
     status="reported",
     url=issue(67250),
     related=(

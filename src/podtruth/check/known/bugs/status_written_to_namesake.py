@@ -1,12 +1,10 @@
-"""A status write that meets a conflict fetches its object again, by name and not by UID."""
-
 from collections.abc import Iterator
 from operator import attrgetter
 
 from podtruth.check.case import Case
 from podtruth.check.known.causes.standstill import holding
 from podtruth.check.known.causes.wakes import next_status
-from podtruth.check.known.entry import Bug, Excuse, issue, source, wrong
+from podtruth.check.known.entry import Bug, Excuse, Function, issue, source, wrong
 from podtruth.history.objects import Pod, Workload
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK
@@ -51,6 +49,12 @@ def _taken_on(case: Case, old: Life[Workload], end: float) -> Iterator[Pod]:
 
 BUG = Bug(
     title="A deleted workload's status is written to a new one of the same name",
+    harm="A new workload briefly reports the pods of the old one, so whatever waits for it to "
+    "be ready can go ahead too soon.",
+    cause="A status write that meets a conflict fetches its object again, by name and not by "
+    "UID, and writes the same status to that. `UpdateStatefulSetStatus` and "
+    "`storeDaemonSetStatus` retry in the same way.",
+    function=Function("updateReplicaSetStatus", "pkg/controller/replicaset/replica_set_utils.go"),
     status="unreported",
     related=(issue(126432), source("replicaset/replica_set_utils.go")),
     workaround="Wait a few seconds before you create a workload of the same name again.",
