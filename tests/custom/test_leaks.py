@@ -191,7 +191,10 @@ def test_status_does_not_quote_what_a_policy_said(embedded, tmp_path):
 
     def refused():  # a policy takes a moment to come into force
         place.kubectl("scale", "deployment/web", f"--replicas={next(sizes)}")
-        return f"bad value {PLANTED['env']}" in place.kubectl("get", "replicasets", "-o", "json").stdout
+        return (
+            f"bad value {PLANTED['env']}"
+            in place.kubectl("get", "replicasets", "-o", "json").stdout
+        )
 
     assert wait_until(refused, every=0.5, seconds=30)
     (tmp_path / "dump.json").write_text(

@@ -27,6 +27,7 @@ from podtruth.report.folder import write_file
 from podtruth.results.evidence import draw, judged
 from podtruth.results.repeats import mark_unrepeated
 from tests.commands import podtruth, scenarios
+from tests.known.test_entries import histories
 from tests.report.test_bundle import HOSTILE, lying
 from tests.report.test_issue import BUGS, issue, issue_of
 from tests.story import Story, healthy_replica_set
@@ -63,7 +64,17 @@ def test_it_leads_with_the_harm_and_gives_the_cause_and_releases():
     assert "### What happened?\n\n**What this bug can do:** An eviction is wrongly allowed" in text
     assert "`getExpectedScale` in `pkg/controller/disruption/disruption.go`" in text
     assert entry("budget-misses-scaling").cause in text
-    assert "it began in 1.33.0, and it has no fix" in issue_of("daemonset-ignores-taint")
+    assert "it began in 1.33.0, and it has not been fixed" in issue_of("daemonset-ignores-taint")
+
+
+def test_it_names_real_fields_once_and_no_culprit_beside_the_cause():
+    assert "ReplicaSet controller missed" not in issue_of("deployment-frozen-by-refusal")
+    for bug, wanted in {
+        "endpoints-miss-end-of-unready-pod": "- The count of `EndpointSlices.endpoints`",
+        "deployment-rollback-called-complete": "`status.conditions[Progressing].reason`",
+        "job-fails-on-resume": "- `status.conditions[Failed]`",
+    }.items():
+        assert issue(histories(entry(bug))[0]).count(wanted) == 1
 
 
 def test_causes_survive_python_without_docstrings():
@@ -75,6 +86,8 @@ def test_a_finding_with_no_entry_gets_no_invented_cause():
     advice, text = parts(lying())
     assert "**Cause:** Not known." in text
     assert "can do" not in text
+    assert "until the recording ended" in text
+    assert "never recovered" not in text
     assert "only if it shows again" in advice
     assert "only if it shows again" not in parts(changed(lying(), showed_again=True))[0]
 

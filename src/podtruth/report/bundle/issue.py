@@ -17,7 +17,7 @@ from podtruth.report.bundle.seen import conditions, releases, seen_on, version_l
 from podtruth.report.bundle.steps import Step
 from podtruth.report.bundle.topic import Topic, is_source, topic_of
 from podtruth.report.wording import blame
-from podtruth.text import one_line
+from podtruth.text import duration, one_line
 
 MAX_OBJECTS = 3
 MAX_LINKS = 10
@@ -52,7 +52,7 @@ def render_issue(case: Case, result: ScenarioResult, recipe: Recipe) -> str:
         "Kubernetes version": versions[0],
         "Cloud provider": versions[1],
     }
-    title = _said(topic, bug.title) if bug else markdown.code(one_line(lead.message, MAX_TITLE))
+    title = _said(topic, bug.title) if bug else markdown.code(one_line(lead.headline, MAX_TITLE))
     return _document(advice(case, topic), [f"# {title}"], sections)
 
 
@@ -96,8 +96,7 @@ def _happened(case: Case, findings: list[Finding]) -> list[str]:
     groups = moments.by_workload(case, findings)
     parts = []
     for group in groups[:MAX_OBJECTS]:
-        sentences = [one_line(finding.message) for finding in group[:MAX_FINDINGS]]
-        sentences += [*filter(None, dict.fromkeys(one_line(blame(f)) for f in group))][:1]
+        sentences = [one_line(_sentence(finding)) for finding in _distinct(group)[:MAX_FINDINGS]]
         story = "\n".join([*sentences, "", *map(str, moments.around(case, group))])
         parts.append(_block(story, MAX_STORY))
     if more := len(groups[MAX_OBJECTS:]):
@@ -107,15 +106,39 @@ def _happened(case: Case, findings: list[Finding]) -> list[str]:
 
 def _expected(case: Case, findings: list[Finding]) -> list[str]:
     promise = case.replay.header.promise
-    wanted = dict.fromkeys(_expectation(case, f) for f in findings[:MAX_FINDINGS])
-    return [*[_block(promise, MAX_TEXT)] * bool(promise), "\n".join(f"- {w}" for w in wanted)]
+    wanted = dict.fromkeys(_expectation(case, f) for f in _distinct(findings)[:MAX_FINDINGS])
+    parts = ["\n".join(f"- {sentence}" for sentence in wanted)]
+    return [*parts, "What the scenario tests:", _block(promise, MAX_TEXT)] if promise else parts
+
+
+def _sentence(finding: Finding) -> str:
+    """A recording lasts seconds, so it cannot show that something never recovers."""
+    if not (finding.lasted and finding.ending == "open"):
+        return finding.message
+    worst = " at worst" if finding.varied else ""
+    return f"{finding.headline}{worst}, for {duration(finding.seconds)}, until the recording ended"
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """A wrong write that then stays breaks two rules, and is one thing to a reader."""
+    written = {(f.uid, f.field, f.reported, f.truth) for f in findings if f.rule == "invented"}
+    return [
+        f
+        for f in findings
+        if f.rule != "stale" or (f.uid, f.field, f.reported, f.truth) not in written
+    ]
 
 
 def _expectation(case: Case, finding: Finding) -> str:
     if finding.truth is None:
         return RULES.get(finding.rule, RULES["claim"]).promise
     lag, meaning = case.lag_of(finding.uid, finding.field), case.meaning(finding.uid, finding.field)
-    field = markdown.code(path_of_field(finding.field or "", meaning))
+    name = finding.field or ""
+    field = markdown.code(path_of_field(name, meaning))
+    if finding.key == "Service":  # its counts are podtruth's own, and in no status
+        field = f"The count of {markdown.code(name)}"
+    elif name.endswith(".reason") and not finding.group:
+        field = markdown.code(f"status.conditions[{name.removesuffix('.reason')}].reason")
     when = f"within {lag}" if finding.rule in ("stale", "claim") else "in that write"
     subject = markdown.code(f"{finding.key} {finding.name}")
     return f"{field} of {subject} should say {meaning.show(finding.truth)} {when}."

@@ -73,8 +73,12 @@ def releases(case: Case, finding: Finding, bug: Bug) -> str:
     text += (
         f"it began in {listed(bug.introduced)}" if bug.introduced else "no first release is known"
     )
-    text += f", and it is fixed in {listed(bug.fixed)}." if bug.fixed else ", and it has no fix."
-    return f"{text} It needs {_gates(bug.gates)}." if bug.gates else text
+    text += (
+        f", and it is fixed in {listed(bug.fixed)}."
+        if bug.fixed
+        else ", and it has not been fixed."
+    )
+    return f"{text} Where it is behind a gate, it needs {_gates(bug.gates)}." if bug.gates else text
 
 
 def listed(versions: tuple[str, ...]) -> str:
@@ -83,7 +87,9 @@ def listed(versions: tuple[str, ...]) -> str:
 
 def _faults(case: Case, finding: Finding) -> list[str]:
     faults = (f for f in case.replay.records(Fault) if f.sort != "upgrade")
-    return list(dict.fromkeys(one_line(str(f)) for f in faults if f.since <= finding.at))
+    return list(
+        dict.fromkeys(one_line(str(f)).replace("`", "") for f in faults if f.since <= finding.at)
+    )
 
 
 def _gates(gates: dict[str, bool]) -> str:

@@ -38,7 +38,7 @@ def _size(scale: tuple[str, int] | int | None) -> int:
 
 BUG = Bug(
     title="A PodDisruptionBudget ignores a change of replicas until a pod changes",
-    harm="An eviction is wrongly allowed: after a scale-up whose pods cannot be created, the "
+    harm="An eviction is wrongly allowed: after a scale-up that has made no pod yet, the "
     "budget still goes by the old size, so a drain can take down a pod that it should "
     "protect.",
     cause="The controller reads the scale of each pod's workload, but watches only pods and "

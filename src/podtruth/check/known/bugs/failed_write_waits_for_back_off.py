@@ -31,10 +31,10 @@ def excuses(case: Case, owner: Life[Workload]) -> Iterator[Excuse]:
 BUG = Bug(
     title="While pods are refused, one failed write leaves status stale for up to 17 minutes",
     harm="Monitoring and rollouts go by old counts for minutes, just when pods are missing.",
-    cause="A failed status write is retried through the work queue's rate limiter. That has one "
-    "back-off a workload, and refused creates have already made it long. "
-    "The DaemonSet and StatefulSet controllers retry in the same way.",
-    function=Function("processNextWorkItem", "pkg/controller/replicaset/replica_set.go"),
+    cause="A sync in which a write fails is retried through the work queue's rate limiter. That "
+    "has one back-off a workload, and refused creates have already made it long. The ReplicaSet "
+    "and StatefulSet controllers retry in the same way.",
+    function=Function("processNextWorkItem", "pkg/controller/daemon/daemon_controller.go"),
     status="unreported",
     related=(issue(98656), source("daemon/daemon_controller.go")),
     race=True,  # it depends on how long the back-off has grown

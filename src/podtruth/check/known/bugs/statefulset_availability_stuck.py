@@ -16,10 +16,10 @@ def excuses(case: Case, owner: Life[StatefulSet]) -> Iterator[Excuse]:
 
 BUG = Bug(
     title="A StatefulSet never counts a pod as available while a surplus one makes up the number",
-    harm="availableReplicas stays too low until something else changes, which misleads "
-    "whatever waits on it.",
+    harm="availableReplicas stays too low, and an ordered scale-down stalls, until something else "
+    "changes.",
     cause="The timer for minReadySeconds is set only while availableReplicas differs from "
-    "spec.replicas. A surplus pod that is still stopping can make up that number, and "
+    "spec.replicas. A surplus pod can make up that number, and "
     "then no timer is set.",
     function=Function("syncStatefulSet", "pkg/controller/statefulset/stateful_set.go"),
     status="unreported",
