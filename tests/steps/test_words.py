@@ -50,7 +50,7 @@ def test_a_step_with_nothing_private_is_kept_whole(line):
         (f"create secret docker-registry s --docker-password {SECRET}", "--docker-password"),
         (f"create job j --image=busybox -- login {SECRET}", "command"),
         (f"annotate pod p note={SECRET}", "note"),
-        (f"run p --image=x --overrides '{{\"a\": \"{SECRET}\"}}'", "--overrides"),
+        (f'run p --image=x --overrides \'{{"a": "{SECRET}"}}\'', "--overrides"),
         (f"apply -f https://user:{SECRET}@example.com/a.yaml", "--filename"),
         (f"patch secret s -p 'stringData: {{a: {SECRET}}}'", "stringData"),
         (f"patch databases.example.com d -p 'spec: {{type: {SECRET}}}'", "spec"),

@@ -2,7 +2,7 @@
 
 A reader can then run it again. Manifests go through the allow-list. Code cannot, since nobody can
 say which of its words are private. So a bundle has as little of it as will run, without comments,
-and without every value that the scenario used as a private one or that has a secret's name.
+and without every value that the scenario used as a private one or that has a secret's name or look.
 """
 
 import ast
@@ -11,14 +11,23 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
+import msgspec
 import yaml
 
+from podtruth.check.case import Case
+from podtruth.check.result import scenario_of
+from podtruth.check.rules import find
 from podtruth.documents import read_text
 from podtruth.errors import UsageError
+from podtruth.history.records import Action, Sources
+from podtruth.history.replay import Replay
 from podtruth.kube.manifest.left_out import LeftOut
+from podtruth.kube.manifest.plan import read_plan
 from podtruth.kube.manifest.reading import Found, read_objects
 from podtruth.record.secrets import MIN_LENGTH
+from podtruth.scenario.stage import Stage
 
 GIVEN = "given-manifest.yaml"  # what --manifest gave
 MAX_BYTES = 500_000  # of all the files. They are one line of the history.
@@ -35,7 +44,35 @@ _NAMED = re.compile(
 )
 _NO_SECRETS = re.compile(r"true|false|none|null|\d{1,3}", re.IGNORECASE)
 _IN_ADDRESS = re.compile(r"://[^\s/@:]+:([^\s/@$]+)@")
+# Letters and digits by turns, as in a key or a password and in hardly any word.
+_GARBLED = re.compile(r"(?<![\w+-])(?=[\w+-]*[A-Za-z])(?=[\w+-]*\d[A-Za-z_+-]+\d)[\w+-]{10,}")
 _WORD = re.compile(rf"[\w+/.@~%-]{{{MIN_LENGTH},}}")
+
+
+class OwnTest(NamedTuple):
+    path: Path
+    fixtures: Iterable[str]
+
+
+def keep_sources(stage: Stage, own: OwnTest | None, end: float) -> None:
+    """Only where there is something to report. Nobody needs the code of a scenario that passed."""
+    arguments, files = [scenario_of(stage.header.scenario)], {}
+    uses_manifest = own or arguments[0].startswith("suites/manifest/")
+    given = uses_manifest and stage.terms.manifest and not stage.terms.operator
+    replay = Replay(stage.recorder.writer.snapshot(), end)
+    if not ((own or given) and any(find(Case(replay.as_upgraded())))):
+        return
+    if own:
+        test = arguments[0].partition("::")[2]
+        steps = msgspec.json.encode(replay.records(Action)).decode()
+        name = re.split(r"::|\[", test)[0]
+        files = sources(own.path, name, own.fixtures, stage.manifests, stage.left_out, steps)
+        arguments = [f"{own.path.name}::{test}" if own.path.suffix == ".py" else own.path.name]
+    if given:
+        files[GIVEN] = manifest(read_plan(stage.terms.manifest, False).used, stage.left_out)
+        arguments.append(f"--manifest={GIVEN}")
+    if files:
+        stage.record(Sources(end, files, tuple(arguments)))
 
 
 def sources(
@@ -60,6 +97,7 @@ def sources(
             if ".." not in place.parts:
                 text = manifest(read_objects(source), left_out)
                 files[str(place / "all.yaml" if source.is_dir() else place)] = text
+    public = " ".join([public, test, *files, *code])
     files |= {name: _masked(text, left_out, public) for name, text in code.items()}
     return files if sum(map(len, files.values())) <= MAX_BYTES else {}
 
@@ -115,6 +153,7 @@ def _defined(statement: ast.stmt) -> Iterator[str]:
 
 def _masked(text: str, left_out: LeftOut, public: str) -> str:
     private = set(_IN_ADDRESS.findall(text))
+    private.update(word for word in _GARBLED.findall(text) if word not in public)
     for found in _NAMED.finditer(text):
         value = found["double"] or found["single"] or found["bare"]
         if not (_NO_SECRETS.fullmatch(value) or value in public):
