@@ -50,5 +50,5 @@ def test_a_finding_names_its_cell():
 
 def test_a_bundle_has_the_set_up_and_that_cell_alone():
     steps = steps_until(Replay(two_cells().history(30)), 11)
-    assert [step.text.split()[0] for step in steps] == ["Change", "Wait", "Make"]
-    assert steps[1].text == "Wait 2.0 s."
+    assert [step.text.split()[0] for step in steps] == ["Pick", "Change", "Wait", "Make"]
+    assert steps[2].text == "Wait 2.0 s."

@@ -14,7 +14,7 @@ from podtruth.model.custom.keeping import path_of_field
 from podtruth.model.lag import Lag
 from podtruth.report import markdown, moments
 from podtruth.report.bundle.lead import lead_findings
-from podtruth.report.bundle.repro import FAKE_NODES, NEEDS_PODTRUTH, Recipe, podtruth_command
+from podtruth.report.bundle.repro import NEEDS_PODTRUTH, Recipe, podtruth_command
 from podtruth.report.bundle.steps import Step
 from podtruth.report.wording import blame, describe_cluster
 from podtruth.text import one_line
@@ -127,38 +127,48 @@ def _expectation(case: Case, finding: Finding) -> str:
 
 
 def _reproduction(case: Case, recipe: Recipe) -> list[str]:
-    finding, steps = recipe.finding, recipe.steps
+    finding, steps, check = recipe.finding, recipe.steps, recipe.check
     if steps:
         look = f"Watch {finding.key} {finding.name}" if finding.name else "Watch the namespace"
         look += "." if finding.kind == "Pod" else " and its pods."
-        look += f" In this run, {recipe.check.wrong}." if recipe.check else ""
-        steps = [*steps, Step(finding.at, look, ())]
+        look += f" In this run, {check.wrong}." if check else ""
+        steps = [*steps, Step(finding.at, look, (), kubectl=check.look if check else "")]
     parts = [_listing(steps)] if steps else []
-    if recipe.check:
+    if check:
+        about = (
+            "`repro.sh` in the attached zip takes these steps with kubectl, in a new namespace, "
+            "and exits with 1 if the bug showed."
+        )
         parts += [
-            "`repro.sh` in the attached zip takes these steps with kubectl, in a new namespace. "
-            "It prints the status beside the pods, and exits with 1 if the bug showed."
-            + f" {FAKE_NODES}"
-            * recipe.adds_nodes,
+            " ".join([about, *map(_escaped, recipe.outside)]),
             markdown.block("sh repro.sh YOUR_CONTEXT", "sh"),
             "podtruth does the same on a control plane of its own:",
         ]
     else:
         parts.append(f"{NEEDS_PODTRUTH} {_escaped(recipe.obstacle)}. With podtruth:")
-    return [*parts, _block(podtruth_command(case.replay), MAX_TEXT, "sh")]
+    return [*parts, _block(podtruth_command(case.replay, finding.cell), MAX_TEXT, "sh")]
 
 
 def _listing(steps: list[Step]) -> str:
     """A step that only repeats the one before it is counted, and not listed."""
-    items: list[tuple[Step, int]] = []
+    items: list[Step] = []
     for step in steps:
-        if items and (items[-1][0].text, items[-1][0].manifest) == (step.text, step.manifest):
-            items[-1] = step, items[-1][1] + 1
+        last = items[-1] if items else None
+        if last and last._replace(t=step.t, times=step.times) == step:
+            items[-1] = last._replace(times=last.times + step.times)
         else:
-            items.append((step, 1))
+            items.append(step)
     text = ""
-    for number, (step, times) in enumerate(items, 1):
-        item = f"{number}. {_escaped(step.text)}" + f" Do this {times} times." * (times > 1) + "\n"
+    for number, step in enumerate(items, 1):
+        words = [] if step.obvious else [_escaped(step.text)]
+        if step.kubectl:
+            words.append(markdown.code(one_line(step.kubectl, MAX_TEXT)))
+        if step.times > 1:
+            words.append(f"Do this {step.times} times.")
+        if step.left_out:
+            names = ", ".join(map(markdown.code, step.left_out))
+            words.append(f"Left out, since it may be private: {names}.")
+        item = f"{number}. {' '.join(words)}\n"
         if step.manifest:
             margin = " " * len(f"{number}. ")
             item += f"\n{indent(markdown.block(step.manifest, 'yaml'), margin)}\n\n"

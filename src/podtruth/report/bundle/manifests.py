@@ -7,6 +7,7 @@ import yaml
 from podtruth.history.records import Action
 from podtruth.history.replay import Replay
 from podtruth.kube.manifest.scrub import scrubbed
+from podtruth.text import one_line
 
 
 class _Dumper(yaml.SafeDumper):
@@ -20,13 +21,22 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def applied(action: Action) -> dict[str, Any] | None:
+def applied(action: Action) -> list[dict[str, Any]]:
     """Scrubbed again, since a stranger's history can hold anything."""
-    manifest = action.detail.get("manifest")
+    manifests = action.detail.get("objects") or [action.detail.get("manifest")]
     if action.verb == "quota":
         metadata, spec = {"name": action.subject.name}, {"hard": action.detail.get("hard")}
-        manifest = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec}
-    return scrubbed(manifest) if isinstance(manifest, dict) else None
+        quota = {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": metadata, "spec": spec}
+        manifests = [quota]
+    if not isinstance(manifests, list):
+        return []
+    return [scrubbed(manifest) for manifest in manifests if isinstance(manifest, dict)]
+
+
+def left_out(action: Action) -> tuple[str, ...]:
+    """What the step had, and the history does not keep."""
+    names = action.detail.get("left_out")
+    return tuple(one_line(str(name), 200) for name in names) if isinstance(names, list) else ()
 
 
 def as_yaml(manifest: dict[str, Any]) -> str:
@@ -34,9 +44,10 @@ def as_yaml(manifest: dict[str, Any]) -> str:
 
 
 def render_manifests(replay: Replay) -> str:
-    documents = [
-        f"# Applied at {action.t:.1f} s\n{as_yaml(manifest)}"
-        for action in replay.records(Action)
-        if (manifest := applied(action))
-    ]
+    documents = []
+    for action in replay.records(Action):
+        if manifests := applied(action):
+            notes = [f"# Applied at {action.t:.1f} s\n"]
+            notes += [f"# Left out: {name}\n" for name in left_out(action)]
+            documents.append("".join(notes) + "---\n".join(map(as_yaml, manifests)))
     return "---\n".join(documents)
