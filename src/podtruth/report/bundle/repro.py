@@ -79,7 +79,7 @@ def _narrowed(replay: Replay, cell: str) -> str:
 def recipe_for(case: Case, result: ScenarioResult) -> Recipe:
     """For the first finding of the bundle's bug that a script can check."""
     findings, obstacles = lead_findings(case, result), []
-    for finding in sorted(findings, key=lambda f: f.rule == "invented"):  # what lasts is surer
+    for finding in sorted(findings, key=_rank):
         try:
             _must_be_recorded(case.replay, finding)
             _must_be_slow_enough(case.replay, finding)
@@ -90,6 +90,13 @@ def recipe_for(case: Case, result: ScenarioResult) -> Recipe:
             obstacles.append(str(error))
     steps = Plan(case.replay, findings[0].at, findings[0]).steps
     return Recipe(findings[0], [step for step in steps if step.text], obstacle=obstacles[0])
+
+
+def _rank(finding: Finding) -> tuple[bool, bool]:
+    """What lasts is surer than one write, and a reader expects the field in the bug's title."""
+    bug = entry(finding.bug)
+    name = (finding.field or "").removeprefix("number").lower()
+    return finding.rule == "invented", not (bug and name and name in bug.title.lower())
 
 
 def render_repro(case: Case, recipe: Recipe) -> str:

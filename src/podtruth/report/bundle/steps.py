@@ -95,6 +95,7 @@ class Plan:
         steps: list[Step] = []
         before: float | None = None  # when the last step ended
         awaited = -1.0  # the script has seen the pods as they were at this moment
+        was_waiting = False  # the last step was a kubectl command that waits
         for record in records:
             if isinstance(record, Wait):
                 if step := self._wait(record):
@@ -111,6 +112,9 @@ class Plan:
                 continue
             if before is not None and before <= set_up < record.t:
                 before += begun - set_up
+            if before is not None and was_waiting:  # which ended as the last object changed
+                before = max(before, self._last_write(record.t))
+            was_waiting = bool(record.detail.get("waits"))
             pause = 0 if before is None else record.t - before
             guard = self._guard(record, awaited)
             if pause >= SHORTEST_PAUSE:
@@ -144,6 +148,10 @@ class Plan:
 
     def _last_change(self, t: float) -> float:
         return max((moment for moment in self._changes if moment < t), default=0)
+
+    def _last_write(self, t: float) -> float:
+        times = (moment for life in self._replay.of_kind(Workload) for moment in life.state.times)
+        return max([self._last_change(t), *(moment for moment in times if moment < t)])
 
     def _wait(self, wait: Wait) -> Step | None:
         life = self._replay.lives.get(wait.subject.uid) if wait.subject else None
