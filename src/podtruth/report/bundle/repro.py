@@ -162,7 +162,8 @@ def _ending(check: Check) -> list[str]:
         removal = f"{{ {removal}; remove_finalizers; }}"
     lines.append(f'[ -n "$KEEP" ] || {removal} >/dev/null')
     if nodes.fake:
-        lines.append(f"remove_nodes {' '.join(map(names.word, nodes.fake))} >/dev/null")
+        fakes = " ".join(map(names.word, nodes.fake))
+        lines.append(f"remove_nodes {fakes} 2>&1 >/dev/null | grep -v ^Warning")
     variables = [
         f"{names.shown(name).lstrip('$')}=$ns-{number}" for number, name in enumerate(nodes.fake, 1)
     ]

@@ -48,7 +48,7 @@ lists() { said=$(kubectl get "$1" ${5:+"$5"} -o "jsonpath={$2}") || exit; said=$
 # record_writes RESOURCE JSONPATH [FLAG]: from now on, each write adds a line to the file $writes.
 record_writes() {
   writes=$(mktemp)
-  (exec kubectl --kubeconfig="$config" --namespace="$ns" get "$1" ${3:+"$3"} --watch-only -v=6 -o "jsonpath=write {$2}{'\n'}") >>"$writes" 2>&1 &
+  (exec kubectl --kubeconfig="$config" get "$1" ${3:+"$3"} --watch-only -v=6 -o "jsonpath=write {$2}{'\n'}") >>"$writes" 2>&1 &
   helpers="$helpers $!" watcher=$!
   await grep -q watch=true "$writes"
 }

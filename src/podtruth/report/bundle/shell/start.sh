@@ -11,7 +11,8 @@ finish() { :; }
 
 # A private copy of that context, so that no change to your kubeconfig can redirect a step.
 kubectl config view --minify --flatten --context="$1" >"$file"
-config=$file && exec 3<"$file"
+kubectl --kubeconfig="$file" config set-context --current --namespace="$ns" >/dev/null
+config=$file && exec 3<"$file" # and where it can, it keeps that off the disk
 if [ -s /proc/$$/fd/3 ]; then config=/proc/$$/fd/3 && rm "$file"; fi
-kubectl() { command kubectl --kubeconfig="$config" --namespace="$ns" "$@"; }
+kubectl() { command kubectl --kubeconfig="$config" "$@"; }
 printf 'Using the context %s, and a new namespace, %s.\n' "$1" "$ns"
