@@ -114,6 +114,8 @@ def _value_stays_wrong(case: Case, finding: Finding) -> Check:
             f" || {{ {_unless_pending(stretch.pods)}{_DID_NOT_SHOW}; }}",
         ]
     else:
+        if lead and hold >= lag + 1:  # the commands take time too, and the bug may soon be over
+            lead -= 1
         lines += [f"await {pods}", *([f"sleep {lead}"] if lead else [])]
         lines += [
             f"within {SLACK} wrong && throughout {hold} wrong || {_DID_NOT_SHOW}",
