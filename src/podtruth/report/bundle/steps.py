@@ -227,6 +227,7 @@ class Plan:
         )
         allowed = (
             call.is_allowed(namespace)
+            and not action.detail.get("failed")  # a script cannot tell how far it should get
             and ("--filename" in call.flags) == bool(manifests)
             and all(_may_apply(manifest) for manifest in manifests)
             and (not call.on_nodes or self.nodes.allows(call, self.names))
