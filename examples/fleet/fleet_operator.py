@@ -16,6 +16,7 @@ LABEL = "example.com/fleet"
 BUGS = {
     "frozen-status": "a create that is refused ends the sync before the status is written",
     "copied-count": "status.replicas is copied from the spec",
+    "keeps-image": "a change of the image replaces no pod",
     "missed-wake-up": "a pod's change of readiness wakes nothing",
     # Each of these shows only under one fault.
     "early-note": "kill: it notes a generation as done, and makes its pods only afterwards",
@@ -87,6 +88,8 @@ def keep_pods(fleet, place):
         return True
     wanted, pods = fleet["spec"]["replicas"], pods_of(fleet)
     running = [pod for pod in pods if pod.status.phase not in ("Succeeded", "Failed")]
+    if options.bug != "keeps-image":
+        running = [p for p in running if p.spec.containers[0].image == fleet["spec"]["image"]]
     for pod in pods:
         if pod not in running[:wanted]:
             core.delete_namespaced_pod(pod.metadata.name, options.namespace)

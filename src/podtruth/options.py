@@ -157,7 +157,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "operator": {
         "metavar": "COMMAND",
-        "help": "run this for the custom resources of --manifest; it may use {namespace}",
+        "help": "run this for the custom resources of --manifest; it may use {namespace}, "
+        "{kubeconfig} and {port}",
+    },
+    "operator-start": {
+        "type": number(float, 1, 3600),
+        "default": 30.0,
+        "metavar": "SECONDS",
+        "help": "how long an operator may take to start (default: 30)",
     },
     "attach-operator-log": {
         "action": "store_true",
@@ -186,7 +193,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 
 # The sections of a command's help.
 SECTIONS = {
-    "what to run": "bug manifest operator shard repeat faults upgrade-to",
+    "what to run": "bug manifest operator operator-start shard repeat faults upgrade-to",
     "the cluster": "provider kubernetes nodes feature-gates binaries keep pod-patch",
     "judging": "baseline strict budget known kinds retries poll",
     "output": "out issue attach-operator-log",

@@ -1,10 +1,12 @@
-"""The core scenarios, for the custom resources of `--manifest` under `--operator`.
+"""The scenarios for the custom resources of `--manifest` under `--operator`.
 
 Nobody knows how many pods a replica has, so these wait for more or fewer, and leave the numbers to
-the rules.
+the rules. The last four need to know nothing of what a status means.
 """
 
 import pytest
+
+from podtruth.scenario import convergence
 
 pytestmark = pytest.mark.kinds("custom")
 
@@ -23,14 +25,19 @@ def at_rest(scenario, resource, at_least):
         return at_least <= state[resource].ready == len(pods)
 
     what = f"{resource.name} to have {at_least} or more pods, all ready"
-    scenario.wait_until(rests, what, about=resource)
+    scenario.wait_until(rests, what, seconds=scenario.operator_start + 30, about=resource)
     scenario.settle()
     return resource.now.ready
 
 
-def installed(scenario, subject):
-    resource = scenario.apply(subject.workload)
-    return resource, at_rest(scenario, resource, 1)
+def installed(scenario, subject, **spec):
+    """An operator may make its pods in rounds. A later round must not pass for a scale-up."""
+    resource, seen = scenario.apply(subject.workload, **spec), None
+    if not resource:
+        pytest.skip(f"{subject.id} belongs to no namespace, so it has no pods to judge")
+    while seen != (seen := at_rest(scenario, resource, 1)):
+        scenario.hold(scenario.budget, until=lambda state, n=seen: len(state[resource].pods) > n)
+    return resource, seen
 
 
 def must_scale(resource):
@@ -103,7 +110,10 @@ def test_cascading_delete(scenario, subject, operator, policy):
     resource, _ = installed(scenario, subject)
     judged(scenario, resource)
     scenario.hold(scenario.budget + 1)  # until the garbage collector knows the pods
-    pods = {pod.uid for pod in resource.pods(active=True)}
+    *_, last = scenario.states()
+    pods = {pod.uid for pod in last.owned_by(resource) if pod.active}
+    if not pods:
+        pytest.skip(f"{resource.name} owns none of its pods, so no policy applies to them")
 
     resource.delete(policy)
     resource.wait_until_gone()
@@ -116,3 +126,42 @@ def test_cascading_delete(scenario, subject, operator, policy):
             since=gone,
             about=resource,
         )
+
+
+def test_restart_changes_nothing(scenario, subject, operator):
+    """An operator that is restarted at rest leaves the pods and the status as they are."""
+    resource, _ = installed(scenario, subject)
+    convergence.restart_at_rest(scenario, operator, resource)
+
+
+def created_and_removed(scenario, subject, **spec):
+    """The pods that a resource gets if it is made with this spec."""
+    resource, _ = installed(scenario, subject, **spec)
+    pods = convergence.pods_of(resource)
+    resource.delete()
+    resource.wait_until_gone()
+    scenario.wait_until(lambda state: not state.pods, f"the pods of {resource.name} to go")
+    return pods
+
+
+@pytest.mark.takes(seconds=70)
+@pytest.mark.parametrize(("before", "after"), [(0, 2), (2, 0)], ids=["up", "down"])
+def test_scaled_as_if_created(scenario, subject, operator, before, after):
+    """A resource that is scaled to a size ends with the pods of one that is created with it."""
+    size = scenario.size_in(subject.workload)
+    if not size:
+        pytest.skip(f"{subject.id} has no scale or spec.replicas; give `replicas` in --kinds")
+    wanted = created_and_removed(scenario, subject, replicas=size + after)
+    resource, _ = installed(scenario, subject, replicas=size + before)
+    with convergence.ending_with(scenario, operator, resource, wanted):
+        resource.scale(size + after)
+
+
+@pytest.mark.takes(seconds=70)
+def test_rollout(scenario, subject, operator):
+    """A resource whose image is changed ends with the pods of one that is created with it."""
+    change = convergence.other_images(scenario, subject.workload.get("spec") or {})
+    wanted = created_and_removed(scenario, subject, **change)
+    resource, _ = installed(scenario, subject)
+    with convergence.ending_with(scenario, operator, resource, wanted):
+        resource.patch(**change)

@@ -66,6 +66,7 @@ def test_fleet(scenario, bug):
         ("frozen-status", "quota_cap"),
         ("copied-count", "quota_cap"),
         ("missed-wake-up", "pod_restart"),
+        ("keeps-image", "rollout"),
     ],
 )
 def test_the_core_scenarios_need_no_python(tmp_path, bug, scenario):
@@ -73,7 +74,7 @@ def test_the_core_scenarios_need_no_python(tmp_path, bug, scenario):
     arguments = ("--manifest", FLEET / "fleet.yaml", "--operator", command, "--kubernetes=1.34.3")
     done = podtruth("run", *arguments, "-k", scenario or "", "--out=out", cwd=tmp_path)
     verdicts = [entry["verdict"] for entry in scenarios(tmp_path / "out").values()]
-    assert verdicts == (["fail"] if bug else ["pass"] * 7), done.stdout
+    assert verdicts == (["fail"] if bug else ["pass"] * 11), done.stdout
 
 
 @pytest.mark.cluster
@@ -85,7 +86,7 @@ def test_exits(scenario):
     scenario.hold(30)
 
 def test_lingers(scenario):
-    scenario.start(["sh", "-c", "trap '' TERM; sleep 98765 & wait"])
+    scenario.start(["timeout", "999", "sh", "-c", "trap '' TERM; (setsid sleep 98765 &); sleep 999"])
     scenario.hold(300)
 """)
     command = [*PODTRUTH, "run", "test_it.py", "--kubernetes=1.34.3", "--workers=1", "--out=out"]

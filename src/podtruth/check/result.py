@@ -22,6 +22,7 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)  # in order of precedence
 class Attempt(msgspec.Struct, frozen=True):
     history: str | None
     reasons: tuple[Reason, ...]
+    log: str | None = None  # of its operators
 
 
 class Granted(msgspec.Struct, frozen=True):

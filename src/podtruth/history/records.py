@@ -12,6 +12,9 @@ FORMAT = 3
 # The allowed lag. Kubernetes promises none, so this is podtruth's own choice: an idle controller
 # reacts in well under a second, and the rest leaves room for a conflict and its retry.
 DEFAULT_BUDGET = 3.0
+# An operator that a scenario starts owes nothing until its first step, for at most this long. It
+# may first have to win a leader election, whose lease lasts 15 s by controller-runtime's default.
+DEFAULT_OPERATOR_START = 30.0
 # A healthy canary is probed this often, so only a longer silence counts as delay. This is
 # podtruth's own choice: several probes fit into the allowed lag, and they add little load.
 PROBE_SECONDS = 1.0
@@ -62,6 +65,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True, tag_field="record", tag=
     known: tuple[dict[str, Any], ...] = ()  # the user's own catalogue entries
     kinds: tuple[dict[str, Any], ...] = ()  # the user's definitions of custom kinds
     source: str = ""  # of a scenario that `podtruth explore` wrote
+    operator_start: Annotated[float, msgspec.Meta(gt=0, le=3600)] = DEFAULT_OPERATOR_START
     passive: bool = False  # from `podtruth watch`: no scenario acted, and anyone else may have
     # The API server's audit log was followed, so every `Deletion` and `Refused` is recorded.
     audited: bool = False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from podtruth.errors import UsageError
-from podtruth.history.selectors import Json
+from podtruth.history.selectors import Json, dig
 from podtruth.kube.client import Api
 from podtruth.kube.resources import RESOURCES, Resource
 from podtruth.waiting import wait_until
@@ -29,6 +29,19 @@ def resource_of(api: Api, api_version: str, kind: str) -> Resource:
     if (found := look()) is None:
         raise UsageError(f"The cluster has no {kind} in {api_version}. Apply its definition first.")
     return found
+
+
+def is_served(api: Api, name: str) -> bool:
+    """Whether a client finds a CRD's kind. Many an operator looks only once, as it starts."""
+    crd = api.get(CRDS.path(name=name))
+    plural, _, group = name.partition(".")
+    conditions = dig(crd, "status", "conditions") or ()
+    established = any((c["type"], c["status"]) == ("Established", "True") for c in conditions)
+    if not established or all(one["name"] != group for one in api.get("/apis")["groups"]):
+        return False
+    served = (version["name"] for version in crd["spec"]["versions"] if version["served"])
+    lists = (api.find(f"/apis/{group}/{version}") or {} for version in served)
+    return all(any(e["name"] == plural for e in one.get("resources", ())) for one in lists)
 
 
 class Discovered(NamedTuple):

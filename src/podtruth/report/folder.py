@@ -17,6 +17,7 @@ from podtruth.check.result import RESULTS_FORMAT, Results
 from podtruth.errors import PodtruthError, UsageError
 from podtruth.history.file import refuse_newer
 
+FIRST_ERROR = "--- its first error: "  # the first line of an operator's log, if it has one
 DEFAULT_PARENT = Path("podtruth-results")
 RESULTS, INDEX, JUNIT, SUMMARY = "results.json", "index.html", "junit.xml", "summary.md"
 ALLURE = "allure-results"
@@ -25,7 +26,7 @@ MAX_RESULTS_BYTES = 256 << 20
 _OURS = ("scenarios", "logs", "bundles", ALLURE)
 _WRITTEN = re.compile(
     r"scenarios/[\w-]*-[0-9a-f]{6}/"
-    r"((history|whole-history|recent|attempt-\d+)\.jsonl|timeline\.html|evidence/\d+\.jsonl\.gz)"
+    r"((history|whole-history|recent|attempt-\d+)\.jsonl|attempt-\d+\.log|timeline\.html|evidence/\d+\.jsonl\.gz)"
     r"|scenarios/[\w-]*-[0-9a-f]{6}/operator\.log"
     r"|scenarios/sightings/trial-\d+\.jsonl"
     r"|bundles/[\w-]*-[0-9a-f]{6}\.zip"
@@ -46,6 +47,13 @@ def slug(scenario: str) -> str:
 
 def history_path(scenario: str) -> str:
     return f"scenarios/{slug(scenario)}/history.jsonl"
+
+
+def first_error(log: Path) -> str:
+    with suppress(OSError), log.open(errors="replace") as file:
+        if (line := file.readline(2000)).startswith(FIRST_ERROR):
+            return line.removeprefix(FIRST_ERROR).strip()
+    return ""
 
 
 def log_path(scenario: str) -> str:

@@ -20,7 +20,7 @@ from podtruth.history.replay import Replay
 from podtruth.report import brief, changes, moments, wording
 from podtruth.report.advice import advise
 from podtruth.report.causes import ONE_CAUSE
-from podtruth.report.folder import INDEX
+from podtruth.report.folder import INDEX, first_error
 from podtruth.report.standings import LABELS, UNEXPLAINED, Group, by_standing, folded
 from podtruth.text import one_line, printable
 
@@ -204,7 +204,12 @@ def _print_details(
         _print_standing(console, group)
         _print_findings(console, group, case, with_moments=leads)
     if result.log:
+        if result.verdict != "pass" and (error := first_error(folder / result.log)):
+            console.print(plain(f"  The operator's first error: {one_line(error)}"))
         console.print(plain(f"  The operator's log: {folder / result.log}", "dim"))
+    for number, attempt in enumerate(result.attempts, 1):
+        if attempt.log:
+            console.print(plain(f"  Its log in attempt {number}: {folder / attempt.log}", "dim"))
     if result.bundle:
         console.print(plain(f"  Bundle: {folder / result.bundle}", "dim"))
     lines = [

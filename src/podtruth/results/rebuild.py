@@ -57,6 +57,7 @@ def _redraw(source: Path, folder: ResultsFolder, result: ScenarioResult) -> Scen
     for kept in (*(f.evidence for f in result.findings), *(a.history for a in result.attempts)):
         if kept and kept.startswith(home.rpartition("/")[0]):
             bring(kept, kept)
+    result = replace(result, attempts=tuple(replace(a, log=None) for a in result.attempts))
     if result.reasons == (UNFINISHED,):
         salvaged = salvage(folder.path, result.id, UNFINISHED)
         saved = next((f.evidence for f in gravest_first(result) if f.evidence), None)

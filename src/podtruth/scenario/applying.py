@@ -1,6 +1,7 @@
 """Creating a manifest's objects in a scenario's namespace, and nowhere else."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +10,10 @@ from podtruth.history.objects import Node
 from podtruth.history.records import Note, Subject
 from podtruth.history.selectors import Json, dig
 from podtruth.kube.client import ApiError
-from podtruth.kube.discovery import resource_of
+from podtruth.kube.discovery import is_served, resource_of
 from podtruth.kube.manifest.cleaning import cleaned
 from podtruth.kube.manifest.editing import difference, is_custom, key_in, locate, merged, renamed
+from podtruth.kube.manifest.plan import CRD
 from podtruth.kube.manifest.pod_patch import patched
 from podtruth.kube.manifest.reading import Found, objects_in, read_objects
 from podtruth.kube.manifest.simulation import fitted
@@ -160,8 +162,10 @@ def create(stage: Stage, raw: Json) -> Json:
         return stage.create(raw, resource)
     try:  # scenarios that run side by side share it, so it stays until the cluster goes
         stage.recorder.secrets.learn(raw)
-        return stage.api.create(resource.path(), raw)
+        raw = stage.api.create(resource.path(), raw)
     except ApiError as error:
         if error.status != 409:
             raise
-        return raw
+    if key_in(raw) == CRD:
+        stage.wait(partial(is_served, stage.api, name), f"the CRD {name} to be served")
+    return raw

@@ -9,6 +9,7 @@ from podtruth.errors import UsageError
 from podtruth.history import objects
 from podtruth.history.marks import PIN, READY_GATE
 from podtruth.history.records import Subject
+from podtruth.history.selectors import Json
 from podtruth.kube.client import STRATEGIC, ApiError
 from podtruth.kube.resources import path_of
 from podtruth.providers.simulated.status import RESIZE_SINCE
@@ -105,6 +106,10 @@ class Pod:
         self._stage.act("delete", self._subject, **options)
         self._stage.api.delete(self._path, self.uid, **options)
         self._await("to be marked for deletion", lambda pod: pod.deleting, or_gone=True)
+
+    def read(self) -> Json:
+        """The whole pod, as the API server has it now. Empty if it has gone."""
+        return self._stage.api.find(self._path) or {}
 
     def evict(self) -> bool:
         """Ask for the pod's eviction, and return whether its disruption budget allowed it."""

@@ -1,5 +1,6 @@
 """One scenario from start to verdict: set up, hold, drain, write `end`, judge, clean up."""
 
+import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -22,6 +23,7 @@ from podtruth.record.audit import Auditor
 from podtruth.record.pulse import Pulse
 from podtruth.record.recorder import Recorder
 from podtruth.record.secrets import Secrets
+from podtruth.report.folder import FIRST_ERROR
 from podtruth.scenario.claims import Claim
 from podtruth.scenario.cleanup import delete_claims, delete_created, wait_until_empty
 from podtruth.scenario.controllers import settled
@@ -85,7 +87,13 @@ class Recording:
         return self.secrets.redact_log(lines)
 
     def operator_log(self) -> bytes:
-        return b"".join(operator.output() for operator in self._stage.operators)
+        """It begins with the first error, for the terminal, less what is known to be private."""
+        operators, lead = self._stage.operators, ""
+        if errors := [line for operator in operators for line in operator.errors()]:
+            secrets = Secrets()
+            secrets.learn({"args": [v for v in os.environ.values() if not v.startswith("/")]})
+            lead = f"{FIRST_ERROR}{one_line(secrets.redact(self.secrets.redact_log(errors[0])), 300)}\n"
+        return lead.encode() + b"".join(operator.output() for operator in operators)
 
     def finish(self, *, completed: bool, own: OwnTest | None = None) -> History:
         """`completed` is whether the scenario's body ran to its end."""
@@ -120,7 +128,7 @@ class Recording:
             self._remove(objects, namespace)
         finally:
             for operator in self._stage.operators:
-                operator.close()
+                operator.end()
             self._stage.at_the_end.close()
             self.faults.close()
             self._api.close()

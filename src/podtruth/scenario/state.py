@@ -52,10 +52,14 @@ class State:
         if isinstance(version, Custom) and version.selecting:
             pods = [pod for pod in self.pods if selects(version.selector, pod.labels)]
         else:
-            pods = [pod for pod in self.pods if uid in self._owners(pod)]
+            pods = self.owned_by(workload)
         if not isinstance(version, Workload):
             return WorkloadState(False, 0, Counter(), pods)
         return WorkloadState(True, version.replicas, Counter(version.status), pods)
+
+    def owned_by(self, workload: HasUid) -> list[Pod]:
+        """The pods that the garbage collector takes for its own, whatever it selects."""
+        return [pod for pod in self.pods if workload.uid in self._owners(pod)]
 
     def _owners(self, pod: Pod) -> list[str]:
         chain = [pod.parent.uid] if pod.parent else []

@@ -14,9 +14,9 @@ from podtruth.history.marks import NO_SCHEDULER
 from podtruth.history.objects import Node
 from podtruth.history.records import FaultSort, Injected, Note, Subject, Wait
 from podtruth.history.replay import Replay
-from podtruth.history.selectors import Json, eligible, placement
+from podtruth.history.selectors import Json, dig, eligible, placement
 from podtruth.kube.manifest.cleaning import cleaned
-from podtruth.kube.manifest.editing import is_custom, merged, stock
+from podtruth.kube.manifest.editing import is_custom, key_in, merged, stock
 from podtruth.kube.manifest.plan import read_plan
 from podtruth.kube.manifest.pod_patch import patched
 from podtruth.kube.manifest.stand_ins import Supplied, supplied
@@ -64,6 +64,8 @@ class Scenario:
         self._quota = Quota(stage)
         self.namespace = stage.namespace
         self.budget = stage.header.budget
+        self.simulated = stage.cluster.nodes == "simulated"
+        self.operator_start = stage.header.operator_start
 
     def now(self) -> float:
         """Seconds since the scenario began."""
@@ -145,6 +147,12 @@ class Scenario:
             stored = apply_customs(stage, list(map(cleaned, found)), name, steer, spec)
         return [Workload(stage, self._quota, raw) for raw in stored]
 
+    def size_in(self, manifest: Json) -> int:
+        """The replicas that a custom resource asks for, wherever its kind has them; or else 0."""
+        path = followed(self._stage, key_in(manifest)).kind.replicas
+        size = dig(manifest, *path.split("."))
+        return size if isinstance(size, int) else 0
+
     def start(
         self,
         command: Command,
@@ -186,7 +194,9 @@ class Scenario:
             return cast(Workload, self.apply(given.workloads, **options))
         self.apply_all(found.beside)
         self.operate()
-        resource: Workload = self.apply(found.workload, **options)
+        resource = self.apply(found.workload, **options)
+        if not isinstance(resource, Workload):
+            raise LackingError(f"{subject} belongs to no namespace, so it has no pods to judge")
         resource.come_to_rest()
         return resource
 

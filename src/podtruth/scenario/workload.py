@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, Literal, cast
 
 from podtruth.check.case import Case
-from podtruth.check.graces.disruptions import STARTUP_SECONDS
 from podtruth.check.rules.cascade import collected_from
 from podtruth.check.rules.progress import waits
 from podtruth.check.rules.progress.stalls import owes_a_step
@@ -96,6 +95,10 @@ class Workload:
             for pod in self.now.pods
             if updated in (None, self._is_updated(pod)) and active in (None, pod.active)
         ]
+
+    def read(self) -> Json:
+        """The whole object, as the API server has it now."""
+        return self._stage.api.get(self._path)
 
     def tell(self, index: int, verb: str, *, among: str = "running", **details: Any) -> None:
         """Give a pod's verb to one of its pods, where nobody knows which there will be.
@@ -334,7 +337,7 @@ class Workload:
         def give_up() -> bool:
             since = max(t, stage.calm_since())
             if stage.operators and not self.now.status:
-                since += STARTUP_SECONDS
+                since += stage.header.operator_start
             life = case.replay.lives[self.uid]
             timers = {f: self._min_ready if case.meaning(self.uid, f).timed else 0 for f in unmet}
             return all(stage.now() > case.lag(life, f).decided(since, timers[f]) for f in unmet)

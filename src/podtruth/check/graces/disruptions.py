@@ -13,9 +13,6 @@ from podtruth.history.steps import FOREVER
 from podtruth.model.custom.lookup import kind_of
 from podtruth.model.lag import Cause, Grace
 
-# An operator that a scenario starts owes nothing until its first step, for at most this long. It
-# may first have to win a leader election, whose lease lasts 15 s by controller-runtime's default.
-STARTUP_SECONDS = 30.0
 _FAILS_A_WRITE = ("refuse", "conflict", "lose", "restart-api")
 
 
@@ -60,16 +57,23 @@ def restarts(replay: Replay) -> Iterator[Grace]:
 def start_ups(replay: Replay) -> Iterator[Grace]:
     """While an operator that the scenario had started, or restarted, was yet to take a step.
 
-    One that starts late still reads the present, so this excuses its silence and no write.
+    One that starts late still reads the present, so this excuses its silence and no write. Only
+    one that has been seen at work is blamed for a longer silence than --operator-start allows. The
+    rule `operator-start` makes a scenario inconclusive whose operator has not.
     """
     starts = [action.t for action in replay.records(Action) if action.subject.kind == OPERATOR]
-    if not starts:
-        return
+    for t, next_start in pairwise([*starts, FOREVER]):
+        limit = t + replay.header.operator_start
+        if first_step(replay, starts[0]) > t:
+            limit = max(limit, replay.end)
+        yield Grace(t, min(limit, next_start, first_step(replay, t)), Cause.START_UP)
+
+
+def first_step(replay: Replay, after: float) -> float:
+    """An operator's first write to a custom resource's status, or the first dependent of one."""
     steps: list[float] = []
     for life in replay.of_kind(Custom):
         writes = life.state.map(lambda it: it.told if it else {}).times
         births = (child.born for child in replay.dependents(life, Object))
-        steps += (t for t in (*writes, *births) if t < life.gone)
-    for t, next_start in pairwise([*starts, FOREVER]):
-        end = min(t + STARTUP_SECONDS, next_start, *(step for step in steps if step > t))
-        yield Grace(t, end, Cause.START_UP)
+        steps += (t for t in (*writes, *births) if after < t < life.gone)
+    return min(steps, default=FOREVER)

@@ -23,11 +23,19 @@ def workloads_among(
 
 def subresources_in(crds: Iterable[Json], raw: Json) -> Container[str]:
     """By the CRDs of the same manifest. With none for it, it is taken to have a status."""
+    if (spec := _definition(crds, raw)) is None:
+        return {"status"}
+    versions = spec.get("versions")
+    listed = (dig(v, "subresources") for v in (versions if isinstance(versions, list) else ()))
+    return {name for some in listed if isinstance(some, dict) for name in some}
+
+
+def is_cluster_scoped(crds: Iterable[Json], raw: Json) -> bool:
+    return bool(dig(_definition(crds, raw), "scope") == "Cluster")
+
+
+def _definition(crds: Iterable[Json], raw: Json) -> Json | None:
     for spec in (crd.get("spec") for crd in crds):
-        versions = dig(spec, "versions")
         if key_of(str(dig(spec, "group")), str(dig(spec, "names", "kind"))) == key_in(raw):
-            listed = (
-                dig(v, "subresources") for v in (versions if isinstance(versions, list) else ())
-            )
-            return {name for some in listed if isinstance(some, dict) for name in some}
-    return {"status"}
+            return spec
+    return None

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from podtruth.errors import UsageError
 from podtruth.history.selectors import Json
+from podtruth.kube.manifest.autoscalers import is_autoscaler, within_bounds
 from podtruth.kube.manifest.cleaning import cleaned
-from podtruth.kube.manifest.customs import subresources_in, workloads_among
+from podtruth.kube.manifest.customs import is_cluster_scoped, subresources_in, workloads_among
 from podtruth.kube.manifest.editing import is_custom, key_in
 from podtruth.kube.manifest.reading import Found, read_objects
 from podtruth.kube.resources import RESOURCES
@@ -54,6 +55,7 @@ def read_plan(sources: Iterable[str], operator: bool = False) -> Plan:
     """With an operator, custom resources are tested too, and their CRDs go beside them."""
     sources = list(sources)
     found = [one for source in dict.fromkeys(sources) for one in read_objects(source)]
+    found = [within_bounds(one, found) for one in found]
     uids = {uid for one in found if isinstance(uid := one.raw["metadata"].get("uid"), str)}
     left_out, used = [], dict[tuple[str, str], Found]()
     for one in found:
@@ -69,12 +71,18 @@ def read_plan(sources: Iterable[str], operator: bool = False) -> Plan:
 
     crds = [cleaned(one) for one in used.values() if key_in(one.raw) == CRD]
     customs = [one.raw for one in used.values() if is_custom(one.raw)]
-    chosen = workloads_among(customs, partial(subresources_in, crds), ()) or customs
+    namespaced = [raw for raw in customs if not is_cluster_scoped(crds, raw)]
+    chosen = workloads_among(namespaced, partial(subresources_in, crds), ()) or namespaced
     workloads = [one for one in used.values() if key_in(one.raw) in WORKLOADS or one.raw in chosen]
     names = " and ".join("standard input" if source == "-" else source for source in sources)
     if operator and not customs:
         raise UsageError(
             f"{names} holds no custom resource for --operator. Add one, after its CRD."
+        )
+    if operator and not namespaced:
+        raise UsageError(
+            f"{names} holds only custom resources that belong to no namespace, and podtruth "
+            "judges one that owns pods in its own. Add one that does."
         )
     if not workloads and (resource := next((one for one in found if is_custom(one.raw)), None)):
         raise UsageError(
@@ -136,6 +144,8 @@ def _reason_to_leave(found: Found, uids: set[str], operator: bool) -> str | None
         or found.raw.get("type") == "kubernetes.io/service-account-token"
     ):
         return "the cluster makes it"
+    if is_autoscaler(found):
+        return "nothing measures load here, so its workload starts within its bounds, and stays"
     if is_custom(found.raw) or key_in(found.raw) == CRD:
         return None if operator else "a custom resource is tested only with --operator"
     group = found.raw["apiVersion"].rpartition("/")[0]

@@ -19,7 +19,7 @@ from podtruth.history.records import Note
 from podtruth.providers.embedded.ports import LOOPBACK
 from podtruth.scenario.kubectl.steps import Kubectl
 from podtruth.scenario.stage import MAX_HOLD_SECONDS, Halt, Stage
-from podtruth.scenario.warden import Warden
+from podtruth.scenario.warden import Ward
 
 MAX_SCRIPT_BYTES = 100_000  # it is given to bash as an argument, and Linux takes 128 KiB in one
 _PASTED = re.compile(r"^(```|[$%] *kubectl )", re.MULTILINE)
@@ -58,18 +58,14 @@ def run_script(stage: Stage, kubectl: Kubectl, path: Path) -> None:
     stage.at_the_end.callback(desk.close)
     environment = kubectl.environment | {"PODTRUTH_STEPS": desk.address}
     environment["PATH"] = f"{_shim_folder(stage)}{os.pathsep}{environment.get('PATH', '')}"
-    with Warden() as warden:
-        script = subprocess.Popen(
-            ["bash", "-ec", text, path.name],
-            stdin=subprocess.DEVNULL,
-            cwd=path.parent,
-            env=environment | {"PODTRUTH_NAMESPACE": stage.namespace},
-            process_group=warden.group,
-        )
+    environment["PODTRUTH_NAMESPACE"] = stage.namespace
+    script = Ward(["bash", "-ec", text, path.name], environment, path.parent, piped=False)
+    try:
         ended = stage.watch_until(
             stage.now() + MAX_HOLD_SECONDS, lambda: desk.errors or script.poll() is not None
         )
-    code = script.wait()
+    finally:
+        code = script.end()
     if desk.errors:
         raise desk.errors[0]
     if not ended:

@@ -99,11 +99,15 @@ class Runner:
         kept = history.replace("/history.", f"/attempt-{number}.")
         if result.bundle:
             (out / result.bundle).unlink(missing_ok=True)
+        log = result.log
         try:
             (out / history).rename(out / kept)
+            if log and not Path(log).is_absolute():  # a private one has a name of its own
+                log = kept.replace(".jsonl", ".log")
+                (out / str(result.log)).rename(out / log)
         except OSError:  # a full disk is reported by the run itself
             return Attempt(None, result.reasons)
-        return Attempt(kept, result.reasons)
+        return Attempt(kept, result.reasons, log)
 
     def _own_cluster(self, item: pytest.Item, fault: FaultSpec | None) -> OwnCluster | None:
         if self.briefing.cluster.provider != "embedded":

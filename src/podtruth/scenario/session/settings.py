@@ -16,7 +16,7 @@ from podtruth.check.known.own import read_known
 from podtruth.check.known.search import bugs_named, issue_address
 from podtruth.check.result import Results, ScenarioResult
 from podtruth.errors import UsageError
-from podtruth.history.records import ClusterInfo, Header
+from podtruth.history.records import DEFAULT_OPERATOR_START, ClusterInfo, Header
 from podtruth.kube.manifest.pod_patch import patched, read_pod_patch
 from podtruth.model.custom.definitions import read_kinds
 from podtruth.model.custom.sources import offers
@@ -51,6 +51,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     bugs: tuple[str, ...] = ()  # the ids of those that --bug names
     issue: str = ""  # the address of the one that --issue names
     attach_operator_log: bool = False
+    operator_start: float = DEFAULT_OPERATOR_START
     upgrade_to: str | None = None
     faults: tuple[FaultSpec, ...] = ()
     baseline: Baseline | None = None
@@ -83,6 +84,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             bugs=tuple(bug.id for text in option("bug") or () for bug in bugs_named(text)),
             issue="" if option("issue") is None else issue_address(option("issue"), "--issue"),
             attach_operator_log=option("attach_operator_log"),
+            operator_start=option("operator_start"),
             upgrade_to=upgrade_to,
             faults=() if option("faults") is None else tuple(read_faults(option("faults"))),
             cluster=ClusterRequest(
@@ -172,6 +174,7 @@ class Briefing(msgspec.Struct, frozen=True, kw_only=True):
             issue=self.settings.issue or issue,
             local_build=self.settings.cluster.binaries is not None,
             attach_operator_log=self.settings.attach_operator_log,
+            operator_start=self.settings.operator_start,
             **more,
         )
 
