@@ -86,7 +86,8 @@ def test_exits(scenario):
     scenario.hold(30)
 
 def test_lingers(scenario):
-    scenario.start(["timeout", "999", "sh", "-c", "trap '' TERM; (setsid sleep 98765 &); sleep 999"])
+    lingers = "trap '' TERM; (setsid sleep 98765 &); sleep 999"
+    scenario.start(["timeout", "999", "sh", "-c", lingers])
     scenario.hold(300)
 """)
     command = [*PODTRUTH, "run", "test_it.py", "--kubernetes=1.34.3", "--workers=1", "--out=out"]

@@ -92,7 +92,8 @@ class Recording:
         if errors := [line for operator in operators for line in operator.errors()]:
             secrets = Secrets()
             secrets.learn({"args": [v for v in os.environ.values() if not v.startswith("/")]})
-            lead = f"{FIRST_ERROR}{one_line(secrets.redact(self.secrets.redact_log(errors[0])), 300)}\n"
+            error = secrets.redact(self.secrets.redact_log(errors[0]))
+            lead = f"{FIRST_ERROR}{one_line(error, 300)}\n"
         return lead.encode() + b"".join(operator.output() for operator in operators)
 
     def finish(self, *, completed: bool, own: OwnTest | None = None) -> History:
