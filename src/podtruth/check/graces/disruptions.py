@@ -64,14 +64,16 @@ def start_ups(replay: Replay) -> Iterator[Grace]:
     starts = [action.t for action in replay.records(Action) if action.subject.kind == OPERATOR]
     for t, next_start in pairwise([*starts, FOREVER]):
         limit = t + replay.header.operator_start
-        if first_step(replay, starts[0]) > t:
+        if first_step(replay, replay.start) > t:
             limit = max(limit, replay.end)
         yield Grace(t, min(limit, next_start, first_step(replay, t)), Cause.START_UP)
 
 
 def first_step(replay: Replay, after: float) -> float:
-    """An operator's first write to a custom resource's status, or the first dependent of one."""
-    steps: list[float] = []
+    """An operator's first write: to a resource's status, of a dependent, or one that a fault met."""
+    struck = (f for f in replay.records(Fault) if f.write and f.subject.kind == OPERATOR)
+    # The write that sets off a kill is the old process's, and comes before the restart.
+    steps = [fault.since for fault in struck if fault.since > after]
     for life in replay.of_kind(Custom):
         writes = life.state.map(lambda it: it.told if it else {}).times
         births = (child.born for child in replay.dependents(life, Object))

@@ -21,7 +21,7 @@ def check(case: Case) -> Iterator[Unjudged]:
     if not starts or not (resources := replay.of_kind(Custom)):
         return
     owed = max(starts[0], min(life.born for life in resources))
-    if owed + limit < min(step := first_step(replay, starts[0]), replay.end):
+    if owed + limit < min(step := first_step(replay, replay.start), replay.end):
         text = (
             f"the operator took no step in {limit:.0f} s. If it is slow to start, give a longer "
             "--operator-start; otherwise its log may say why"
