@@ -1,7 +1,11 @@
 """A finding names the controller at fault, the event that it missed, and its cell."""
 
+import pytest
+
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.report.bundle.steps import steps_until
 from podtruth.report.wording import blame
 from tests.story import Story, counted, healthy_replica_set
@@ -30,6 +34,23 @@ def test_a_controller_that_wrote_did_not_miss_the_event():
     story.at(10).unready("p0")
     story.status("rs", **counted(2, ready=0))
     assert blames(story, "readyReplicas") == ["the ReplicaSet controller is at fault"]
+
+
+@pytest.mark.parametrize(
+    ("set_reports", "blamed"), [(True, "Deployment"), (False, "ReplicaSet")], ids=["true", "stale"]
+)
+def test_a_stale_sum_is_laid_at_the_door_of_whoever_is_behind(set_reports, blamed):
+    story = Story()
+    story.workload(Deployment, "web", replicas=1, template="one")
+    story.workload(ReplicaSet, "rs", owner="web", replicas=1, template="one")
+    story.pod("p0", "rs", ready=True)
+    for name in ("rs", "web"):
+        story.status(name, **counted(1))
+    story.at(10).unready("p0")
+    if set_reports:
+        story.at(10.1).status("rs", **counted(1, ready=0))
+    stale = [f for f in story.judge(30).findings if (f.name, f.field) == ("web", "readyReplicas")]
+    assert [f.controller for f in stale] == [blamed]
 
 
 def two_cells():

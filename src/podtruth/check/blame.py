@@ -47,7 +47,10 @@ def _controller(case: Case, owner: Life[Object], finding: Finding) -> str:
     kind, field = case.kind(owner), case.fields(workload).get(finding.field or "")
     if kind.status.spans_objects and (finding.field or "").startswith("Endpoint"):
         return "Endpoints" if (finding.field or "").startswith("Endpoints") else "EndpointSlice"
-    if field and field.truth.sums and field.truth.sums.at(finding.at) == finding.reported:
+    # As a finding begins, a ReplicaSet is still about to report the pod, and as it ends, the
+    # Deployment is about to follow. Only between the two does the sum tell who is behind.
+    halfway = (finding.at + finding.end) / 2
+    if field and field.truth.sums and field.truth.sums.at(halfway) == field.reported.at(halfway):
         return kind.controller.through[0]  # it only added up what that one wrote
     return owner.first.kind
 

@@ -119,7 +119,8 @@ def _all(case: Case, findings: Sequence[Finding]) -> Iterator[Moment]:
     for t, event in replay.events:
         if event.about.uid in related and event.reason not in told:
             told.add(event.reason)
-            yield Moment(t, f"warning {event.reason}: {one_line(_gist(event.message), 90)}")
+            gist = one_line(_gist(event.message), 90)
+            yield Moment(t, f"warning {event.reason}" + f": {gist}" * bool(gist))
     if owner:
         fields = [f.field for f in findings if f.reported is not None and f.uid == owner.uid]
         if any(finding.rule == "own-creates" for finding in findings):
