@@ -278,13 +278,19 @@ def _status(commands: Any) -> None:
         "status",
         "say whether each workload is really done, and if not, why",
         "-A",
-        "deploy/web --wait 5m",
+        "deploy/web sts/db --wait 5m",
+        "-f manifests/ --wait 5m",
         takes="[KIND/NAME ...] [options]",
         exit_codes="0 all complete and true; 1 stuck, a false status, or --wait ran out;\n"
         "  2 bad usage; 3 still progressing, or unknown",
     )
     add = status.add
-    add("workload", nargs="*", metavar="KIND/NAME", help="default: all of them")
+    text = "as for kubectl, so also `deploy web api` or `deploy,sts` (default: all of them)"
+    add("workload", nargs="*", metavar="KIND/NAME", help=text)
+    add("-l", "--selector", metavar="LABELS", help="only those that match, as in app=web")
+    text = "the workloads in this file, folder or -; repeatable"
+    add("-f", "--filename", dest="files", action="append", metavar="FILE", help=text)
+    add("-R", "--recursive", action="store_true", help="with -f: also the folders within a folder")
     scope = status.parser.add_mutually_exclusive_group()
     scope.add_argument("-n", "--namespace", metavar="NAME", help="default: the context's")
     scope.add_argument("-A", "--all-namespaces", action="store_true")

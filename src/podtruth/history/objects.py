@@ -136,6 +136,16 @@ class Cost(Value, frozen=True):
     scopes: tuple[tuple[str, str], ...] = ()  # those that it is in, as if they were labels
 
 
+class Crash(Value, frozen=True):
+    """The last run of a container that has been restarted."""
+
+    container: str
+    restarts: int
+    how: str  # as in "Error, exit code 1"
+    ran: float  # for so many seconds
+    back: float  # when it was started again or, until then, when it ended; 0 if that is not told
+
+
 class Trouble(Value, frozen=True):
     """Why a pod is not Ready, in the words of its scheduler or its kubelet."""
 
@@ -145,6 +155,7 @@ class Trouble(Value, frozen=True):
     since: float = 0
     patience: float = 0  # how long its probes may rightly take
     claims: tuple[str, ...] = ()
+    crash: Crash | None = None
 
 
 class Pod(Object, frozen=True, kw_only=True):

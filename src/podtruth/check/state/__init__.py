@@ -4,11 +4,14 @@ from typing import Literal, NamedTuple, get_args
 
 from podtruth.check.case import Case
 from podtruth.check.state.creates import refusal
+from podtruth.check.state.endless import failing, held_job, in_the_way
 from podtruth.check.state.pods import PATIENT, Surroundings
 from podtruth.history.objects import Custom, Pod, Workload
 from podtruth.history.replay import Life
+from podtruth.history.steps import TICK
 from podtruth.model.controller import Goal, Hold
 from podtruth.model.custom.belonging import workloads
+from podtruth.model.kinds.autoscaler import HorizontalPodAutoscaler
 from podtruth.model.kinds.job.record import Job
 from podtruth.model.pods import surely_available
 
@@ -21,7 +24,8 @@ _DEEPEST = 4  # owners may form a circle
 
 class Assessment(NamedTuple):
     state: Name
-    cause: Hold | None = None  # for one that is progressing, what it waits for
+    # For one that is progressing, what it waits for. For one that is complete, a remark.
+    cause: Hold | None = None
 
 
 class States:
@@ -32,12 +36,68 @@ class States:
         self._around = Surroundings(case, t)
 
     def of(self, owner: Life[Workload], depth: int = 0) -> Assessment:
+        spec = owner.as_of(self._t)
+        if spec.deleting and spec.finished:
+            return self._removed(owner)
+        if spec.kind == "CronJob" and not spec.deleting:
+            return self._runs(owner)
+        found = self._by_pods(owner, depth)
+        return (found.state == "complete" and self._below_minimum(owner)) or found
+
+    def _removed(self, job: Life[Workload]) -> Assessment:
+        """A Job that has ended, and is being deleted, as by its TTL. Its pods go first."""
+        if job.first.finished and job.first.deleting:
+            failed = Hold("failed", "it has failed, and is being deleted", "")
+            return (
+                Assessment("stuck", failed)
+                if job.last.reported("Failed")
+                else Assessment("complete")
+            )
+        ended = job.state.first(lambda version: version and version.finished)
+        return States(self._case, max(ended, job.deleted - TICK))._by_pods(job, 0)
+
+    def _runs(self, cron: Life[Workload]) -> Assessment:
+        """A run that had failed before we looked says nothing of the present spec."""
+        jobs = [job for job in workloads(cron, self._replay) if job.born <= self._t]
+        jobs.sort(key=lambda job: job.first.created)
+        parts = [
+            self._through(job, 0)
+            for job in jobs
+            if job.gone > self._t and not job.as_of(self._t).finished
+        ]
+        if jobs and jobs[-1].as_of(self._t).reported("Failed"):
+            last = jobs[-1]
+            advice = f"Read why with: kubectl describe job/{last.name} -n {last.first.namespace}"
+            text = f"its last run, {last.label}, has failed"
+            if last.first.finished:
+                parts.append(Assessment("complete", Hold("earlier-run", text, advice)))
+            else:
+                parts.append(Assessment("stuck", Hold("failed", text, advice)))
+        return min(
+            parts, key=lambda s: GRAVEST_FIRST.index(s.state), default=Assessment("complete")
+        )
+
+    def _below_minimum(self, owner: Life[Workload]) -> Assessment | None:
+        """An autoscaler acts only every 15 s. It leaves a workload with no replicas alone."""
+        spec = owner.as_of(self._t)
+        for life in self._replay.beside(owner, HorizontalPodAutoscaler):
+            scaler = life.state.at(self._t)
+            if not scaler or (scaler.target_kind, scaler.target_name) != (spec.kind, spec.name):
+                continue
+            if 0 < spec.replicas < scaler.minimum:
+                return _waiting(
+                    f"its autoscaler {scaler.name} has yet to raise its replicas from "
+                    f"{spec.replicas} to the minimum of {scaler.minimum}"
+                )
+        return None
+
+    def _by_pods(self, owner: Life[Workload], depth: int) -> Assessment:
         kind, spec = self._case.kind(owner), owner.as_of(self._t)
         lives = (life.state.at(self._t) for life in self._case.pods(owner))
         family = {life.uid for life in (owner, *self.children(owner))}
         custom = isinstance(spec, Custom)
         pods = [pod for pod in lives if pod and (custom or pod.controller in family)]
-        if spec.deleting:
+        if spec.deleting and not spec.finished:
             return self._going(spec, pods)
         if kind.controller.goal:
             return self._toward(
@@ -99,25 +159,40 @@ class States:
         good = {
             pod.uid
             for pod in goal.pods
-            if surely_available(pod, spec.min_ready, replay, t) and not self._around.lost(pod)
+            if surely_available(pod, spec.min_ready, replay, t)
+            and not (self._around.lost(pod) or self._around.crash(pod))
         }
         done = len(good & updated)
         if goal.reached or (not batch and done == len(goal.pods) == goal.wanted):
             return Assessment("complete")
         if goal.hold and goal.hold.sort == "failed":
             return Assessment("stuck", goal.hold)
+        if goal.hold and goal.hold.sort == "partition":  # the spec asks for no more than that
+            if len(good) == len(goal.pods) == goal.wanted:
+                return Assessment("complete", goal.hold)
+            goal = goal._replace(hold=None)
+        if isinstance(spec, Job) and (held := held_job(spec)):
+            if held.sort == "waiting":
+                return Assessment("progressing", held)
+            goal = goal._replace(hold=held)
+        if not batch and (endless := failing(owner, goal.wanted - done, replay, t)):
+            return Assessment("stuck", endless)
         late = getattr(spec, "reason", "") == "ProgressDeadlineExceeded"
         blocked, moving = [], False
         for pod in goal.pods:
             cause = None if pod.uid in good else self._around.cause(pod, late=late)
             # A rollout removes an old pod that is broken. A StatefulSet waits for it.
             matters = pod.uid in updated or pod.deleting or goal.hold or spec.kind == "StatefulSet"
+            # A DaemonSet cannot put a node's pod elsewhere.
+            matters = matters or (spec.kind == "DaemonSet" and bool(self._around.lost(pod)))
             if cause and matters and not (batch and cause.sort == "readiness"):
                 blocked.append(cause)
             elif pod.uid not in good and not cause:
                 moving = True
         if refused := refusal(self._case, owner, goal, pods, t):
             blocked.append(refused)
+        if other := in_the_way(spec, goal, pods, self._around, replay, t):
+            blocked.append(other)
         # Pods that are still on their way may make room for those that have none.
         for cause in sorted(blocked, key=lambda cause: cause.sort in PATIENT):
             if not (moving and cause.sort in PATIENT):

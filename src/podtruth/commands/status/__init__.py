@@ -3,6 +3,9 @@
 import argparse
 import gc
 import signal
+import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -11,10 +14,12 @@ from rich.console import Console
 
 from podtruth.check.known.own import read_known
 from podtruth.check.published import published
-from podtruth.commands.status import dump
-from podtruth.commands.status.answer import ONE_MOMENT, Look, Report
+from podtruth.commands.status import dump, gate
+from podtruth.commands.status.answer import ONE_MOMENT, Look, Report, absent
 from podtruth.commands.status.choice import Choice
-from podtruth.commands.status.live import Inquiry
+from podtruth.commands.status.live import Inquiry, is_missing
+from podtruth.commands.status.naming import read_choice
+from podtruth.commands.status.notes import notes_on
 from podtruth.commands.status.privacy import redacted
 from podtruth.commands.status.text import print_report
 from podtruth.endings import on_ending
@@ -23,6 +28,7 @@ from podtruth.history.records import ClusterInfo, Header
 from podtruth.kube.client import Api
 from podtruth.kube.kubeconfig import target_to_read
 from podtruth.kube.manifest.reading import SUFFIXES
+from podtruth.kube.resources import path_of
 from podtruth.model.custom.definitions import read_kinds
 from podtruth.model.custom.sources import offers
 from podtruth.options import merged_gates
@@ -30,6 +36,10 @@ from podtruth.providers.existing import connection
 from podtruth.record.gates import learn_gates
 from podtruth.record.secrets import Secrets
 from podtruth.versions import Version
+from podtruth.waiting import wait_until
+
+# Each costs some twenty watches. A release in more is watched across the whole cluster.
+MAX_NAMESPACES = 10
 
 
 def main(options: argparse.Namespace) -> int:
@@ -59,34 +69,96 @@ def _from_dump(options: argparse.Namespace, header: Header) -> Report:
         raise UsageError(
             "A dump is one moment of no cluster. Leave out --wait, --kubeconfig and --context."
         )
-    # `--from a.yaml b.yaml deploy/web`: the last word may be the workload.
-    sources, words = options.dumps, options.workload
-    is_source = sources[-1] == "-" or sources[-1].endswith(SUFFIXES) or Path(sources[-1]).exists()
-    if len(sources) > 1 and not (words or is_source):
-        sources, words = sources[:-1], sources[-1:]
-    choice = Choice.read(words, options.namespace or "")
+    # `--from a.yaml b.yaml deploy/web`: the last words may be the workloads.
+    sources, words = list(options.dumps), list(options.workload)
+    while len(sources) > 1 and not options.workload:
+        if sources[-1] == "-" or sources[-1].endswith(SUFFIXES) or Path(sources[-1]).exists():
+            break
+        words.insert(0, sources.pop())
+    choice = _choice(options, words)
     version = str(Version.parse(options.kubernetes)) if options.kubernetes else None
     secrets = Secrets()
     history, lacking, notes = dump.read(sources, header, version, secrets)
-    answers = Look(history, dump.NOW, choice, lacking).answers(ONE_MOMENT)
+    look = Look(history, dump.NOW, choice, lacking)
+    answers, notes = look.answers(ONE_MOMENT), (*notes, *notes_on(look))
+    if choice.selector and look.case.replay.served:
+        notes = (*notes, "In a dump, -l selects no custom resource. Name those that you want.")
     if not answers:
-        if choice.name:
+        if choice.named:
             raise UsageError(f"The dump holds no {choice}. Check the name, and -n.")
         notes = (*notes, f"The dump holds no {choice}.")
+    answers += tuple(
+        absent(target, choice.namespace, "the dump does not hold it")
+        for target in choice.named
+        if not any(target.admits(one.key, one.namespace, one.name) for one in answers)
+    )
     return Report(workloads=redacted(answers, secrets, history), notes=notes)
+
+
+def _choice(options: argparse.Namespace, words: list[str]) -> Choice:
+    return read_choice(
+        words,
+        options.namespace or "",
+        selector=options.selector,
+        files=options.files or (),
+        recursive=options.recursive,
+    )
 
 
 def _from_cluster(options: argparse.Namespace, header: Header) -> Report:
     if options.kubernetes:
         raise UsageError("A cluster tells its own version. --kubernetes is for --from.")
-    Choice.read(options.workload, "")
-    with Api(target_to_read(options.kubeconfig, options.context)) as api:
+    choice, waits = _choice(options, options.workload), options.wait is not None
+    until = time.monotonic() + options.wait if waits else None
+    target = target_to_read(options.kubeconfig, options.context)
+    with ExitStack() as stack:
+        api = stack.enter_context(Api(target))
         connection.warn_if_insecure(api)
         running = connection.server_version(api)
         gates = learn_gates(api, running, header.cluster.feature_gates)
         cluster = replace(header.cluster, version=running, feature_gates=gates)
-        namespace = "" if options.all_namespaces else options.namespace or api.target.namespace
-        if namespace:
-            connection.check_namespace(api, namespace)
-        header = replace(header, cluster=cluster, namespace=namespace)
-        return Inquiry(api, header, Choice.read(options.workload, namespace)).run(options.wait)
+        default = "" if options.all_namespaces else options.namespace or target.namespace
+        inquiries: list[Inquiry] = []
+        for part in _by_namespace(choice, default):
+            if part.namespace and until is None:
+                connection.check_namespace(api, part.namespace)
+            elif part.namespace and until and not _await_access(api, part.namespace, until):
+                note = f"There is no namespace {part.namespace}."
+                return Report(workloads=(), notes=(note,), timed_out=True)
+            own = replace(header, cluster=cluster, namespace=part.namespace)
+            # Each recorder sets its clock by the answers of its own connection.
+            connected = stack.enter_context(Api(target)) if inquiries else api
+            inquiries.append(Inquiry(connected, own, part, waits=waits))
+            stack.callback(inquiries[-1].stop)
+            inquiries[-1].start()
+        reasons = {one.reason for inquiry in inquiries for one in inquiry.states}
+        if reasons == {"absent"} and not waits:
+            missing = choice._replace(namespace=inquiries[0].namespace)
+            raise UsageError(f"There is no {missing}. Check the name, and -n.")
+        return gate.run(inquiries, until)
+
+
+def _by_namespace(choice: Choice, default: str) -> list[Choice]:
+    """Each namespace is watched by itself, since an account may have rights in only those."""
+    targets = [one._replace(namespace=one.namespace or default) for one in choice.targets]
+    homes = sorted({one.namespace for one in targets}) or [default]
+    if "" in homes or len(homes) > MAX_NAMESPACES:
+        return [choice._replace(targets=tuple(targets), namespace="")]
+    return [
+        choice._replace(targets=tuple(t for t in targets if t.namespace == home), namespace=home)
+        for home in homes
+    ]
+
+
+def _await_access(api: Api, namespace: str, until: float) -> bool:
+    """A namespace can be watched before it exists, unless the rights to it come with it."""
+
+    def may_list() -> bool:
+        return api.find(f"{path_of('Pod', namespace)}?limit=1", absent=(403,)) is not None
+
+    if not is_missing(api, namespace) or may_list():
+        return True
+    print(f"Waiting: there is no namespace {namespace}", file=sys.stderr, flush=True)
+    return bool(wait_until(may_list, every=1, seconds=until - time.monotonic())) or not is_missing(
+        api, namespace
+    )

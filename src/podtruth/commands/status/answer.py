@@ -17,8 +17,8 @@ from podtruth.check.result import Verdict
 from podtruth.check.state import Assessment, Name, States
 from podtruth.check.verdict import judgement
 from podtruth.check.weighing import weigh
-from podtruth.commands.status.choice import SHOWN, Choice
-from podtruth.history.objects import Custom, Object, Pod, Workload
+from podtruth.commands.status.choice import SHOWN, Choice, Target
+from podtruth.history.objects import Custom, Object, Pod, Workload, key_of
 from podtruth.history.records import History
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import TICK
@@ -53,6 +53,35 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     pitfalls: tuple[Finding, ...] = ()
     fields: tuple[Pair, ...] = ()
 
+    @property
+    def key(self) -> str:
+        return key_of(self.group, self.kind)
+
+
+def bare_answer(key: str, namespace: str, name: str, assessment: Assessment) -> Answer:
+    """A state alone, as of a workload that has gone, and so has no status that could be false."""
+    (kind, _, group), (state, cause) = key.partition("."), assessment
+    return Answer(
+        kind=kind,
+        group=group,
+        namespace=namespace,
+        name=name,
+        state=state,
+        cause=cause.text if cause else None,
+        reason=cause.sort if cause else None,
+        advice=(cause and cause.advice) or None,
+        verdict="inconclusive" if state == "unknown" else "pass",
+    )
+
+
+def absent(target: Target, namespace: str, why: str = "") -> Answer:
+    """About a named workload that is not there. `why` is given if it may only be out of sight."""
+    key, advice = target.built_in or target.key or target.kind, "Check the name, and -n."
+    if key == "Job":
+        advice += " If its TTL has removed it, start the gate before the Job ends."
+    hold = Hold("unknown", why, "") if why else Hold("absent", "it does not exist", advice)
+    return bare_answer(key, target.namespace or namespace, target.name, Assessment("unknown", hold))
+
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
@@ -76,7 +105,7 @@ class Look:
     def __init__(
         self, history: History, now: float, choice: Choice, lacking: Mapping[str, str] = {}
     ) -> None:
-        self._history, self.now, self._choice, self._lacking = history, now, choice, lacking
+        self._history, self.now, self.choice, self._lacking = history, now, choice, lacking
         self.case = Case(Replay(history, now))
         self.chosen = choice.among(self.case.replay)
         self.bugs = {bug.id: bug for bug in applicable(self.case.replay)}
@@ -107,6 +136,14 @@ class Look:
             if f.start <= self.now + TICK < f.end and (f.uid, f.rule, f.field) not in told
         ]
 
+    def states(self) -> list[Answer]:
+        """With no word on any status, which costs far more."""
+        own = (
+            bare_answer(life.last.kind, life.last.namespace, life.name, self.assessments[life.uid])
+            for life in self.chosen
+        )
+        return [*own, *self._unseen()]
+
     def answers(self, doubt: Reason) -> tuple[Answer, ...]:
         """`doubt` is why what is only suspected is no finding."""
         sure = [f for f in self.found if f.standing.name != "undecided"]
@@ -135,6 +172,8 @@ class Look:
         for finding in (f for f in found if f.rule == "progress" and state != "complete"):
             # A known bug's cause is in plain sight. Any other standstill has to be sat out.
             bug = self.bugs.get(finding.bug or "")
+            if cause and cause.sort == "finalizer":  # no workaround can delete that pod
+                break
             if bug or (finding.standing.name == "new" and state != "stuck"):
                 state, cause = "stuck", _standstill(finding, bug)
         told = [f for f in found if f.rule != "progress" or f.standing.name != "undecided"]
@@ -184,7 +223,8 @@ class Look:
                     or self._why_not(above.key)
                 )
             shown = above.key in SHOWN or "." in above.key
-            if why and shown and self._choice.admits(above.key, version.namespace, above.name):
+            asked = self.choice.admits(above.key, version.namespace, above.name)
+            if why and shown and asked and self.choice.matches(version):
                 yield Answer(
                     kind=above.kind,
                     group=above.key.partition(".")[2],

@@ -2,145 +2,215 @@
 
 import os
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from podtruth.commands.status.answer import TOO_SOON, Look, Report
-from podtruth.commands.status.choice import SHOWN, Choice
+from podtruth.check.state import Assessment
+from podtruth.commands.status.answer import TOO_SOON, Answer, Look, Report, absent, bare_answer
+from podtruth.commands.status.choice import SHOWN, Choice, Target
+from podtruth.commands.status.departures import Departures
+from podtruth.commands.status.notes import notes_on
 from podtruth.commands.status.privacy import redacted
+from podtruth.commands.status.unserved import CustomKind, Scan, Scanner, custom_kinds
 from podtruth.commands.watch.window import Windows
 from podtruth.errors import UsageError
 from podtruth.history.file import HistoryWriter
 from podtruth.history.records import Header, History
-from podtruth.kube.client import Api
+from podtruth.kube.client import Api, ApiError
+from podtruth.kube.resources import path_of
+from podtruth.model.controller import Hold
 from podtruth.model.custom.sources import longest_lag
 from podtruth.record.reading import start_reading
 from podtruth.record.recorder import Recorder
 from podtruth.record.secrets import Secrets
 from podtruth.record.survey import Survey
+from podtruth.text import plural
 
 ROUND_SECONDS = 0.3
 # Beyond the allowed lag, for what a controller is known to need, such as a Job's batching.
 GRACE_SECONDS = 2.0
 # A backlog shows once a few objects have been seen to wait in it, for a second or two each.
 SURVEY_SECONDS = 4.0
-_CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 class Inquiry:
-    def __init__(self, api: Api, header: Header, choice: Choice) -> None:
-        self._api, self._header, self._choice = api, header, choice
+    """Into one namespace, or into all of them."""
+
+    def __init__(self, api: Api, header: Header, choice: Choice, *, waits: bool) -> None:
+        self._api, self._header, self._choice, self._waits = api, header, choice, waits
         writer = HistoryWriter(Path(os.devnull), header)
         self._recorder = Recorder(api, writer, Secrets(), verbatim=True)
-        self._survey = Survey(api, self._recorder)
-        self._windows = Windows(header)
-        self._cost = 0.0
+        self._windows, self._departures = Windows(header), Departures()
+        self._scanner, self._scan = Scanner(api), Scan()
+        self._others: list[Answer] = []  # about what is not among the look's workloads
+        self._look: Look
+        self.namespace = header.namespace
+        self.survey = Survey(api, self._recorder)
+        self.states: list[Answer] = []  # of the last look, with no word on any status
+        self.cost = 0.0  # of the last look, in seconds
 
-    def run(self, wait: float | None) -> Report:
-        recorder = self._recorder
-        try:
-            self._start()
-            look, timed_out = self._look(), False
-            if wait is not None:
-                look, timed_out = self._await(look, wait)
-            elif self._choice.name and not look.answers(TOO_SOON):
-                raise UsageError(f"There is no {self._choice}. Check the name, and -n.")
-            look = self._decide(look)
-            while wait is not None and not timed_out and not self._is_over(look):
-                look, timed_out = self._await(look, wait)  # it came undone while we looked
-                look = self._decide(look)
-        finally:
-            self._survey.stop()
-            recorder.stop()
-        answers = look.answers(TOO_SOON)
-        if trouble := recorder.trouble:
-            answers = tuple(
-                replace(one, state="unknown", cause=trouble, reason="unknown", advice=None)
-                for one in answers
-            )
-        everything = History(self._header, self._windows.everything())
-        answers = redacted(answers, recorder.secrets, everything)
-        notes = [] if answers else [f"There is no {self._choice}."]
-        return Report(workloads=answers, notes=tuple(notes), timed_out=timed_out)
-
-    def _start(self) -> None:
+    def start(self) -> None:
         start_reading(self._recorder)
-        if not self._choice.built_in:
-            self._follow_custom()
+        self._find_custom()
+        self.look_again()
 
-    def _follow_custom(self) -> None:
-        """Its pods lead to a custom kind, but it may have none yet."""
-        word = self._choice.kind.lower().partition(".")[0]
-        listing = self._api.find(_CRDS, absent=(403, 404))
-        for crd in listing["items"] if listing else ():
-            names, key = (
-                crd["spec"]["names"],
-                f"{crd['spec']['names']['kind']}.{crd['spec']['group']}",
-            )
-            if word in (names["plural"], *(names.get("shortNames") or ())) or self._choice.is_kind(
-                key
-            ):
-                self._choice = self._choice._replace(kind=key)
-                self._recorder.customs.follow(key)
-                return
-        if listing:
-            raise UsageError(
-                f"{self._choice.kind[:80]!r} is no kind of workload. Give one of "
-                f"{', '.join(SHOWN)} or a custom kind, as in deployment/web."
-            )
+    def stop(self) -> None:
+        self.survey.stop()
+        self._recorder.stop()
 
-    def _look(self) -> Look:
+    @property
+    def trouble(self) -> str:
+        return self._recorder.trouble or self._scan.failed
+
+    def emptiness(self) -> str:
+        """Why there is nothing to judge."""
+        if self.namespace and is_missing(self._api, self.namespace):
+            return f"there is no namespace {self.namespace}"
+        return f"there is no {self._choice}"
+
+    def catch_up(self) -> None:
+        self._find_custom()
+        self._recorder.drain()
+        self.look_again()
+
+    def look_again(self) -> None:
+        if time.monotonic() > self._scanner.due:
+            self._find_custom()
         began, windows = time.monotonic(), self._windows
-        self._survey.record()
+        self.survey.record()
         now = self._recorder.now()
         windows.add(self._recorder.writer.take())
+        look = self._look = Look(History(self._header, windows.everything()), now, self._choice)
+        self._others = [*self._departures.answers(look), *self._unanswered()]
+        self.states = [*look.states(), *self._others]
+        missing = list(self._absent())
+        self._others += missing
+        self.states += missing
         for namespace, since in list(windows.since.items()):
             if now - since > 2 * windows.span:
                 windows.collapse(namespace, now - windows.span)
         windows.collapse_shared(now)
-        look = Look(History(self._header, windows.everything()), now, self._choice)
-        self._cost = time.monotonic() - began
-        return look
+        self.cost = time.monotonic() - began
 
-    def _again(self) -> Look:
-        time.sleep(max(ROUND_SECONDS, self._cost))  # so that recording comes first
-        return self._look()
-
-    def _is_over(self, look: Look) -> bool:
-        """A Job that has failed will never be complete."""
-        standings = look.assessments.values()
-        failed = any(s.cause and s.cause.sort == "failed" for s in standings)
-        complete = bool(standings) and all(s.state == "complete" for s in standings)
-        return failed or (complete and not self._recorder.trouble)
-
-    def _await(self, look: Look, until: float) -> tuple[Look, bool]:
-        while True:
-            if self._is_over(look):
-                self._recorder.drain()  # no gate opens on a watch that has fallen behind
-                if self._is_over(look := self._look()):
-                    return look, False
-            if self._recorder.now() >= until:
-                return look, True
-            self._survey.start()
-            look = self._again()
-
-    def _decide(self, look: Look) -> Look:
+    def decide(self) -> None:
         """Follow what is suspected now. What only begins later is a rollout's ordinary lag."""
 
-        def questions(one: Look) -> set[tuple[object, ...]]:
-            open_ = (f for f in one.suspected if not (f.rule == "progress" and f.bug))
+        def questions() -> set[tuple[object, ...]]:
+            open_ = (f for f in self._look.suspected if not (f.rule == "progress" and f.bug))
             return {(f.uid, f.rule, f.field) for f in open_}
 
-        asked = questions(look)
-        if asked or look.found:
-            self._survey.start()  # only now, so that a quiet namespace costs the cluster nothing
-        limit = longest_lag(self._header).step_due(look.now) + GRACE_SECONDS
-        while asked and look.now < limit:
-            asked &= questions(look := self._again())
-        surveying = self._survey.ready
-        while surveying is not None and look.now < surveying + SURVEY_SECONDS:
-            if all(finding.standing.name != "new" for finding in look.found):
+        asked = questions()
+        if asked or self._look.found:
+            self.survey.start()  # only now, so that a quiet namespace costs the cluster nothing
+        limit = longest_lag(self._header).step_due(self._look.now) + GRACE_SECONDS
+        while asked and self._look.now < limit:
+            self._after_a_pause()
+            asked &= questions()
+        surveying = self.survey.ready
+        while surveying is not None and self._look.now < surveying + SURVEY_SECONDS:
+            if all(finding.standing.name != "new" for finding in self._look.found):
                 break
-            look = self._again()
-        return look
+            self._after_a_pause()
+
+    def report(self) -> Report:
+        answers = [*self._look.answers(TOO_SOON), *self._others]
+        if trouble := self.trouble:
+            answers = [
+                replace(one, state="unknown", cause=trouble, reason="unknown", advice=None)
+                for one in answers
+            ]
+        answers.sort(key=lambda one: (one.namespace, one.kind, one.name))
+        return Report(
+            workloads=self.redacted(answers), notes=(*notes_on(self._look), *self._notes())
+        )
+
+    def redacted(self, answers: Sequence[Answer]) -> tuple[Answer, ...]:
+        everything = History(self._header, self._windows.everything())
+        return redacted(tuple(answers), self._recorder.secrets, everything)
+
+    def _after_a_pause(self) -> None:
+        time.sleep(max(ROUND_SECONDS, self.cost))  # so that recording comes first
+        self.look_again()
+
+    def _find_custom(self) -> None:
+        """Its pods lead to a custom kind, but it may have none yet."""
+        targets = self._choice.targets
+        if targets and all(target.built_in for target in targets):
+            return
+        try:
+            kinds = custom_kinds(self._api)
+            targets = tuple(self._resolved(target, kinds) for target in targets)
+            self._choice = self._choice._replace(targets=targets)
+            if targets:
+                kinds = [kind for kind in kinds if any(map(kind.is_meant_by, targets))]
+            self._scan = self._scanner.scan(kinds, self._choice)
+        except ApiError as error:
+            self._scan = self._scan._replace(failed=f"custom kinds cannot be listed: {error}")
+            return
+        self._choice = self._choice._replace(
+            labelled=self._choice.labelled.union(self._scan.present)
+        )
+        asked = {one.key for one in targets if "." in one.key and not one.incidental}
+        for key in asked | self._scan.with_pods:
+            self._recorder.customs.follow(key)
+
+    def _resolved(self, target: Target, kinds: list[CustomKind]) -> Target:
+        if target.key or target.built_in:
+            return target
+        meant = [kind for kind in kinds if kind.is_meant_by(target)]
+        if meant:
+            exact = max(meant, key=lambda kind: kind.resource.group == target.group)
+            return target._replace(key=exact.key)
+        if self._waits and "." in target.group:  # the release may bring its CRD
+            return target
+        raise UsageError(
+            f"{target.kind[:80]!r} is no kind of workload on this cluster. Give one of "
+            f"{', '.join(SHOWN)} or a custom kind, as in deployment/web."
+        )
+
+    def _unanswered(self) -> Iterator[Answer]:
+        judged = self._look.case.replay.lives
+        for one in self._scan.unanswered:
+            if one.uid not in judged:
+                advice = "Check that its operator runs, watches this namespace, and logs no error."
+                unknown = Assessment("unknown", Hold("unserved", one.why, advice))
+                yield bare_answer(one.key, one.namespace, one.name, unknown)
+
+    def _absent(self) -> Iterator[Answer]:
+        there = [(one.key, one.namespace, one.name) for one in self.states]
+        for target in self._choice.named:
+            known = [*there, *self._scan.present.values()] if target.incidental else there
+            if any(target.admits(*place) for place in known):
+                continue
+            key = target.built_in or target.key
+            if key in (*self._recorder.unreadable, *self._scan.unreadable):
+                yield absent(target, self.namespace, f"this account may not list {plural(key)}")
+            else:
+                yield absent(target, self.namespace)
+
+    def _notes(self) -> Iterator[str]:
+        if not self.states:
+            text = self.emptiness()
+            yield f"{text[0].upper()}{text[1:]}."
+            return
+        if "HorizontalPodAutoscaler" in self._recorder.unreadable:
+            yield "This account may not list horizontalpodautoscalers, so no minimum was checked."
+        judged = {one.key for one in self.states}
+        for keys, text in (
+            (self._scan.unreadable, "These kinds could not be listed, and were not looked at"),
+            (self._scan.silent - judged, "These have no status, and are taken for configuration"),
+        ):
+            if keys:
+                more = f" and {len(keys) - 3} more" if len(keys) > 3 else ""
+                yield f"{text}: {', '.join(sorted(keys)[:3])}{more}."
+
+
+def is_missing(api: Api, namespace: str) -> bool:
+    """An account that may not read namespaces cannot tell."""
+    try:
+        api.get(path_of("Namespace", name=namespace))
+    except ApiError as error:
+        return error.status == 404
+    return False

@@ -56,7 +56,7 @@ def _print(console: Console, one: Answer) -> None:
             )
             console.print(plain(f"  {label + ':':10} {'  '.join(cells)}".rstrip(), "dim"))
     if one.cause:
-        detail("Waiting" if one.state == "progressing" else "Cause", one.cause)
+        detail({"progressing": "Waiting", "complete": "Note"}.get(one.state, "Cause"), one.cause)
     if one.advice:
         detail("Next", one.advice)
     bugs = {}

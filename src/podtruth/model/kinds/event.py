@@ -41,6 +41,9 @@ LEFT_OUT = "(the message is left out)"
 # Other warnings, such as those of probes and hooks, carry nothing but what a container printed.
 _QUOTED_REASONS = """BackOff BackoffLimitExceeded DeadlineExceeded Evicted Failed FailedCreate
     FailedDaemonPod FailedMount FailedScheduling NodeNotReady RecreatingFailedPod"""
+# Only `podtruth status` has a use for these, and it stores no history.
+_VERBATIM_REASONS = """FailedAttachVolume FailedCreatePodSandBox ProvisioningFailed
+    ReplicaSetCreateError"""
 
 
 def gist(message: str) -> str:
@@ -55,11 +58,14 @@ def quoted(message: str, keeper: Keeper) -> str:
 
 def _keep(raw: Json, keeper: Keeper) -> Event:
     about, reason = raw.get("involvedObject") or {}, raw.get("reason", "")
+    told = reason in _QUOTED_REASONS.split() or (
+        keeper.verbatim and reason in _VERBATIM_REASONS.split()
+    )
     return Event(
         **metadata(raw),
         about=Owner(about.get("kind", ""), about.get("name", ""), about.get("uid", "")),
         reason=reason if re.fullmatch("[A-Z][A-Za-z]{0,60}", reason) else "Other",
-        message=quoted(raw.get("message", "") * (reason in _QUOTED_REASONS.split()), keeper),
+        message=quoted(raw.get("message", "") if told else "", keeper),
         last=epoch(dig(raw, "series", "lastObservedTime") or raw.get("lastTimestamp")) or 0,
     )
 

@@ -39,7 +39,7 @@ def _pod(raw: Json, keeper: Keeper) -> Pod:
         expires=deleted and deleted + meta.get("deletionGracePeriodSeconds", 0),
         disrupted="DisruptionTarget" in true,
         cost=cost(spec, status),
-        trouble=None if "Ready" in true else trouble(raw, keeper),
+        trouble=trouble(raw, keeper),
         families=tuple(
             "IPv6" if ":" in one["ip"] else "IPv4" for one in status.get("podIPs") or ()
         ),
