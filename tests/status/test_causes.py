@@ -16,7 +16,7 @@ EXPECTED = {
     "refused": ("stuck", "refused"),
     "claim": ("stuck", "claim"),
     "paused": ("stuck", "pause"),
-    "partition": ("stuck", "partition"),
+    "partition": ("complete", "partition"),
     "pinned": ("stuck", "finalizer"),
     "image": ("stuck", "image"),
     "crashing": ("stuck", "crash-loop"),
@@ -96,4 +96,4 @@ def test_each_cause_is_named(place, tmp_path, source):
     assert not [f for one in answers.values() for f in (*one["findings"], *one["undecided"])]
     text = podtruth("status", "-n", place.name, *arguments).stdout
     print(text)
-    assert text.count("Next:") == sum(state == "stuck" for state, _ in EXPECTED.values())
+    assert text.count("Next:") == sum(why not in (None, "waiting") for _, why in EXPECTED.values())

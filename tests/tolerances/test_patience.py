@@ -8,9 +8,8 @@ from podtruth.check.state import States
 from podtruth.history import objects as o
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
-from podtruth.model.keeping import Keeper
-from podtruth.model.kinds.pod_trouble import trouble
 from podtruth.model.kinds.replicaset import ReplicaSet
+from tests.status.scene import Scene, container, running
 from tests.story import Story, counted, healthy_replica_set
 from tests.tolerances.tables import table
 
@@ -37,12 +36,30 @@ def unbound_for(seconds):
 
 
 def restarted(times):
-    container = {"name": "app", "restartCount": times, "lastState": {"terminated": {"exitCode": 1}}}
-    raw = {
-        "spec": {"nodeName": "node", "containers": []},
-        "status": {"phase": "Running", "containerStatuses": [container]},
-    }
-    return _state(10, node="node", phase="Running", trouble=trouble(raw, Keeper(b"salt")))
+    return Scene().one_pod(running(container(times, back=99))).answer(100).state
+
+
+def running_after(seconds, restarts, ran=1):
+    """Since its last crash."""
+    return Scene().one_pod(running(container(restarts, ran=ran))).answer(seconds).state
+
+
+def crashed_after(seconds):
+    return running_after(5, 3, ran=seconds)
+
+
+def no_mount_warning_for(seconds):
+    """It has been starting for so long that it is stuck either way."""
+    scene = Scene().one_pod({"phase": "Pending"}, created=-3600).warn("p", "FailedMount", 0)
+    return scene.answer(seconds).reason
+
+
+def rejected(times):
+    scene = Scene()
+    scene.workload(ReplicaSet, "rs", replicas=1)
+    for index in range(times):
+        scene.raw_pod(f"p{index}", "rs", {"phase": "Failed", "reason": "OutOfcpu"})
+    return scene.answer(2).state
 
 
 @table(
@@ -54,6 +71,18 @@ def restarted(times):
     (unbound_for, 5.1, "stuck"),
     (restarted, 2, "progressing"),
     (restarted, 3, "stuck"),
+    (running_after, 9.9, 1, "progressing"),
+    (running_after, 10.1, 1, "complete"),
+    (running_after, 59.9, 3, "stuck"),
+    (running_after, 60.1, 3, "complete"),
+    (running_after, 199.9, 3, 100, "stuck"),
+    (running_after, 200.1, 3, 100, "complete"),
+    (crashed_after, 599, "stuck"),
+    (crashed_after, 600, "complete"),
+    (no_mount_warning_for, 421, "claim"),
+    (no_mount_warning_for, 423, "readiness"),
+    (rejected, 2, "progressing"),
+    (rejected, 3, "stuck"),
 )
 def test_state(story, arguments, expected):
     assert story(*arguments) == expected

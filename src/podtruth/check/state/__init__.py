@@ -31,9 +31,10 @@ class Assessment(NamedTuple):
 class States:
     """Of the workloads of one case, at one moment."""
 
-    def __init__(self, case: Case, t: float) -> None:
+    def __init__(self, case: Case, t: float, *, dumped: bool = False) -> None:
+        """A dump was taken at `t`, or at any time after that."""
         self._case, self._replay, self._t = case, case.replay, t
-        self._around = Surroundings(case, t)
+        self._around = Surroundings(case, t, dumped=dumped)
 
     def of(self, owner: Life[Workload], depth: int = 0) -> Assessment:
         spec = owner.as_of(self._t)
@@ -164,7 +165,8 @@ class States:
         }
         done = len(good & updated)
         if goal.reached or (not batch and done == len(goal.pods) == goal.wanted):
-            return Assessment("complete")
+            doubt = next(filter(None, map(self._around.doubt, goal.pods)), None)
+            return Assessment("unknown", doubt) if doubt else Assessment("complete")
         if goal.hold and goal.hold.sort == "failed":
             return Assessment("stuck", goal.hold)
         if goal.hold and goal.hold.sort == "partition":  # the spec asks for no more than that

@@ -49,8 +49,8 @@ _IMAGE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNever
 
 
 class Surroundings:
-    def __init__(self, case: Case, t: float) -> None:
-        self._replay, self._t = case.replay, t
+    def __init__(self, case: Case, t: float, *, dumped: bool = False) -> None:
+        self._replay, self._t, self._dumped = case.replay, t, dumped
         self._nodes = {n.name: n for life in case.replay.of_kind(Node) if (n := life.state.at(t))}
         self._every_node = bool(self._nodes) and "Node" not in case.replay.unreadable
         claims = (life.state.at(t) for life in case.replay.of_kind(PersistentVolumeClaim))
@@ -64,6 +64,21 @@ class Surroundings:
 
     def crash(self, pod: Pod) -> Crash | None:
         """Its last one, until it has recovered. Between two crashes a pod may well be Ready."""
+        return None if self._dumped and pod.ready else self._recent_crash(pod)
+
+    def doubt(self, pod: Pod) -> Hold | None:
+        """A dump does not show for how long a Ready pod has run, if nothing has happened since."""
+        crash = self._recent_crash(pod)
+        if not crash or crash.restarts <= HARMLESS_RESTARTS:
+            return None
+        return Hold(
+            "unknown",
+            f"{pod.name} is Ready after {crash.restarts} restarts, and the dump does not show "
+            "whether it has stopped crashing",
+            "Take the dump again in a few minutes, with the Nodes, whose heartbeats tell its time.",
+        )
+
+    def _recent_crash(self, pod: Pod) -> Crash | None:
         crash = pod.trouble.crash if pod.trouble and pod.active else None
         return crash if crash and self.age(crash.back) < _recovery(crash) else None
 

@@ -78,7 +78,7 @@ def absent(target: Target, namespace: str, why: str = "") -> Answer:
     """About a named workload that is not there. `why` is given if it may only be out of sight."""
     key, advice = target.built_in or target.key or target.kind, "Check the name, and -n."
     if key == "Job":
-        advice += " If its TTL has removed it, start the gate before the Job ends."
+        advice += " No Event says that a Job of that name has ended."
     hold = Hold("unknown", why, "") if why else Hold("absent", "it does not exist", advice)
     return bare_answer(key, target.namespace or namespace, target.name, Assessment("unknown", hold))
 
@@ -109,7 +109,7 @@ class Look:
         self.case = Case(Replay(history, now))
         self.chosen = choice.among(self.case.replay)
         self.bugs = {bug.id: bug for bug in applicable(self.case.replay)}
-        states = States(self.case, now)
+        states = States(self.case, now, dumped=bool(lacking))
         self.assessments = {life.uid: self._assess(life, states) for life in self.chosen}
         self._heads: dict[str, list[str]] = defaultdict(list)
         for life in self.chosen:

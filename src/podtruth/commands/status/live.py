@@ -13,6 +13,7 @@ from podtruth.commands.status.choice import SHOWN, Choice, Target
 from podtruth.commands.status.departures import Departures
 from podtruth.commands.status.notes import notes_on
 from podtruth.commands.status.privacy import redacted
+from podtruth.commands.status.removed import RemovedJobs, read_endings
 from podtruth.commands.status.unserved import CustomKind, Scan, Scanner, custom_kinds
 from podtruth.commands.watch.window import Windows
 from podtruth.errors import UsageError
@@ -44,6 +45,7 @@ class Inquiry:
         self._recorder = Recorder(api, writer, Secrets(), verbatim=True)
         self._windows, self._departures = Windows(header), Departures()
         self._scanner, self._scan = Scanner(api), Scan()
+        self._removed = RemovedJobs([])
         self._others: list[Answer] = []  # about what is not among the look's workloads
         self._look: Look
         self.namespace = header.namespace
@@ -53,6 +55,9 @@ class Inquiry:
 
     def start(self) -> None:
         start_reading(self._recorder)
+        targets = self._choice.targets
+        if not targets or any(target.built_in == "Job" for target in targets):
+            self._removed = RemovedJobs(read_endings(self._api, self.namespace))
         self._find_custom()
         self.look_again()
 
@@ -83,7 +88,8 @@ class Inquiry:
         now = self._recorder.now()
         windows.add(self._recorder.writer.take())
         look = self._look = Look(History(self._header, windows.everything()), now, self._choice)
-        self._others = [*self._departures.answers(look), *self._unanswered()]
+        gone = [*self._departures.answers(look), *self._removed.answers(look)]
+        self._others = [*gone, *self._unanswered()]
         self.states = [*look.states(), *self._others]
         missing = list(self._absent())
         self._others += missing
@@ -122,9 +128,8 @@ class Inquiry:
                 for one in answers
             ]
         answers.sort(key=lambda one: (one.namespace, one.kind, one.name))
-        return Report(
-            workloads=self.redacted(answers), notes=(*notes_on(self._look), *self._notes())
-        )
+        notes = (*notes_on(self._look, answers), *self._notes())
+        return Report(workloads=self.redacted(answers), notes=notes)
 
     def redacted(self, answers: Sequence[Answer]) -> tuple[Answer, ...]:
         everything = History(self._header, self._windows.everything())

@@ -1,17 +1,17 @@
 """What a reader should know of a namespace, although it decides no workload's state."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from podtruth.check.state.pods import Surroundings
-from podtruth.commands.status.answer import Look
+from podtruth.commands.status.answer import Answer, Look
+from podtruth.commands.status.removed import FAILURES
 from podtruth.history.objects import Pod
 
 _MOST = 10
-_OF_A_FAILED_JOB = ("BackoffLimitExceeded", "DeadlineExceeded", "PodFailurePolicy")
 
 
-def notes_on(look: Look) -> list[str]:
-    found = list(dict.fromkeys((*_bare_pods(look), *_removed_jobs(look))))
+def notes_on(look: Look, answers: Sequence[Answer] = ()) -> list[str]:
+    found = list(dict.fromkeys((*_bare_pods(look), *_removed_jobs(look, answers))))
     more = [f"There are {len(found) - _MOST} more such notes."] if len(found) > _MOST else []
     return found[:_MOST] + more
 
@@ -32,12 +32,13 @@ def _bare_pods(look: Look) -> Iterator[str]:
             yield f"{name} is stuck ({cause.sort}). {alone}"
 
 
-def _removed_jobs(look: Look) -> Iterator[str]:
-    """Nothing says whether such a Job was of this release or of the last one."""
+def _removed_jobs(look: Look, answers: Sequence[Answer]) -> Iterator[str]:
+    """Those that have no answer, such as the Jobs of an earlier release."""
     replay = look.case.replay
+    answered = {(one.namespace, one.name) for one in answers if one.key == "Job"}
     for _, event in replay.events if not look.choice.selector else ():
         job = event.about
         unseen = job.kind == "Job" and job.uid not in replay.lives
-        failed = unseen and event.reason in _OF_A_FAILED_JOB
+        failed = unseen and event.reason in FAILURES and (event.namespace, job.name) not in answered
         if failed and look.choice.admits("Job", event.namespace, job.name):
             yield f"An Event says that an earlier Job {event.namespace}/{job.name} failed."
