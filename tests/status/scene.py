@@ -73,7 +73,7 @@ class Scene(Story):
         self.status(name, **{how: 1, counter: 1})
         return self
 
-    def warn(self, name, reason, last, message=""):
+    def warn(self, name, reason, last, message="", count=1):
         it = self.objects[name]
         about = o.Owner(it.kind, name, it.uid)
         self.new(
@@ -82,6 +82,7 @@ class Scene(Story):
             about=about,
             reason=reason,
             message=message,
+            count=count,
             last=EPOCH + last,
         )
         return self

@@ -10,6 +10,7 @@ import yaml
 from podtruth.kube.resources import path_of
 from tests.commands import PODTRUTH, podtruth
 from tests.status.stuck import NOWHERE, Place, workload
+from tests.status.test_causes import TAINT
 
 pytestmark = pytest.mark.slow
 
@@ -185,3 +186,54 @@ def test_a_finalizer_on_the_old_pod_stops_a_recreate(place):
     waiting = gate(place).says("held by the finalizer example.com/hold")
     place.api.patch(old, {"metadata": {"finalizers": None}})
     assert waiting.end() == (0, {"web": COMPLETE})
+
+
+@pytest.fixture
+def node(place):
+    """The test plays its kubelet."""
+    name = f"node-of-{place.name}"
+    status = {"conditions": [{"type": "Ready", "status": "True"}]}
+    raw = {"metadata": {"name": name}, "spec": {"taints": [TAINT]}, "status": status}
+    place.api.create(path_of("Node"), raw)
+    yield name
+    place.kubectl("delete", "node", name, "--ignore-not-found")
+
+
+def test_a_daemon_sets_update_behind_a_dead_node(place, node):
+    place.create(workload("DaemonSet", "agent", pod={"tolerations": [TAINT]}), ready=3)
+    place.until(lambda: len(place.pods("agent")) == 4)
+    (there,) = (p for p in place.pods("agent") if p["spec"].get("nodeName", node) == node)
+    path = path_of("Pod", place.name, there["metadata"]["name"])
+    if "nodeName" not in there["spec"]:  # the node has no capacity for a scheduler to see
+        binding = {"metadata": {"name": there["metadata"]["name"]}, "target": {"name": node}}
+        place.api.create(f"{path}/binding", binding)
+    dead = {"conditions": [{"type": "Ready", "status": "Unknown"}]}
+    place.api.patch(path_of("Node", name=node) + "/status", {"status": dead})
+    place.until(lambda: "unreachable" in str(place.api.get(path_of("Node", name=node))["spec"]))
+    place.change("DaemonSet", "agent", {"terminationGracePeriodSeconds": 7})
+    waiting = gate(place, wait="2s")
+    assert waiting.end() == (1, {"agent": ("stuck", "node")})
+    assert "maxUnavailable" in waiting.answers["agent"]["cause"]
+    strategy = {"updateStrategy": {"rollingUpdate": {"maxUnavailable": 2}}}
+    place.api.patch(path_of("DaemonSet", place.name, "agent"), {"spec": strategy})
+    assert gate(place).end() == (0, {"agent": COMPLETE})
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
+def test_pods_that_a_kubelet_keeps_rejecting(place, node, kind):
+    place.create(workload(kind, "web", 1, {"nodeName": node, "tolerations": [TAINT]}))
+    rejected = set()
+
+    def fresh():
+        return [
+            pod["metadata"] for pod in place.pods("web") if pod["metadata"]["uid"] not in rejected
+        ]
+
+    for _ in range(3):
+        place.until(fresh)
+        (pod,) = fresh()
+        rejected.add(pod["uid"])
+        status = {"phase": "Failed", "reason": "SysctlForbidden", "message": "Pod was rejected"}
+        place.api.patch(path_of("Pod", place.name, pod["name"], "status"), {"status": status})
+    place.until(fresh)
+    assert gate(place, wait="1s").end() == (1, {"web": ("stuck", "rejected")})

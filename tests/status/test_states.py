@@ -119,7 +119,7 @@ OF_A_SET = (o.Owner("JobSet", "set", "u", True, group="jobset.x-k8s.io"),)
     ("fields", "expected", "words"),
     [
         ({"suspended": True}, ("stuck", "pause"), "Set spec.suspend to false"),
-        ({"suspended": True, "labels": QUEUED}, WAITING, "queue gpus"),
+        ({"suspended": True, "labels": QUEUED}, ("progressing", "queue"), "queue gpus"),
         ({"suspended": True, "owners": OF_A_SET}, ("stuck", "pause"), "Resume that JobSet"),
         ({"labels": QUEUED}, WAITING, "has not completed"),
         ({"replicas": 0}, ("stuck", "pause"), "Raise spec.parallelism"),
@@ -218,6 +218,29 @@ def test_pods_that_the_kubelet_rejects_without_end(failures, last, expected):
     answer = scene.answer(10)
     assert (answer.state, answer.reason) == expected
     assert ("SysctlForbidden" in (answer.cause or "")) == (answer.state == "stuck")
+
+
+def test_evictions_of_long_ago_are_no_row_of_failures():
+    scene = Scene()
+    scene.workload(ReplicaSet, "rs", replicas=1)
+    for days in (30, 20, 0):
+        scene.raw_pod(f"p{days}", "rs", {"phase": "Failed", "reason": "Evicted"}, -days * DAY)
+    assert scene.state(10) == WAITING
+
+
+@pytest.mark.parametrize(
+    ("times", "last", "status", "expected"),
+    [
+        (9, 998, {"phase": "Pending"}, ("stuck", "rejected")),
+        (2, 998, {"phase": "Pending"}, WAITING),
+        (9, 500, {"phase": "Pending"}, WAITING),
+        (9, 998, running(container(ready=False), since=999), WAITING),
+    ],
+)
+def test_a_stateful_set_between_two_rejections(times, last, status, expected):
+    scene = stateful_set(Scene(), 0, replicas=1)
+    scene.raw_pod("web-0", "web", status, 999, {"controller-revision-hash": "r1"})
+    assert scene.warn("web", "RecreatingFailedPod", last, count=times).state(1000) == expected
 
 
 @pytest.mark.parametrize(("held", "reason"), [(True, "finalizer"), (False, "waiting")])

@@ -289,5 +289,6 @@ class Event(Object, frozen=True, kw_only=True):
 
     about: Owner
     last: float = 0  # when it was last told
+    count: int = 0  # how often it was given; only `podtruth status` keeps that
     reason: str = ""
     message: str = ""

@@ -18,7 +18,7 @@ from podtruth.scenario.workload import Workload
 
 _ROLLED = ("Deployment", "StatefulSet", "DaemonSet")
 _INSTALL = "the install"  # which begins with no ready pod
-_MEANT = ("pause", "partition")
+_MEANT = ("pause", "partition", "queue")
 LOOK_SECONDS = 0.3
 MAX_SECONDS = 900.0
 

@@ -174,7 +174,7 @@ class States:
                 return Assessment("complete", goal.hold)
             goal = goal._replace(hold=None)
         if isinstance(spec, Job) and (held := held_job(spec)):
-            if held.sort == "waiting":
+            if held.sort != "pause":
                 return Assessment("progressing", held)
             goal = goal._replace(hold=held)
         if not batch and (endless := failing(owner, goal.wanted - done, replay, t)):

@@ -1,13 +1,14 @@
 """What keeps a workload from ever finishing, although no pod that it waits for is stuck."""
 
 from podtruth.check.state.pods import START_SECONDS, USUAL_SECONDS, Surroundings
-from podtruth.history.objects import Namespace, Pod, Workload
+from podtruth.history.objects import ControllerRevision, Namespace, Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.model.controller import Goal, Hold
 from podtruth.model.kinds.daemonset import MAX_BACKOFF, DaemonSet
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.statefulset import StatefulSet
+from podtruth.model.obstacles.refusals import EVENT_REFILL
 from podtruth.model.pods import descendants
 
 # A missing pod may fail and be replaced this often by bad luck, such as when two nodes in a row
@@ -18,10 +19,10 @@ _QUEUE = "kueue.x-k8s.io/queue-name"
 
 
 def held_job(job: Job) -> Hold | None:
-    """Why a Job that has not ended runs no pods. One of the sort `waiting` ends by itself."""
+    """Why a Job that has not ended runs no pods. All but a `pause` end by themselves."""
     if job.suspended and _QUEUE in job.labels:
         return Hold(
-            "waiting",
+            "queue",
             f"Kueue has yet to admit it from the queue {job.labels[_QUEUE]}",
             f"See what it waits for: kubectl describe workloads.kueue.x-k8s.io -n {job.namespace}",
         )
@@ -41,40 +42,52 @@ def failing(owner: Life[Workload], missing: int, replay: Replay, t: float) -> Ho
     A ReplicaSet leaves its failed pods lying, so they can be counted. A DaemonSet or StatefulSet
     deletes each before it makes the next, so at one moment only its Events tell of the others.
     """
+    if missing <= 0:
+        return None
     lives = [life for life in descendants(owner, replay) if life.born <= t]
-    if missing <= 0 or not lives:
-        return None
     pods = [life.as_of(t) for life in lives]
-    revision = max(pods, key=lambda pod: (pod.created, pod.version)).revision
+    newest = max(pods, key=lambda pod: (pod.created, pod.version), default=None)
     started = max((pod.created for pod in pods if pod.active and pod.ready), default=0)
+
+    def age(timestamp: float) -> float:
+        return t - replay.local(timestamp)[1]
+
     failed = [
-        life.as_of(t)
-        for life in lives
-        if _failed_by_itself(life, t)
-        and life.first.revision == revision
-        and life.first.created >= started
+        pod
+        for life, pod in zip(lives, pods, strict=True)
+        if newest and pod.revision == newest.revision and _failed_by_itself(life, t)
+        if pod.created >= started and age(pod.created) <= MAX_BACKOFF + START_SECONDS
     ]
-    if not failed:
+    latest = {event.uid: event for seen, event in replay.events_about(owner) if seen <= t}
+    replaced = [event for event in latest.values() if event.reason in _REPLACED]
+    advice = "Correct what the kubelet objects to, in the pod's template or on that node."
+    if last := max(failed, key=lambda pod: (pod.created, pod.version), default=None):
+        replaces_one = any(
+            event.created <= last.created <= (event.last or event.created) + USUAL_SECONDS
+            for event in replaced
+        )
+        if len(failed) > HARMLESS_FAILURES * missing or (replaces_one and last.trouble):
+            text = f"its pods keep failing and being replaced, the last being {last.name}"
+            text += f" on {last.node}" if last.node else ""
+            if said := last.trouble:
+                text += f" ({said.reason}{': ' if said.message else ''}{said.message})"
+            return Hold("rejected", text, advice)
+    # This moment may fall between two failures, when the next pod has only just been created.
+    if newest and newest.active and (newest.trouble or age(newest.created) > USUAL_SECONDS):
         return None
-    last = max(failed, key=lambda pod: (pod.created, pod.version))
-    age = t - replay.local(last.created)[1]
-    if age > MAX_BACKOFF + START_SECONDS:
-        return None
-    replaces_one = any(
-        event.reason in _REPLACED
-        and event.created <= last.created <= (event.last or event.created) + USUAL_SECONDS
-        for _, event in replay.events_about(owner)
-    )
-    if len(failed) <= HARMLESS_FAILURES * missing and not (replaces_one and last.trouble):
-        return None
-    why = ""
-    if said := last.trouble:
-        why = f" ({said.reason}{': ' if said.message else ''}{said.message})"
-    return Hold(
-        "rejected",
-        f"its pods keep failing and being replaced, the last being {last.name} on {last.node}{why}",
-        "Correct what the kubelet objects to, in the pod's template or on that node.",
-    )
+    revisions = replay.dependents(owner, ControllerRevision)
+    since = max([started, *(life.first.created for life in revisions)])
+    recent = [
+        e for e in replaced if e.last >= since and age(e.last) <= EVENT_REFILL + USUAL_SECONDS
+    ]
+    if (times := sum(event.count for event in recent)) > HARMLESS_FAILURES * missing:
+        spec = owner.as_of(t)
+        return Hold(
+            "rejected",
+            f"its pods keep failing: its controller has replaced one {times} times",
+            f"See why with: kubectl get events -n {spec.namespace}",
+        )
+    return None
 
 
 def _failed_by_itself(life: Life[Pod], t: float) -> bool:

@@ -67,6 +67,7 @@ def _keep(raw: Json, keeper: Keeper) -> Event:
         reason=reason if re.fullmatch("[A-Z][A-Za-z]{0,60}", reason) else "Other",
         message=quoted(raw.get("message", "") if told else "", keeper),
         last=epoch(dig(raw, "series", "lastObservedTime") or raw.get("lastTimestamp")) or 0,
+        count=(dig(raw, "series", "count") or raw.get("count") or 1) if keeper.verbatim else 0,
     )
 
 
