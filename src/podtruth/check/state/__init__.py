@@ -205,9 +205,11 @@ class States:
         step = owes(owner, pods, replay, t) if owes else None
         if goal.hold and not (moving or step):
             return Assessment("stuck", goal.hold)
-        if batch:
-            return _waiting(f"it has not completed; {len(goal.pods)} of its pods are running")
         first = next((pod for pod in goal.pods if pod.uid not in good), None)
+        if batch:
+            running = sum(pod.phase == "Running" for pod in goal.pods)
+            detail = f"; {self._around.doing(first)}" if first else ""
+            return _waiting(f"it has not completed, and runs {running} of its pods{detail}")
         detail = f"; its controller has yet to {step.text}" if step else ""
         detail = detail or (f"; {self._around.doing(first)}" if first else "")
         return _waiting(f"{done} of {goal.wanted} pods are up to date and available{detail}")

@@ -80,8 +80,13 @@ class Progress:
             print(printable(one_line(line, 1000)), file=sys.stderr, flush=True)
 
     def _is_news(self, one: Answer) -> bool:
-        """That a pod has grown a second older is none. Nor is what was complete from the start."""
-        gist = "" if one.state == "complete" else re.sub(r"\d+ s\b", "", one.cause or one.state)
+        """One more second or one more crash is none. Nor is what was complete from the start."""
+        if one.state == "complete":
+            gist = ""
+        elif one.state == "stuck":
+            gist = f"stuck: {one.reason}"
+        else:
+            gist = re.sub(r"\d+ s\b", "", one.cause or one.state)
         before, self._told[_name(one)] = self._told.get(_name(one), ""), gist
         return gist != before
 
