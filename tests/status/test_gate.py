@@ -22,7 +22,7 @@ class Gate:
     def __init__(self, kubeconfig, namespace, *arguments, wait):
         command = [*PODTRUTH, "--kubeconfig", kubeconfig, "-n", namespace, "status", *arguments]
         self._process = subprocess.Popen(
-            [*map(str, command), "-ojson", f"--wait={wait}"],
+            [*map(str, command), "-ojson", *([f"--wait={wait}"] if wait else [])],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -35,6 +35,9 @@ class Gate:
                 return self
             said.append(line)
         raise AssertionError(f"It ended without saying {words!r}: {said}")
+
+    def has_ended(self):
+        return self._process.poll() is not None
 
     def end(self):
         out, errors = self._process.communicate()
@@ -212,8 +215,8 @@ def test_a_daemon_sets_update_behind_a_dead_node(place, node):
     place.until(lambda: "unreachable" in str(place.api.get(path_of("Node", name=node))["spec"]))
     place.change("DaemonSet", "agent", {"terminationGracePeriodSeconds": 7})
     waiting = gate(place, wait="2s")
-    assert waiting.end() == (1, {"agent": ("stuck", "node")})
-    assert "maxUnavailable" in waiting.answers["agent"]["cause"]
+    assert waiting.end() == (1, {"agent": ("stuck", "pitfall")})
+    assert f"{node} has stopped reporting, which uses up" in waiting.answers["agent"]["cause"]
     strategy = {"updateStrategy": {"rollingUpdate": {"maxUnavailable": 2}}}
     place.api.patch(path_of("DaemonSet", place.name, "agent"), {"spec": strategy})
     assert gate(place).end() == (0, {"agent": COMPLETE})
@@ -222,18 +225,17 @@ def test_a_daemon_sets_update_behind_a_dead_node(place, node):
 @pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
 def test_pods_that_a_kubelet_keeps_rejecting(place, node, kind):
     place.create(workload(kind, "web", 1, {"nodeName": node, "tolerations": [TAINT]}))
-    rejected = set()
+    status = {"phase": "Failed", "reason": "SysctlForbidden", "message": "Pod was rejected"}
+    rejected = []
 
-    def fresh():
-        return [
-            pod["metadata"] for pod in place.pods("web") if pod["metadata"]["uid"] not in rejected
-        ]
+    def reject():
+        for pod in place.pods("web"):
+            if pod["status"]["phase"] == "Pending":
+                path = path_of("Pod", place.name, pod["metadata"]["name"], "status")
+                rejected.append(place.api.patch(path, {"status": status}))
+        return True
 
-    for _ in range(3):
-        place.until(fresh)
-        (pod,) = fresh()
-        rejected.add(pod["uid"])
-        status = {"phase": "Failed", "reason": "SysctlForbidden", "message": "Pod was rejected"}
-        place.api.patch(path_of("Pod", place.name, pod["name"], "status"), {"status": status})
-    place.until(fresh)
-    assert gate(place, wait="1s").end() == (1, {"web": ("stuck", "rejected")})
+    place.until(lambda: reject() and len(rejected) >= 3)
+    now = gate(place, wait=None)
+    place.until(lambda: reject() and now.has_ended())
+    assert now.end() == (1, {"web": ("stuck", "rejected")})

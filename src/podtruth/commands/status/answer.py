@@ -175,7 +175,8 @@ class Look:
             if cause and cause.sort == "finalizer":  # no workaround can delete that pod
                 break
             if bug or (finding.standing.name == "new" and state != "stuck"):
-                state, cause = "stuck", _standstill(finding, bug)
+                what = cause.text if bug and cause and cause.sort == "node" else finding.what
+                state, cause = "stuck", _standstill(what, bug)
         told = [f for f in found if f.rule != "progress" or f.standing.name != "undecided"]
         unknown = [Reason(Code.NOT_JUDGED, cause.text)] if state == "unknown" and cause else []
         verdict, findings, undecided, pitfalls = judgement(told, unknown)
@@ -244,10 +245,10 @@ def _only_suspected(finding: Finding, doubt: Reason) -> Finding:
     return replace(finding, standing=standing, lasted=False, seconds=0)
 
 
-def _standstill(finding: Finding, bug: Bug | None) -> Hold:
+def _standstill(what: str, bug: Bug | None) -> Hold:
     if bug is None:
         advice = "Check that the controller manager runs, and read its log."
-        return Hold("controller", finding.what, advice)
+        return Hold("controller", what, advice)
     sort = "pitfall" if bug.pitfall else "known bug"
-    text = f"{finding.what}. It is a {sort}: {bug.title} ({bug.link})"
+    text = f"{what}. It is a {sort}: {bug.title} ({bug.link})"
     return Hold(sort.replace(" ", "-"), text, bug.workaround)

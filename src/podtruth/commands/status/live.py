@@ -34,6 +34,9 @@ ROUND_SECONDS = 0.3
 GRACE_SECONDS = 2.0
 # A backlog shows once a few objects have been seen to wait in it, for a second or two each.
 SURVEY_SECONDS = 4.0
+# A kubelet rejects a pod within a second or so, and its StatefulSet replaces it at once. That leaves
+# no failed pod and, on recent releases, no warning. So a pod this young is watched for this long.
+YOUNG_SECONDS, CHURN_SECONDS = 3.0, 6.0
 
 
 class Inquiry:
@@ -114,6 +117,8 @@ class Inquiry:
         while asked and self._look.now < limit:
             self._after_a_pause()
             asked &= questions()
+        while self._look.now < CHURN_SECONDS and self._may_be_churning():
+            self._after_a_pause()
         surveying = self.survey.ready
         while surveying is not None and self._look.now < surveying + SURVEY_SECONDS:
             if all(finding.standing.name != "new" for finding in self._look.found):
@@ -134,6 +139,17 @@ class Inquiry:
     def redacted(self, answers: Sequence[Answer]) -> tuple[Answer, ...]:
         everything = History(self._header, self._windows.everything())
         return redacted(tuple(answers), self._recorder.secrets, everything)
+
+    def _may_be_churning(self) -> bool:
+        look = self._look
+        return any(
+            pod.last.phase in ("Pending", "Failed")
+            and look.now - look.case.replay.local(pod.first.created)[1] < YOUNG_SECONDS
+            for life in look.chosen
+            if life.first.kind == "StatefulSet"
+            and look.assessments[life.uid].state == "progressing"
+            for pod in look.case.pods(life)
+        )
 
     def _after_a_pause(self) -> None:
         time.sleep(max(ROUND_SECONDS, self.cost))  # so that recording comes first
