@@ -239,3 +239,60 @@ def test_pods_that_a_kubelet_keeps_rejecting(place, node, kind):
     now = gate(place, wait=None)
     place.until(lambda: reject() and now.has_ended())
     assert now.end() == (1, {"web": ("stuck", "rejected")})
+
+
+def crd(kind, short):
+    plural, schema = f"{kind.lower()}s", {"x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.gate.example.com"},
+        "spec": {
+            "group": "gate.example.com",
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural, "shortNames": [short]},
+            "versions": [version | {"schema": {"openAPIV3Schema": schema | {"type": "object"}}}],
+        },
+    }
+
+
+def test_a_resource_that_nobody_serves_holds_the_gate_and_configuration_does_not(place, tmp_path):
+    def apply(name, *objects):
+        (tmp_path / name).write_text(yaml.safe_dump_all(objects))
+        place.kubectl("apply", "-f", tmp_path / name)
+        return tmp_path / name
+
+    def custom(kind, name, **spec):
+        meta = {"name": name}
+        return {"apiVersion": "gate.example.com/v1", "kind": kind, "metadata": meta, "spec": spec}
+
+    crds = apply("crds.yaml", crd("Job", "gj"), crd("Monitor", "gm"))
+    place.kubectl("wait", "--for=condition=Established", "-f", crds)
+    try:
+        place.create(job("train"), ready=1)
+        tell(place, "train", "succeed/1")
+        settings = apply("settings.yaml", job("train"), custom("Monitor", "metrics", port="http"))
+        assert gate(place).end() == (0, {"train": COMPLETE})
+        assert gate(place, "-f", settings).end() == (0, {"train": COMPLETE})
+        apply("work.yaml", custom("Job", "train", replicas=2))
+        assert gate(place, "job/train").end() == (0, {"train": COMPLETE})
+        for words in (["jobs.gate.example.com/train"], ["gj", "train"], []):
+            assert gate(place, *words, wait="1s").end()[0] == 1
+    finally:
+        place.kubectl("delete", "-f", crds)
+
+
+def test_an_account_that_may_not_list_autoscalers_or_events_still_passes(place, tmp_path):
+    place.create(workload("Deployment", "web"), ready=2)
+    kinds = "pods,deployments,replicasets,resourcequotas"
+    place.kubectl("create", "role", "gate", "--verb=list,watch", f"--resource={kinds}")
+    account = f"--serviceaccount={place.name}:default"
+    place.kubectl("create", "rolebinding", "gate", "--role=gate", account)
+    config = yaml.safe_load(place.kubectl("config", "view", "--flatten", "--raw").stdout)
+    config["users"][0]["user"] = {
+        "token": place.kubectl("create", "token", "default").stdout.strip()
+    }
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
+    done = podtruth("status", "--wait=30s", "-n", place.name, "--kubeconfig", tmp_path / "config")
+    assert (done.returncode, "no minimum was checked" in done.stdout) == (0, True), done.stderr

@@ -40,7 +40,7 @@ def failing(owner: Life[Workload], missing: int, replay: Replay, t: float) -> Ho
     """Its pods fail, as when a kubelet rejects them, and so do those that replace them.
 
     A ReplicaSet leaves its failed pods lying, so they can be counted. A DaemonSet or StatefulSet
-    deletes each before it makes the next, so at one moment only its Events, if any, tell of the rest.
+    deletes each before it makes the next, so at one moment at most its Events tell of the rest.
     """
     if missing <= 0:
         return None

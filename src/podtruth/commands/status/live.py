@@ -34,8 +34,8 @@ ROUND_SECONDS = 0.3
 GRACE_SECONDS = 2.0
 # A backlog shows once a few objects have been seen to wait in it, for a second or two each.
 SURVEY_SECONDS = 4.0
-# A kubelet rejects a pod within a second or so, and its StatefulSet replaces it at once. That leaves
-# no failed pod and, on recent releases, no warning. So a pod this young is watched for this long.
+# A kubelet rejects a pod within a second or so, and its StatefulSet replaces it at once. That
+# leaves no failed pod and, on 1.34, no warning. So a pod this young is watched for this long.
 YOUNG_SECONDS, CHURN_SECONDS = 3.0, 6.0
 
 
