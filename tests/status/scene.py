@@ -87,8 +87,8 @@ class Scene(Story):
         )
         return self
 
-    def look(self, t, choice=None, lacking=None):
-        return Look(self.history(), t, choice or Choice(), lacking or {})
+    def look(self, t, choice=None, dumped=False):
+        return Look(self.history(), t, choice or Choice(), dumped=dumped)
 
     def answer(self, t, **more):
         (only,) = self.look(t, **more).states()

@@ -55,7 +55,7 @@ def test_a_sidecar_may_not_exit_and_an_init_container_must(policy, expected):
     ],
 )
 def test_a_dump_may_have_been_taken_long_after_the_last_crash(main, expected):
-    assert Scene().one_pod(running(main)).state(100, lacking={"": "a dump"}) == expected
+    assert Scene().one_pod(running(main)).state(100, dumped=True) == expected
 
 
 @pytest.mark.parametrize(

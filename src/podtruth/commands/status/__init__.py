@@ -79,7 +79,7 @@ def _from_dump(options: argparse.Namespace, header: Header) -> Report:
     version = str(Version.parse(options.kubernetes)) if options.kubernetes else None
     secrets = Secrets()
     history, lacking, notes = dump.read(sources, header, version, secrets)
-    look = Look(history, dump.NOW, choice, lacking)
+    look = Look(history, dump.NOW, choice, lacking, dumped=True)
     answers, notes = look.answers(ONE_MOMENT), (*notes, *notes_on(look))
     if choice.selector and look.case.replay.served:
         notes = (*notes, "In a dump, -l selects no custom resource. Name those that you want.")

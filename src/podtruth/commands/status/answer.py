@@ -103,13 +103,19 @@ class Look:
     """At one moment of a history. `lacking` says, of a kind or a UID, why it cannot be judged."""
 
     def __init__(
-        self, history: History, now: float, choice: Choice, lacking: Mapping[str, str] = {}
+        self,
+        history: History,
+        now: float,
+        choice: Choice,
+        lacking: Mapping[str, str] = {},
+        *,
+        dumped: bool = False,
     ) -> None:
         self._history, self.now, self.choice, self._lacking = history, now, choice, lacking
         self.case = Case(Replay(history, now))
         self.chosen = choice.among(self.case.replay)
         self.bugs = {bug.id: bug for bug in applicable(self.case.replay)}
-        states = States(self.case, now, dumped=bool(lacking))
+        states = States(self.case, now, dumped=dumped)
         self.assessments = {life.uid: self._assess(life, states) for life in self.chosen}
         self._heads: dict[str, list[str]] = defaultdict(list)
         for life in self.chosen:
