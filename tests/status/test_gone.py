@@ -90,8 +90,8 @@ ITS_RUN = "Saw a job that the controller did not create or forgot: migrate"
         (["job/migrate"], [event("Completed", 5, api="batch.volcano.sh/v1alpha1")], None),
         (["job/other"], [FAILED], None),
         ([], [FAILED], ("unknown", "deleted")),
-        ([], [SUCCEEDED], None),
-        ([], [FAILED, event("Completed", 6, uid="b")], None),
+        ([], [SUCCEEDED], ("complete", "deleted")),
+        ([], [FAILED, event("Completed", 6, uid="b")], ("complete", "deleted")),
         ([], [event("BackoffLimitExceeded", -60)], None),  # before this release
         ([], [event("BackoffLimitExceeded", 5, "nightly-30000000")], None),
         ([], [FAILED, event("UnexpectedJob", 4, "nightly", kind="CronJob", message=ITS_RUN)], None),

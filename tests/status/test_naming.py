@@ -8,6 +8,7 @@ import yaml
 from podtruth.commands import main, status
 from podtruth.commands.status.naming import read_choice
 from podtruth.errors import UsageError
+from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.status.scene import Scene
 from tests.status.stuck import workload
@@ -59,6 +60,15 @@ def test_selectors(selector, expected):
     for name in "ab":
         scene.workload(ReplicaSet, name, labels={"app": name})
     look = scene.look(2, read_choice([], selector=selector))
+    assert [life.name for life in look.chosen] == expected
+
+
+@pytest.mark.parametrize(("words", "expected"), [([], ["web"]), (["deploy"], []), (["rs"], ["rs"])])
+def test_a_replica_set_that_is_selected_brings_in_its_deployment(words, expected):
+    scene = Scene()
+    scene.workload(Deployment, "web", labels={})
+    scene.workload(ReplicaSet, "rs", owner="web")
+    look = scene.look(2, read_choice(words, selector="app=x"))
     assert [life.name for life in look.chosen] == expected
 
 

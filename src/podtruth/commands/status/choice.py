@@ -121,5 +121,11 @@ class Choice(NamedTuple):
         for life in replay.of_kind(Workload):
             it = life.as_of(replay.end)
             shown = it.kind in SHOWN or isinstance(it, Custom)
-            if shown and self.admits(it.kind, it.namespace, it.name) and self.matches(it):
+            if not (shown and self.admits(it.kind, it.namespace, it.name)):
+                continue
+            # Often only its template has the labels. Its ReplicaSets or Jobs cannot answer for it:
+            # in the middle of a rollout, each may have all the pods that it asks for.
+            by_parts = self.selector and not self.targets and it.kind in SHOWN
+            parts = replay.dependents(life, Workload) if by_parts else []
+            if self.matches(it) or any(self.matches(part.last) for part in parts):
                 yield life

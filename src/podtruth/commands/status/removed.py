@@ -97,7 +97,7 @@ class RemovedJobs:
                 continue  # an Event does not give its object's labels
             named = any(t.admits("Job", one.namespace, one.name) for t in choice.named)
             current = not one.of_cron_job and one.time >= changed.get(one.namespace, 0)
-            if named or (current and one.reason != _SUCCESS):
+            if named or current:
                 yield bare_answer("Job", one.namespace, one.name, _assessment(one, named))
 
 
