@@ -17,8 +17,8 @@ from podtruth.check.result import Verdict
 from podtruth.check.state import Assessment, Name, States
 from podtruth.check.verdict import judgement
 from podtruth.check.weighing import weigh
-from podtruth.commands.status.choice import SHOWN, Choice
-from podtruth.history.objects import Custom, Object, Pod, Workload
+from podtruth.commands.status.choice import SHOWN, Choice, Target
+from podtruth.history.objects import Custom, Object, Pod, Workload, key_of
 from podtruth.history.records import History
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import TICK
@@ -53,6 +53,35 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     pitfalls: tuple[Finding, ...] = ()
     fields: tuple[Pair, ...] = ()
 
+    @property
+    def key(self) -> str:
+        return key_of(self.group, self.kind)
+
+
+def bare_answer(key: str, namespace: str, name: str, assessment: Assessment) -> Answer:
+    """A state alone, as of a workload that has gone, and so has no status that could be false."""
+    (kind, _, group), (state, cause) = key.partition("."), assessment
+    return Answer(
+        kind=kind,
+        group=group,
+        namespace=namespace,
+        name=name,
+        state=state,
+        cause=cause.text if cause else None,
+        reason=cause.sort if cause else None,
+        advice=(cause and cause.advice) or None,
+        verdict="inconclusive" if state == "unknown" else "pass",
+    )
+
+
+def absent(target: Target, namespace: str, why: str = "") -> Answer:
+    """About a named workload that is not there. `why` is given if it may only be out of sight."""
+    key, advice = target.built_in or target.key or target.kind, "Check the name, and -n."
+    if key == "Job":
+        advice += " No Event says that a Job of that name has ended."
+    hold = Hold("unknown", why, "") if why else Hold("absent", "it does not exist", advice)
+    return bare_answer(key, target.namespace or namespace, target.name, Assessment("unknown", hold))
+
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
@@ -74,13 +103,19 @@ class Look:
     """At one moment of a history. `lacking` says, of a kind or a UID, why it cannot be judged."""
 
     def __init__(
-        self, history: History, now: float, choice: Choice, lacking: Mapping[str, str] = {}
+        self,
+        history: History,
+        now: float,
+        choice: Choice,
+        lacking: Mapping[str, str] = {},
+        *,
+        dumped: bool = False,
     ) -> None:
-        self._history, self.now, self._choice, self._lacking = history, now, choice, lacking
+        self._history, self.now, self.choice, self._lacking = history, now, choice, lacking
         self.case = Case(Replay(history, now))
         self.chosen = choice.among(self.case.replay)
         self.bugs = {bug.id: bug for bug in applicable(self.case.replay)}
-        states = States(self.case, now)
+        states = States(self.case, now, dumped=dumped)
         self.assessments = {life.uid: self._assess(life, states) for life in self.chosen}
         self._heads: dict[str, list[str]] = defaultdict(list)
         for life in self.chosen:
@@ -106,6 +141,14 @@ class Look:
             for f in self._weighed(Case(silent))
             if f.start <= self.now + TICK < f.end and (f.uid, f.rule, f.field) not in told
         ]
+
+    def states(self) -> list[Answer]:
+        """With no word on any status, which costs far more."""
+        own = (
+            bare_answer(life.last.kind, life.last.namespace, life.name, self.assessments[life.uid])
+            for life in self.chosen
+        )
+        return [*own, *self._unseen()]
 
     def answers(self, doubt: Reason) -> tuple[Answer, ...]:
         """`doubt` is why what is only suspected is no finding."""
@@ -135,8 +178,11 @@ class Look:
         for finding in (f for f in found if f.rule == "progress" and state != "complete"):
             # A known bug's cause is in plain sight. Any other standstill has to be sat out.
             bug = self.bugs.get(finding.bug or "")
+            if cause and cause.sort == "finalizer":  # no workaround can delete that pod
+                break
             if bug or (finding.standing.name == "new" and state != "stuck"):
-                state, cause = "stuck", _standstill(finding, bug)
+                what = cause.text if bug and cause and cause.sort == "node" else finding.what
+                state, cause = "stuck", _standstill(what, bug)
         told = [f for f in found if f.rule != "progress" or f.standing.name != "undecided"]
         unknown = [Reason(Code.NOT_JUDGED, cause.text)] if state == "unknown" and cause else []
         verdict, findings, undecided, pitfalls = judgement(told, unknown)
@@ -184,7 +230,8 @@ class Look:
                     or self._why_not(above.key)
                 )
             shown = above.key in SHOWN or "." in above.key
-            if why and shown and self._choice.admits(above.key, version.namespace, above.name):
+            asked = self.choice.admits(above.key, version.namespace, above.name)
+            if why and shown and asked and self.choice.matches(version):
                 yield Answer(
                     kind=above.kind,
                     group=above.key.partition(".")[2],
@@ -204,10 +251,10 @@ def _only_suspected(finding: Finding, doubt: Reason) -> Finding:
     return replace(finding, standing=standing, lasted=False, seconds=0)
 
 
-def _standstill(finding: Finding, bug: Bug | None) -> Hold:
+def _standstill(what: str, bug: Bug | None) -> Hold:
     if bug is None:
         advice = "Check that the controller manager runs, and read its log."
-        return Hold("controller", finding.what, advice)
+        return Hold("controller", what, advice)
     sort = "pitfall" if bug.pitfall else "known bug"
-    text = f"{finding.what}. It is a {sort}: {bug.title} ({bug.link})"
+    text = f"{what}. It is a {sort}: {bug.title} ({bug.link})"
     return Hold(sort.replace(" ", "-"), text, bug.workaround)
