@@ -31,6 +31,7 @@ _NO_CONNECTION = re.compile(
     r"dial |connect|no such host|name resolution|timed? ?out", re.IGNORECASE
 )
 _MAX_ROUNDS = 50
+_FIRST_SYNC_SECONDS = 3  # for a new process, once it is up, to go over the resource
 
 
 def pods_of(resource: Workload) -> Pods:
@@ -94,11 +95,10 @@ def ending_with(
         f"{resource.name} to end its change; its operator seems to wait for something, such as "
         "an answer from a container, which needs --provider kind",
     )
-    lacking, extra = (wanted - found).total(), (found - wanted).total()
-    what = (
-        f"it has the pods of one that was created with its spec ({counted(lacking, 'pod')} missing"
-    )
-    scenario.sometime(lambda _: found == wanted, f"{what}, {extra} too many)", about=resource)
+    lacking, extra = counted((wanted - found).total(), "pod"), (found - wanted).total()
+    what = "it has the pods of one that was created with its spec"
+    gap = f"{lacking} missing, {extra} too many"
+    scenario.sometime(lambda _: found == wanted, f"{what} ({gap})", about=resource)
 
 
 def _counts_only(paths: list[str], raw: Json) -> bool:
@@ -119,14 +119,12 @@ def restart_at_rest(scenario: Scenario, operator: Operator, resource: Workload) 
     def restarted() -> set[str]:
         before = resource.read()
         operator.restart()
-        scenario.hold(2 * first + scenario.budget)
+        scenario.hold(2 * first + _FIRST_SYNC_SECONDS)
         return set(differences(before, resource.read(), custom=True))
 
+    # What changes with every start, such as the leader's name, is no fault.
     if paths := restarted():
-        paths -= (
-            restarted()
-        )  # what changes with every start, such as the leader's name, is no fault
-    what = (
-        f"its status is the same after a restart of its operator ({', '.join(sorted(paths)[:5])})"
-    )
+        paths -= restarted()
+    fields = ", ".join(sorted(paths)[:5])
+    what = f"its status is the same after a restart of its operator ({fields})"
     scenario.sometime(lambda _: not paths, what.removesuffix(" ()"), about=resource)

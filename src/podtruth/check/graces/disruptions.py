@@ -70,7 +70,7 @@ def start_ups(replay: Replay) -> Iterator[Grace]:
 
 
 def first_step(replay: Replay, after: float) -> float:
-    """An operator's first write: to a resource's status, of a dependent, or one that a fault met."""
+    """An operator's first write: of a status, of a dependent, or one that a fault met."""
     struck = (f for f in replay.records(Fault) if f.write and f.subject.kind == OPERATOR)
     # The write that sets off a kill is the old process's, and comes before the restart.
     steps = [fault.since for fault in struck if fault.since > after]
