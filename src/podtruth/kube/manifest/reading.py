@@ -7,17 +7,14 @@ from typing import Any, NamedTuple
 
 from podtruth.documents import read_documents
 from podtruth.errors import UsageError
-from podtruth.history.selectors import Json, dig
+from podtruth.history.selectors import Json
 from podtruth.kube.manifest.editing import is_custom
 from podtruth.kube.resources import RESOURCES
-from podtruth.versions import Version
 
 SUFFIXES = (".yaml", ".yml", ".json")
 API_VERSION = r"([a-z0-9][-a-z0-9.]*/)?v[a-z0-9]+"
 MAX_FILES = 1000
 MAX_OBJECTS = 2000
-# `kubectl cluster-info dump` prints each container's log among the objects.
-_LOGS = re.compile(r"^==== START logs for (?s:.*?)(?:==== END logs for .*|\Z)", re.MULTILINE)
 _SPELLINGS = {kind.lower(): kind for kind in RESOURCES}
 
 
@@ -36,33 +33,9 @@ def read_objects(source: str | Path) -> list[Found]:
         for content, place in read_documents(file)
         for one in objects_in(content, place)
     ]
-    _check_count(found, source)
-    return found
-
-
-class DumpContent(NamedTuple):
-    objects: list[Found]
-    kinds: set[str]  # of the API server's own lists, which are whole even if they are empty
-    version: str | None  # from `kubectl version`
-
-
-def read_dump(source: str) -> DumpContent:
-    found, kinds, version = list[Found](), set[str](), None
-    for content, place in (one for file in _files(source) for one in read_documents(file, _LOGS)):
-        if isinstance(content, dict) and content.keys() & {"clientVersion", "serverVersion"}:
-            told = dig(content, "serverVersion", "gitVersion")
-            version = str(Version.parse(str(told))) if told else version
-            continue
-        if isinstance(content, dict) and "items" in content:
-            kinds.add(str(content.get("kind")).removesuffix("List"))
-        found += objects_in(content, place)
-        _check_count(found, source)
-    return DumpContent(found, kinds, version)
-
-
-def _check_count(found: list[Found], source: str | Path) -> None:
     if len(found) > MAX_OBJECTS:
         raise UsageError(f"{source} is over the limit of {MAX_OBJECTS} objects. Give a part of it.")
+    return found
 
 
 def _files(source: str | Path) -> Iterator[Path | str]:
