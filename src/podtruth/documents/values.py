@@ -15,18 +15,20 @@ from typing import Any, NamedTuple
 import yaml
 
 MAX_DEPTH = 64
-MAX_ALIASED = 1_000_000  # the values that aliases add to a text
 
+_TOO_DEEP = f"it is nested over {MAX_DEPTH} deep"
 _JSON_START = re.compile(r"\s*(?=[{[])")
 _TAG = "tag:yaml.org,2002:"
 _STAY_TEXT = {_TAG + name for name in ("str", "timestamp", "value", "binary", "merge")}
 _MAX_REMEMBERED = 100_000
+_LONGEST_NUMBER = 400  # more than a float64 needs. PyYAML takes quadratic time over 1:1:1:...
 # What a mapping or a list expects next, where that is not the value of a key.
 _KEY, _ITEM, _MERGE = object(), object(), object()
 
 
 class Reading(NamedTuple):
     max_values: int = 1_000_000  # in YAML, keys count too
+    max_aliased: int = 1_000_000  # the values that aliases add to a text
     dropped: str | None = None  # a key that is not worth its memory
     # A key that begins another document if the top level repeats it, as after `>>` in a shell.
     first_key: str | None = None
@@ -85,16 +87,24 @@ class _Anchored:
 
 
 def yaml_values(text: str, reading: Reading) -> Iterator[Parsed]:
-    """Each document. As in Kubernetes, dates and a bare `=` stay text, and so do keys.
+    """Each document. As in Kubernetes, dates and a bare `=` stay text, and so do keys."""
+    try:
+        yield from _built(text, reading)
+    except yaml.MarkedYAMLError as error:
+        # libyaml reads ahead, and so may meet its own limit first.
+        if "nesting depth" in str(error.problem):
+            error.problem = _TOO_DEEP
+        raise
 
-    This loop runs 20 million times for a large dump, so it is one function with local variables.
-    """
+
+def _built(text: str, reading: Reading) -> Iterator[Parsed]:
+    """This loop runs 20 million times for a large dump, so it keeps to local variables."""
     loader = yaml.CSafeLoader(text)
     next_event: Any = loader.get_event
     scalar, alias = yaml.ScalarEvent, yaml.AliasEvent
     starts = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
     ends = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
-    max_values, dropped, first_key = reading
+    max_values, max_aliased, dropped, first_key = reading
     keys: dict[str, str] = {}  # so that all pods share one copy of each
     plain: dict[str, Any] = {}
     anchors: dict[str, _Anchored] = {}
@@ -136,7 +146,7 @@ def yaml_values(text: str, reading: Reading) -> Iterator[Parsed]:
             if expected is _KEY:
                 raise _problem("a key is a mapping or a list", event)
             if len(above) >= MAX_DEPTH:
-                raise _problem(f"it is nested over {MAX_DEPTH} deep", event)
+                raise _problem(_TOO_DEEP, event)
             if event.tag and event.tag not in ("!", _TAG + "map", _TAG + "seq"):
                 raise _problem(f"the tag {event.tag[:60]!r} is not known", event)
             if not above:
@@ -159,8 +169,8 @@ def yaml_values(text: str, reading: Reading) -> Iterator[Parsed]:
                 raise _problem("one of its aliases names no finished anchor before it", event)
             value, count, aliased = named.value, count + named.size, aliased + named.size
             deepest = max(deepest, len(above) + named.height)
-            if aliased > MAX_ALIASED or deepest > MAX_DEPTH:
-                limits = f"{MAX_ALIASED} values or {MAX_DEPTH} levels"
+            if aliased > max_aliased or deepest > MAX_DEPTH:
+                limits = f"{max_aliased} values or {MAX_DEPTH} levels"
                 raise _problem(f"its aliases expand to over {limits}", event)
             if expected is _KEY:
                 if isinstance(value, dict | list):
@@ -191,7 +201,7 @@ def _scalar(loader: Any, event: Any) -> Any:
     tag = event.tag
     if tag in (None, "!"):
         tag = loader.resolve(yaml.ScalarNode, event.value, event.implicit)
-    if tag in _STAY_TEXT:
+    if tag in _STAY_TEXT or len(event.value) > _LONGEST_NUMBER:
         return event.value
     if tag not in (_TAG + name for name in ("null", "bool", "int", "float")):
         raise _problem(f"the tag {tag[:60]!r} is not known", event)

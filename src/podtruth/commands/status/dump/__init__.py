@@ -13,12 +13,14 @@ from msgspec.structs import replace
 from podtruth.commands.status.dump.content import Content
 from podtruth.commands.status.dump.gaps import Gaps
 from podtruth.commands.status.dump.keeping import identify, kept_of, stand_in_revisions
-from podtruth.commands.status.dump.moment import latest_time
+from podtruth.commands.status.dump.moment import latest_time, pods_aged_by_status
+from podtruth.commands.status.dump.ownership import Ownership
 from podtruth.history.records import Clock, Header, History, Record, Seen, Synced, Unwatched
 from podtruth.history.selectors import dig
 from podtruth.kube.manifest.reading import Found
 from podtruth.model.fields import Time
 from podtruth.record.secrets import Secrets
+from podtruth.text import counted
 from podtruth.versions import NEWEST_TESTED, Version
 
 NOW = 1.0  # the dump's moment, on the history's clock
@@ -47,13 +49,18 @@ def read(sources: list[str], header: Header, version: str | None, secrets: Secre
         notes.append(f"It tells no version, so {version} is assumed. Give one with --kubernetes.")
     if stand_ins := list(stand_in_revisions(objects)):
         notes.append("It holds no ControllerRevisions, so each updateRevision is taken on trust.")
-    gaps = Gaps(content, objects, moment)
+    ownership = Ownership(objects)
+    if aged := pods_aged_by_status(ownership, (one.raw for one in found), moment):
+        notes.append(
+            f"No time in it shows that minReadySeconds has passed for {counted(len(aged), 'pod')}. "
+            "A status says so, which is taken on trust."
+        )
+    gaps = Gaps(content, objects, ownership)
     earliest = max(moment - NOW, 0)
     records: list[Record] = [
         *served,
-        *(Seen(0, "list", kept) for kept in (*objects, *stand_ins)),
+        *(Seen(0, "list", aged.get(kept.uid, kept)) for kept in (*objects, *stand_ins)),
         *(Unwatched(0, kind, False, "not in the dump") for kind in gaps.kinds),
-        *gaps.untimed_fields(),
         Synced(NOW / 2, ordered=False),
         Clock(0, earliest, earliest + 1),
     ]
@@ -72,5 +79,3 @@ def _version(found: list[Found]) -> str | None:
         number, kubelets
     )
     return max(told, key=Version.parse, default=None)
-
-

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from podtruth.commands.status.dump.files import PART, File, Files
-from podtruth.commands.status.dump.transcript import ErrorLine, Transcript
+from podtruth.commands.status.dump.files import File, Files
+from podtruth.commands.status.dump.transcript import MAX_OBJECTS, ErrorLine, Transcript, over_limit
 from podtruth.errors import UsageError
 from podtruth.history.selectors import dig
 from podtruth.kube.manifest.reading import Found, objects_in
@@ -13,10 +13,10 @@ from podtruth.kube.resources import RESOURCES
 from podtruth.model.kinds import RECORDED
 from podtruth.versions import Version
 
-MAX_OBJECTS = 500_000
-
 _BY_PLURAL = {resource.plural: kind for kind, resource in RESOURCES.items()}
-_RESOURCE = re.compile(r'cannot list resource "(\w+)"|\(get (\w+)|(\w+)[\w.]* is forbidden')
+_RESOURCE = re.compile(
+    r'cannot list resource "(\w+)"|\(get (\w+)|: (\w+)(?:\.[\w.]+)? is forbidden'
+)
 _NAMESPACE = re.compile(r'in the namespace "([^"]+)"')
 
 
@@ -49,7 +49,9 @@ class Content:
     def _nothing(self, name: str) -> UsageError:
         if self.unlisted and not self.objects:
             text, place = self.unlisted[0].line
-            return UsageError(f"{place}: kubectl gave no objects, but: {text}. Take the dump again.")
+            return UsageError(
+                f"{place}: kubectl gave no objects, but: {text}. Take the dump again."
+            )
         return UsageError(
             f"{name} holds no objects. Give the output of "
             "`kubectl get all,controllerrevisions,quota,events,nodes -o yaml`."
@@ -85,9 +87,7 @@ class Content:
             self.objects.append(one)
             homes[one.raw["kind"]].add(str(one.raw["metadata"].get("namespace", "")))
             if len(self.objects) > MAX_OBJECTS:
-                raise UsageError(
-                    f"{place} takes the dump over the limit of {MAX_OBJECTS:,} objects. {PART}"
-                )
+                raise over_limit(place, MAX_OBJECTS, "objects")
         if is_list and (kind := str(content["kind"]).removesuffix("List")):
             self.whole[kind] |= homes.get(kind, set())
         if is_list or isinstance(content, list):

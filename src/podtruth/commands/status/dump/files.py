@@ -23,7 +23,7 @@ MAX_BYTES = 2 << 30
 MAX_UNPACKED = 16 << 30  # with the files of an archive that are passed over, such as logs
 MAX_FILES = 500_000
 # Pods that are all alike shrink about a hundredfold under gzip, and a bomb a thousandfold.
-MAX_RATIO, ANY_RATIO_BYTES = 500, 32 << 20
+MAX_RATIO, ANY_RATIO_BYTES = 500, 4 << 20
 
 PART = "Take the dump of fewer namespaces."
 
@@ -69,8 +69,8 @@ class Files:
     def _opened(self, file: Any, name: str, named: bool, size: int = 0) -> Iterator[File]:
         stream = self._metered(file, name, "stored")
         if stream.peek().startswith(_ZIP):
-            if size:
-                self._bytes["stored"] += size
+            if size:  # zipfile seeks, so it reads the rest of the file past the meter
+                self._bytes["stored"] += size - len(stream.peek())
             yield from self._zip(file if size else io.BytesIO(stream.read()), name)
             return
         stream = self._unzipped(stream, name)

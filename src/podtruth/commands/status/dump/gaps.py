@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from podtruth.commands.status.choice import SHOWN
 from podtruth.commands.status.dump.content import Content
 from podtruth.commands.status.dump.own_status import own_account
+from podtruth.commands.status.dump.ownership import MAKES, Ownership
 from podtruth.history.objects import Custom, Node, Object, Pod, Workload
-from podtruth.history.records import Unrecorded
 from podtruth.history.selectors import Json
 from podtruth.kube.resources import RESOURCES
 from podtruth.model.kinds import RECORDED
@@ -16,26 +16,15 @@ from podtruth.text import counted, one_line, plural
 # The truth can do without these, so the workloads that read them are judged anyway.
 _SPARE = ("ControllerRevision", "Namespace", "ResourceClaim", "DeviceClass")
 _TOTALS = ("replicas", "active", "currentNumberScheduled")
-_AVAILABLE = ("availableReplicas", "numberAvailable")
-_TIMED = (*_AVAILABLE, "unavailableReplicas", "numberUnavailable", "Available", "Progressing")
-_MAKES = {"Deployment": "ReplicaSet", "CronJob": "Job"}
 _MAX_ERROR_NOTES = 10
 
 
 class Gaps:
-    def __init__(self, content: Content, objects: list[Object], moment: float) -> None:
-        self._content, self._moment = content, moment
-        self._objects = {one.uid: one for one in objects}
+    def __init__(self, content: Content, objects: list[Object], ownership: Ownership) -> None:
+        self._content, self._objects, self._ownership = content, objects, ownership
         self._raw = {one.raw["metadata"]["uid"]: one.raw for one in content.objects}
-        self._workloads = [
-            one
-            for one in objects
-            if isinstance(one, Workload) and (one.kind in SHOWN or isinstance(one, Custom))
-        ]
-        self._below: dict[str | None, list[Object]] = defaultdict(list)
         self._homes: dict[str, set[str]] = defaultdict(set)
         for one in objects:
-            self._below[one.controller].append(one)
             self._homes[one.kind].add(one.namespace)
         # An error that names no kind, such as a lost connection, may have cut any list short.
         self._interrupted = any(not one.kind for one in content.unlisted)
@@ -49,34 +38,28 @@ class Gaps:
     def lacking(self) -> dict[str, str]:
         """Why a kind, or a workload by its UID, cannot be judged."""
         why = self.kinds | {"": _absent("such object")}
-        for one in self._objects.values():
+        for one in self._objects:
             if flaw := self._flaw(one):
-                why.setdefault(one.uid, f"it {flaw}")
-                for owner in self._owners(one):
-                    why.setdefault(owner.uid, f"its {one.kind} {one.name} {flaw}")
-        for it in self._workloads:
+                why[one.uid] = f"it {flaw}"
+                for owner in self._ownership.owners(one):
+                    if owner.uid in why:  # and so are all above it
+                        break
+                    why[owner.uid] = f"its {one.kind} {one.name} {flaw}"
+        for it in self._ownership.workloads:
             if it.uid in why:
                 continue
             if missing := self._missing_below(it):
                 shown = own_account(self._raw[it.uid])
                 why[it.uid] = f"{shown}. But {missing}" if shown else missing
-            elif self._ahead(it) and self._says_complete(it):
-                why[it.uid] = (
-                    "its pods are Ready and its status says that they are available, but no time "
-                    "in the dump shows that minReadySeconds has passed; add the output of "
-                    "`kubectl get leases -n kube-node-lease -o yaml`"
-                )
         return why
-
-    def untimed_fields(self) -> Iterator[Unrecorded]:
-        """Those whose truth depends on how long after its last timestamp the dump was taken."""
-        for it in self._workloads:
-            if self._ahead(it):
-                yield from (Unrecorded(0, it.uid, field) for field in _TIMED)
 
     def notes(self) -> Iterator[str]:
         for kind, _, (text, place) in self._content.unlisted[:_MAX_ERROR_NOTES]:
-            what = f"kubectl could not list {plural(kind)}" if kind in RESOURCES else "it may lack objects"
+            what = (
+                f"kubectl could not list {plural(kind)}"
+                if kind in RESOURCES
+                else "it may lack objects"
+            )
             yield f"{place}: {what}: {text}"
         if "Node" in self.kinds and "Node" in self._homes:
             yield "It holds only some of the Nodes, so nothing is known of the others."
@@ -85,7 +68,9 @@ class Gaps:
             yield f"Passed over, as no Kubernetes objects: {count}, such as {others[0]}."
 
     def _no(self, kind: str, namespace: str = "") -> str:
-        lines = (line for (k, ns), line in self._unlisted.items() if k == kind and namespace in ("", ns))
+        lines = (
+            line for (k, ns), line in self._unlisted.items() if k == kind and namespace in ("", ns)
+        )
         if line := next(lines, None):
             return (
                 f"the dump holds no {plural(kind)}, as kubectl could not list them ({line.place}); "
@@ -102,9 +87,11 @@ class Gaps:
         content = self._content
         if "Node" in content.whole or (content.nodes_with_pods and not self._interrupted):
             return True
-        names = {one.name for one in self._objects.values() if isinstance(one, Node)}
-        used = {one.node for one in self._objects.values() if isinstance(one, Pod) and one.active}
-        wanted = max((it.reported("desiredNumberScheduled") for it in self._workloads), default=0)
+        names = {one.name for one in self._objects if isinstance(one, Node)}
+        used = {one.node for one in self._objects if isinstance(one, Pod) and one.active}
+        wanted = max(
+            (it.reported("desiredNumberScheduled") for it in self._ownership.workloads), default=0
+        )
         return used - {""} <= names and wanted <= len(names)
 
     def _flaw(self, it: Object) -> str:
@@ -121,23 +108,9 @@ class Gaps:
             return "has no status, like a manifest or an export; give the output of kubectl get"
         return ""
 
-    def _owners(self, it: Object) -> Iterator[Object]:
-        seen = {it.uid}  # owners may form a circle
-        while it.parent and it.parent.uid in self._objects and it.parent.uid not in seen:
-            it = self._objects[it.parent.uid]
-            seen.add(it.uid)
-            yield it
-
-    def _children(self, it: Object, kind: str) -> list[Object]:
-        return [one for one in self._below.get(it.uid, ()) if one.kind == kind]
-
-    def _pods(self, it: Object) -> list[Pod]:
-        parents = (it, *self._children(it, _MAKES.get(it.kind, "")))
-        return [p for one in parents for p in self._below.get(one.uid, ()) if isinstance(p, Pod)]
-
     def _missing_below(self, it: Workload) -> str:
         """Whether its pods, or the workloads that it makes them through, were left out."""
-        between, home = _MAKES.get(it.kind), it.namespace
+        between, home = MAKES.get(it.kind), it.namespace
         needed = [kind for kind in (None if it.kind == "CronJob" else "Pod", between) if kind]
         for kind in needed:
             if kind in self.kinds:
@@ -147,10 +120,10 @@ class Gaps:
         total = max(map(it.reported, _TOTALS))
         if not total:
             return ""
-        if between and not self._children(it, between):
+        if between and not self._ownership.between(it):
             return _absent(f"{plural(between)} of it")
         if it.kind == "CronJob":
-            reasons = (self._missing_below(job) for job in self._children(it, "Job") if isinstance(job, Workload))
+            reasons = map(self._missing_below, self._ownership.between(it))
             return next(filter(None, reasons), "")
         if home in self._content.whole.get("Pod", ()):
             return ""
@@ -158,36 +131,13 @@ class Gaps:
             return _absent(f"Pods of the namespace {home}")
         if isinstance(it, Custom):  # its pods may be any number of owners away
             return ""
-        there = len(self._pods(it))
+        there = len(self._ownership.pods(it))
         listed = home in self._content.listed.get("Pod", ()) and not self._interrupted
         if not there:
             return _absent("Pods of it")
         if there < total and not listed:
             return f"the dump holds only {there} of its {total} Pods; take it again with all"
         return ""
-
-    def _ahead(self, it: Workload) -> bool:
-        """Whether its status is true only if the dump is later than its last timestamp.
-
-        It may well be: a pod turns available with no timestamp to show for it.
-        """
-        said = max(map(it.reported, _AVAILABLE))
-        if not it.min_ready or said <= 0:
-            return False
-        ready = sorted(p.ready_since for p in self._pods(it) if p.ready and p.ready_since)
-        return said <= len(ready) and ready[said - 1] + it.min_ready > self._moment
-
-    def _says_complete(self, it: Workload) -> bool:
-        pods = [pod for pod in self._pods(it) if not pod.terminal]
-        counts = {
-            len(pods),
-            it.reported("desiredNumberScheduled") or it.replicas,
-            max(map(it.reported, _AVAILABLE)),
-        }
-        if it.kind in ("Deployment", "StatefulSet", "DaemonSet"):
-            counts.add(it.reported("updatedReplicas") or it.reported("updatedNumberScheduled"))
-        settled = it.reported("observedGeneration") == it.generation
-        return settled and len(counts) == 1 and all(p.ready and p.active for p in pods)
 
 
 def _absent(what: str) -> str:

@@ -146,5 +146,3 @@ def stand_in_revisions(objects: list[Object]) -> Iterator[ControllerRevision]:
                     owners=owners,
                     template=it.template if seen and name == it.update_revision else name,
                 )
-
-

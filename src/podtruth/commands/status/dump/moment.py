@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from podtruth.commands.status.dump.ownership import Ownership
 from podtruth.errors import UsageError
 from podtruth.history.objects import Custom, Object, Pod
-from podtruth.history.selectors import Json
+from podtruth.history.selectors import Json, dig
 from podtruth.model.keeping import epoch
 from podtruth.model.kinds import WITH_PODS
 from podtruth.text import one_line
@@ -43,6 +44,39 @@ def latest_time(objects: Iterable[Json]) -> float:
         with suppress(ValueError):
             latest = max(latest, epoch(stamp) or 0)
     return latest
+
+
+def pods_aged_by_status(
+    ownership: Ownership, raws: Iterable[Json], moment: float
+) -> dict[str, Pod]:
+    """The pods that a status counts as available, though `moment` is too early for that.
+
+    A pod turns available, after minReadySeconds, with no timestamp to show for it. So in a quiet
+    namespace the last timestamp is that of a pod turning Ready, however much later the dump is.
+    Such pods are given as Ready for long enough. The dump's time stays as it is, or one false
+    status would make every starting pod of other workloads look late.
+
+    managedFields say when a status was written. Then no later time can have made it true.
+    """
+    dated = {raw["metadata"]["uid"] for raw in raws if _dates_its_status(raw)}
+    aged = {}
+    for it in ownership.workloads:
+        said = max(it.reported("availableReplicas"), it.reported("numberAvailable"))
+        if not it.min_ready or said <= 0 or it.uid in dated:
+            continue
+        long_enough = moment - it.min_ready
+        ready = [pod for pod in ownership.pods(it) if pod.ready and pod.active and pod.ready_since]
+        for pod in sorted(ready, key=lambda pod: (pod.ready_since, pod.name))[:said]:
+            if (pod.ready_since or 0) > long_enough:
+                aged[pod.uid] = replace(pod, ready_since=long_enough)
+    return aged
+
+
+def _dates_its_status(raw: Json) -> bool:
+    entries = raw["metadata"].get("managedFields")
+    return isinstance(entries, list) and any(
+        dig(entry, "subresource") == "status" and dig(entry, "time") for entry in entries
+    )
 
 
 class OneMoment:

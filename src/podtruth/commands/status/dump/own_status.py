@@ -1,4 +1,4 @@
-"""What a workload says of itself. With no pods to check it against, it is quoted, never believed."""
+"""What a workload says of itself. With no pods to check it by, it is quoted, never believed."""
 
 from collections.abc import Iterator
 
@@ -21,11 +21,15 @@ def own_account(raw: Json) -> str:
 
 
 def _said(raw: Json) -> Iterator[str]:
-    spec, status = (part if isinstance(part := raw.get(k), dict) else {} for k in ("spec", "status"))
+    spec, status = (
+        part if isinstance(part := raw.get(k), dict) else {} for k in ("spec", "status")
+    )
     if spec.get("paused") is True or spec.get("suspend") is True:
         yield "it is paused" if spec.get("paused") else "it is paused by spec.suspend"
     conditions = status.get("conditions")
-    conditions = [c for c in conditions if isinstance(c, dict)] if isinstance(conditions, list) else []
+    conditions = (
+        [c for c in conditions if isinstance(c, dict)] if isinstance(conditions, list) else []
+    )
     by_state = {(str(c.get("type")), str(c.get("status"))): c for c in conditions}
     if ("Failed", "True") in by_state:
         by_state.pop(("FailureTarget", "True"), None)

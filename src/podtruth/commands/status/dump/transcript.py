@@ -18,8 +18,10 @@ from podtruth.documents.values import Parsed, Reading, json_values, yaml_values
 from podtruth.errors import UsageError
 from podtruth.text import one_line
 
+MAX_OBJECTS = 500_000
 # A pod has about 1,000 values, half of them in its managedFields. Only their times are of use.
 MAX_VALUES = 100_000_000
+ALIASED_A_CHARACTER = 2
 _READING = Reading(MAX_VALUES, dropped="fieldsV1", first_key="apiVersion")
 
 _LOG_START, _LOG_END = "==== START logs for ", "==== END logs for "
@@ -44,6 +46,7 @@ _OBJECTS = re.compile(
     re.MULTILINE,
 )
 _STRAY = re.compile(r"""^(?![-\s#{}\]"']|\[\s*[{"\n]|\.\.\.$|[\w./-]+:(\s|$)).+""", re.MULTILINE)
+_INDENTED_FENCE = re.compile(r"^ +```", re.MULTILINE)
 _STRICT_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _ANYTHING = re.compile(r"\S")
 
@@ -73,13 +76,14 @@ class Transcript:
     def _pieces(self) -> Iterator[tuple[str, int]]:
         """The text between two breaks, and the number of its first line."""
         piece, first, log = io.StringIO(), 1, ""
+        in_yaml = False
         for number, line in enumerate(self._file.lines, 1):
             if log:
                 # A log need not end with a newline, and may quote the marks of another.
                 if line.rstrip().endswith(log):
                     log, first = "", number + 1
                 continue
-            if line[0] == " ":
+            if line[0] in " \n":
                 piece.write(line)
                 continue
             line = line.removeprefix("\ufeff")  # joined files may each begin with one
@@ -95,8 +99,12 @@ class Transcript:
                 piece.write("\n")
             elif log or _BREAK.match(line):
                 yield _taken(piece), first
-                piece, first = io.StringIO(), number + 1
+                piece, first, in_yaml = io.StringIO(), number + 1, False
             else:
+                if in_yaml and line == "{\n":  # JSON, appended to the same file
+                    yield _taken(piece), first
+                    piece, first, in_yaml = io.StringIO(), number, False
+                in_yaml = in_yaml or line.startswith("kind: ")
                 piece.write(line)
         if log:
             cut = f"it ends inside a log, before {one_line(log, 120)}"
@@ -104,10 +112,7 @@ class Transcript:
         yield _taken(piece), first
 
     def _parsed(self, text: str, first: int) -> Iterator[Parsed]:
-        if _STRICT_JSON.match(text) and sum(map(text.count, ",[{")) > MAX_VALUES:
-            raise UsageError(
-                f"{self._place(first)}: it is over the limit of {MAX_VALUES:,} values. {PART}"
-            )
+        _refuse_if_surely_too_large(text, self._place(first))
         values, end = json_values(text, _READING)
         yield from (Parsed(content, first + line) for content, line in values)
         if not _ANYTHING.search(text, end):
@@ -121,7 +126,9 @@ class Transcript:
         except (ValueError, RecursionError):
             pass  # too deep, or an endless number. YAML's parser finds the line.
         try:
-            for content, line in yaml_values(text, _READING):
+            # kubectl prints no aliases. A fixed allowance would add up over an archive's files.
+            reading = _READING._replace(max_aliased=ALIASED_A_CHARACTER * len(text))
+            for content, line in yaml_values(text, reading):
                 if isinstance(content, str):
                     raise self._unreadable(text, first, line, "this is not a Kubernetes object")
                 yield Parsed(content, first + line)
@@ -134,6 +141,11 @@ class Transcript:
             raise self._unreadable(text, first, line, problem) from error
 
     def _unreadable(self, text: str, first: int, line: int, problem: str) -> UsageError:
+        if (fence := _INDENTED_FENCE.search(text)) and text.count("\n", 0, fence.start()) == line:
+            return UsageError(
+                f"{self._place(first + line)}: this Markdown fence is indented, so it may be part "
+                "of an object. Give only what is between the fences."
+            )
         stray = _STRAY.search(text)
         if stray and (at := text.count("\n", 0, stray.start())) <= line + 1:
             return UsageError(
@@ -145,6 +157,18 @@ class Transcript:
         return UsageError(
             f"{self._place(first + line)}: {problem}. Give the dump as kubectl printed it."
         )
+
+
+def over_limit(place: str, limit: int, what: str) -> UsageError:
+    return UsageError(f"{place} takes the dump over the limit of {limit:,} {what}. {PART}")
+
+
+def _refuse_if_surely_too_large(text: str, place: str) -> None:
+    """Parsing would take minutes to find that out, and counting takes a second."""
+    if text.count("\n- apiVersion: ") + text.count("\napiVersion: ") > MAX_OBJECTS:
+        raise over_limit(place, MAX_OBJECTS, "objects")
+    if max(text.count("\n"), sum(map(text.count, ",[{"))) > MAX_VALUES:
+        raise over_limit(place, MAX_VALUES, "values")
 
 
 def _taken(piece: io.StringIO) -> str:
