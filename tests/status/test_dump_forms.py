@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import zipfile
 
@@ -92,6 +93,9 @@ REFUSED = {
     "prose-after": (JSON + b"\nThanks!\n", "'Thanks!' is not part of kubectl's"),
     "indented-fence": (b"  ```\n" + YAML, "line 1: this Markdown fence is indented"),
     "cut-yaml": (YAML[: YAML.rindex(b"- apiVersion")], "cut short"),
+    "cut-in-quotes": (YAML[: YAML.index(b'"2026') + 5], "cut short"),
+    "no-break-space": (YAML.replace(b"apiVersion: ", "apiVersion:\xa0".encode()), "no-break"),
+    "quoted-number": (re.sub(rb": (\d+)\n", rb': "\1"\n', YAML), "number in quotes"),
     "cut-json": (JSON[:5000], "cut short"),
     "cut-archive": (gzip.compress(tar(BUNDLE))[:-200], "damaged or cut short"),
     "cut-zip": (zipped(BUNDLE)[:-200], "damaged or cut short"),
@@ -132,6 +136,12 @@ def test_a_folder_is_read_like_its_archive(clean, tmp_path):
     said = status_from(tmp_path)
     assert said.workloads == clean.workloads
     assert "settings.yaml" in said.notes
+
+
+def test_times_survive_a_round_trip_through_a_yaml_library(clean, tmp_path):
+    said = status_of(tmp_path, re.sub(rb'"([\d-]{10})T([\d:]{8})Z"', rb"\1 \2+00:00", YAML))
+    assert said == clean
+    assert "taken at 2026-12-31T03:10:01Z" in said.notes
 
 
 def test_standard_input_is_a_dump_too():

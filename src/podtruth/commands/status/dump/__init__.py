@@ -39,9 +39,10 @@ def read(sources: list[str], header: Header, version: str | None, secrets: Secre
     identify(found)
     objects, served = kept_of(found, header, secrets)
     moment = latest_time(one.raw for one in found)
+    taken = f"The dump was taken at {Time().show(int(moment))}, the latest time in it, or after."
     notes = [
-        f"The dump was taken at {Time().show(int(moment))}, the latest time in it, or after. One "
-        "moment cannot prove a lag, so a status that disagrees is undecided."
+        f"{taken if moment else 'The dump tells no time.'} One moment cannot prove a lag, so a "
+        "status that disagrees is undecided."
     ]
     version = version or content.version or _version(found)
     if not version:

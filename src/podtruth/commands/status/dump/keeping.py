@@ -75,11 +75,9 @@ def kept_of(
                 continue
             version = msgspec.json.decode(msgspec.json.encode(version), type=type(version))
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            what = (
-                f"it has no {error}" if isinstance(error, KeyError) else one_line(str(error), 100)
-            )
             raise UsageError(
-                f"{one.place}: {one} is not as a cluster gives it ({what}). Take the dump again."
+                f"{one.place}: {one} is not as a cluster gives it ({_fault(error)}). "
+                "Take the dump again."
             ) from error
         moments.check(version, one.place)
         if version.uid not in kept or kept[version.uid].version < version.version:
@@ -93,6 +91,14 @@ def kept_of(
     return objects, [
         replace(record, owns_pods=key in owning) for key, (record, _) in served.items()
     ]
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"it has no {error}"
+    if isinstance(error, TypeError | AttributeError):
+        return "a field has the wrong type, such as a number in quotes"
+    return one_line(str(error), 100)
 
 
 def _as_core_event(raw: Json) -> Json:

@@ -15,7 +15,8 @@ from podtruth.model.keeping import epoch
 from podtruth.model.kinds import WITH_PODS
 from podtruth.text import one_line
 
-_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+# Tools that rewrite YAML may print a space for the T.
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)")
 # Times that had passed when the dump was taken. A deletionTimestamp may lie ahead.
 _PAST = {
     *("creationTimestamp", "lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime"),

@@ -122,7 +122,9 @@ class Transcript:
             if _STRICT_JSON.match(text):
                 json.JSONDecoder(object_hook=len).raw_decode(text, len(text) - len(text.lstrip()))
         except json.JSONDecodeError as error:
-            raise self._unreadable(text, first, error.lineno - 1, error.msg) from error
+            cut = error.msg.startswith("Unterminated") or not _ANYTHING.search(text, error.pos)
+            problem = "the JSON seems to be cut short" if cut else error.msg
+            raise self._unreadable(text, first, error.lineno - 1, problem) from error
         except (ValueError, RecursionError):
             pass  # too deep, or an endless number. YAML's parser finds the line.
         try:
@@ -134,7 +136,9 @@ class Transcript:
                 yield Parsed(content, first + line)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line if error.problem_mark else 0
-            raise self._unreadable(text, first, line, str(error.problem)) from error
+            cut = error.problem_mark is not None and error.problem_mark.index >= len(text.rstrip())
+            problem = f"{error.problem}, so it seems to be cut short" if cut else str(error.problem)
+            raise self._unreadable(text, first, line, problem) from error
         except yaml.reader.ReaderError as error:
             line = text.encode().count(b"\n", 0, error.position)
             problem = "it has a control character, such as a terminal's colour code"
@@ -152,8 +156,8 @@ class Transcript:
                 f"{self._place(first + at)}: {one_line(stray[0], 60)!r} is not part of kubectl's "
                 "YAML or JSON. Remove that line."
             )
-        if line >= text.rstrip().count("\n") and "over" not in problem.split():
-            problem += ", so it seems to be cut short"
+        if (space := text.find("\N{NO-BREAK SPACE}")) >= 0 and text.count("\n", 0, space) <= line:
+            problem += "; it has no-break spaces, as text that is copied from a web page may"
         return UsageError(
             f"{self._place(first + line)}: {problem}. Give the dump as kubectl printed it."
         )
