@@ -108,3 +108,58 @@ def test_the_pods_of_one_workload_say_nothing_of_another(tmp_path):
     chosen = [o for o in objects if o["kind"] != "Pod" or o["metadata"]["labels"]["app"] == "big"]
     said = status_of(tmp_path, listed(chosen))
     assert (said.states, said.doubted) == ({"big": "stuck", "web": "unknown", "db": "unknown"}, [])
+
+
+@pytest.mark.parametrize("name", ["bad-workloads.yaml", "forbidden.yaml"])
+def test_without_pods_a_workload_is_quoted(name, tmp_path):
+    said = status_of(tmp_path, sample(name))
+    assert (said.code, set(said.states.values()), said.doubted) == (3, {"unknown"}, [])
+    causes = {name: one["cause"] for name, one in said.workloads.items()}
+    assert "it is paused" in causes["paused"]
+    assert 'serviceaccount "nobody" not found' in causes["refused"]
+    assert "past its deadline" in causes["slow"]
+    assert all("holds no Pods" in cause for cause in causes.values())
+    if name == "forbidden.yaml":
+        assert "kubectl could not list them" in causes["slow"]
+    else:
+        assert "it has failed (DeadlineExceeded)" in causes["report"]
+
+
+def test_with_pods_the_same_workloads_are_judged(tmp_path):
+    said = status_of(tmp_path, sample("bad.yaml"))
+    reasons = {name: one["reason"] for name, one in said.workloads.items()}
+    assert reasons == {
+        "paused": "pause",
+        "refused": "refused",
+        "slow": "scheduling",
+        "report": "failed",
+    }
+
+
+def test_cluster_info_lacks_revisions_and_nothing_is_in_doubt(tmp_path):
+    said = status_of(tmp_path, sample("cluster-info-yaml.txt"))
+    assert (said.states, said.doubted) == (SHOP | {"agent": "complete", "db": "unknown"}, [])
+
+
+@pytest.mark.parametrize(
+    ("observed", "updated", "state"),
+    [(3, 3, "complete"), (3, 0, "progressing"), (1, 3, "progressing")],
+    ids=["rolled-back", "updating", "not-observed"],
+)
+def test_a_daemonset_without_its_revisions(observed, updated, state, tmp_path):
+    objects = without(items("shop.yaml"), "ControllerRevision")
+    agent = one_of(objects, "DaemonSet", "agent")
+    agent["metadata"]["generation"] = 3
+    agent["metadata"]["annotations"]["deprecated.daemonset.template.generation"] = "3"
+    agent["status"] |= {"observedGeneration": observed, "updatedNumberScheduled": updated}
+    assert status_of(tmp_path, listed(objects)).states["agent"] == state
+
+
+@pytest.mark.parametrize(
+    "kind", ["ControllerRevision", "Event", "Node", "ReplicaSet", "Pod", "Deployment", "DaemonSet"]
+)
+def test_no_missing_kind_makes_a_healthy_workload_look_wrong(kind, tmp_path):
+    said = status_of(tmp_path, listed(without(items("shop.yaml"), kind)))
+    stuck = [name for name, state in said.states.items() if state not in ("complete", "unknown")]
+    assert said.doubted == []
+    assert all(name.startswith("big") for name in stuck)

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from podtruth.commands.status.dump.content import Content
 from podtruth.commands.status.dump.gaps import Gaps
-from podtruth.commands.status.dump.keeping import identify, kept_of, stand_in_revisions
+from podtruth.commands.status.dump.keeping import identify, kept_of
 from podtruth.commands.status.dump.moment import latest_time, pods_aged_by_status
 from podtruth.commands.status.dump.ownership import Ownership
+from podtruth.commands.status.dump.revisions import stand_in_revisions
 from podtruth.history.records import Clock, Header, History, Record, Seen, Synced, Unwatched
 from podtruth.history.selectors import dig
 from podtruth.kube.manifest.reading import Found
@@ -48,9 +49,11 @@ def read(sources: list[str], header: Header, version: str | None, secrets: Secre
     if not version:
         version = str(NEWEST_TESTED)
         notes.append(f"It tells no version, so {version} is assumed. Give one with --kubernetes.")
-    if stand_ins := list(stand_in_revisions(objects)):
-        notes.append("It holds no ControllerRevisions, so each updateRevision is taken on trust.")
     ownership = Ownership(objects)
+    if stand_ins := list(stand_in_revisions(objects, ownership)):
+        notes.append(
+            "It lacks ControllerRevisions, so which revision is the latest is taken on trust."
+        )
     if aged := pods_aged_by_status(ownership, (one.raw for one in found), moment):
         notes.append(
             f"No time in it shows that minReadySeconds has passed for {counted(len(aged), 'pod')}. "

@@ -1,8 +1,6 @@
 """The raw objects of a dump -> the values that a history keeps."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 
 import msgspec
 from msgspec.structs import replace
@@ -10,7 +8,7 @@ from msgspec.structs import replace
 from podtruth.commands.status.choice import SHOWN
 from podtruth.commands.status.dump.moment import OneMoment
 from podtruth.errors import UsageError
-from podtruth.history.objects import ControllerRevision, Custom, Object, Owner, Pod
+from podtruth.history.objects import Custom, Object, Pod
 from podtruth.history.records import Header, Served
 from podtruth.history.selectors import Json, dig
 from podtruth.kube.discovery import Discovered
@@ -22,7 +20,6 @@ from podtruth.model.custom.keeping import keep, written
 from podtruth.model.custom.kind import Kind
 from podtruth.model.custom.sources import offers
 from podtruth.model.kinds import RECORDED
-from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.record.crd import described
 from podtruth.record.extract import Extractor
 from podtruth.record.secrets import Secrets
@@ -129,26 +126,3 @@ def _describe(raw: Json, crds: list[Json], header: Header) -> tuple[Served, Kind
         crd=crd,
     )
     return described(key_in(raw), found, offers(header.kinds).get(key_in(raw)))
-
-
-def stand_in_revisions(objects: list[Object]) -> Iterator[ControllerRevision]:
-    """`kubectl get all` leaves them out. A status that is up to date names the latest one."""
-    had = {o.controller for o in objects if isinstance(o, ControllerRevision)}
-    revisions: dict[str | None, set[str]] = defaultdict(set)
-    for pod in objects:
-        if isinstance(pod, Pod):
-            revisions[pod.controller].add(pod.revision)
-    for it in objects:
-        if isinstance(it, StatefulSet) and it.uid not in had:
-            names = {it.current_revision, it.update_revision, *revisions[it.uid]}
-            seen = it.reported("observedGeneration") == it.generation
-            owners = (Owner(it.kind, it.name, it.uid, controller=True),)
-            for name in sorted(names - {""}):
-                yield ControllerRevision(
-                    uid=f"{it.uid}/{name}",
-                    name=name,
-                    version=it.version,
-                    namespace=it.namespace,
-                    owners=owners,
-                    template=it.template if seen and name == it.update_revision else name,
-                )
