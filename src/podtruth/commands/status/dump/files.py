@@ -27,7 +27,7 @@ MAX_RATIO, ANY_RATIO_BYTES = 500, 4 << 20
 
 PART = "Take the dump of fewer namespaces."
 
-_BLOCK = 1 << 16
+_BLOCK = 1 << 13  # small, since each byte that is read ahead lets a bomb grow by MAX_RATIO
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _OTHER_ARCHIVES = (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!")
 # A file with such a name may be anything, so it is read only if it begins like kubectl's output.
@@ -101,6 +101,8 @@ class Files:
                         raise UsageError(
                             f"{name} has a password, or an unusual compression. Unpack it first."
                         )
+                    if member.file_size > ANY_RATIO_BYTES + MAX_RATIO * member.compress_size:
+                        raise _bomb(name)
                     with archive.open(member) as inner:
                         inner_name = f"{name}: {member.filename}"
                         yield from self._member(inner, inner_name, member.file_size)
@@ -112,7 +114,8 @@ class Files:
 
     def _unzipped(self, stream: io.BufferedReader, name: str) -> io.BufferedReader:
         if stream.peek().startswith(_GZIP):
-            return self._metered(gzip.GzipFile(fileobj=stream), name, "unpacked")
+            packed: Any = _Metered(stream, self._bytes, name, "packed")  # a block at a time
+            return self._metered(gzip.GzipFile(fileobj=packed), name, "unpacked")
         return stream
 
     def _text(self, stream: io.BufferedReader, name: str, named: bool, size: int) -> Iterator[File]:
@@ -146,17 +149,21 @@ class _Metered(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size: int = self._file.readinto(buffer)
+        size: int = self._file.readinto(memoryview(buffer)[:_BLOCK])
         self._totals[self._stage] += size
         total = self._totals[self._stage]
         if total > (limit := MAX_BYTES if self._stage == "text" else MAX_UNPACKED):
             raise _too_large(self._name, limit)
         if total > ANY_RATIO_BYTES + MAX_RATIO * self._totals["stored"]:
-            raise UsageError(
-                f"{self._name} unpacks to over the limit of {MAX_RATIO} times its size, as an "
-                "archive bomb does. If you trust it, unpack it first."
-            )
+            raise _bomb(self._name)
         return size
+
+
+def _bomb(name: str) -> UsageError:
+    return UsageError(
+        f"{name} unpacks to over the limit of {MAX_RATIO} times its size, as an archive bomb does. "
+        "If you trust it, unpack it first."
+    )
 
 
 def _too_large(name: str, limit: int) -> UsageError:
