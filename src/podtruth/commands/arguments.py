@@ -295,7 +295,7 @@ def _status(commands: Any) -> None:
         action="extend",
         nargs="+",
         metavar="DUMP",
-        help="read kubectl's YAML or JSON, or a cluster-info dump, and no cluster",
+        help="read kubectl's YAML, JSON or cluster-info dump, or an archive, and no cluster",
     )
     add("--kubernetes", metavar="VERSION", help="with --from: the version that the dump is of")
     add("--kubeconfig", metavar="FILE", help="default: as for kubectl")

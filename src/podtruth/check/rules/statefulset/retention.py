@@ -1,5 +1,6 @@
 """`retention`: a StatefulSet's claims are not owned, or not deleted, as its policy says."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator
 
 from podtruth.check.case import Case
@@ -16,8 +17,11 @@ _Claim = Life[PersistentVolumeClaim]
 
 
 def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
+    by_name = defaultdict(list)
+    for pod in case.pods(owner):
+        by_name[pod.name].append(pod)
     for name, claim in claims_of(owner, case.replay):
-        pods = [pod for pod in case.pods(owner) if pod.name == name]
+        pods = by_name[name]
         yield from _taken(case, owner, claim, pods)
         if owner.first.deletes_claims is not None:
             yield from _against_policy(case, owner, claim, name)
@@ -26,12 +30,22 @@ def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
 
 def claims_of(owner: Life[StatefulSet], replay: Replay) -> Iterator[tuple[str, _Claim]]:
     """Each with the name of its pod."""
-    spec = owner.first
+    spec, beside = owner.first, replay.beside(owner, PersistentVolumeClaim)
+    if not beside:
+        return
+    by_stem = replay.remembered(_by_stem, beside[0])  # so that a namespace's sets share it
     for template in spec.claims:
-        for claim in replay.beside(owner, PersistentVolumeClaim):
-            pod = claim.name.removeprefix(f"{template}-")
-            if pod != claim.name and spec.ordinal(pod) is not None:
+        for claim in by_stem.get(f"{template}-{spec.name}", ()):
+            if spec.ordinal(pod := claim.name.removeprefix(f"{template}-")) is not None:
                 yield pod, claim
+
+
+def _by_stem(one: _Claim, replay: Replay) -> dict[str, list[_Claim]]:
+    """The claims of its namespace, by their names less the ordinal."""
+    found = defaultdict(list)
+    for claim in replay.beside(one, PersistentVolumeClaim):
+        found[claim.name.rpartition("-")[0]].append(claim)
+    return found
 
 
 def _refers(claim: Object | None, uids: Container[str]) -> bool:
@@ -63,15 +77,21 @@ def _taken(
 def misowned(case: Case, owner: Life[StatefulSet], claim: _Claim, name: str) -> Steps[bool]:
     """While every pod is available, the set owns its claims if and only if it deletes them."""
 
-    def wrong(spec: StatefulSet | None, it: Object | None, available: Between) -> bool:
+    def wrong(spec: StatefulSet | None, it: Object | None) -> bool:
         if not (spec and it and spec.wants(name)) or spec.deleting or it.deleting:
             return False
         others = any(reference.uid != owner.uid for reference in it.owners)
         deletes = "whenDeleted" in (spec.deletes_claims or ())
-        return not others and available.low >= spec.replicas and deletes != bool(it.owners)
+        return not others and deletes != bool(it.owners)
 
+    def owed(spec: StatefulSet | None, is_wrong: bool, available: Between) -> bool:
+        return bool(spec and is_wrong and available.low >= spec.replicas)
+
+    wrongly = combine(wrong, owner.state, claim.state)
+    if not any(wrongly.values):  # as for nearly every claim. The count has a step for each pod.
+        return wrongly
     counted = case.fields(owner)["availableReplicas"].truth.steps
-    return combine(wrong, owner.state, claim.state, counted)
+    return combine(owed, owner.state, wrongly, counted)
 
 
 def _against_policy(
