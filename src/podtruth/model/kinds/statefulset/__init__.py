@@ -82,10 +82,14 @@ def truth(owner: Life[StatefulSet], replay: Replay) -> dict[str, Truth]:
     return truths | revision_truths(owner, replay, members)
 
 
+def _revisions(owner: Life[StatefulSet], replay: Replay) -> list[Life[ControllerRevision]]:
+    return replay.dependents(owner, ControllerRevision)
+
+
 def outdated(owner: Life[StatefulSet], pod: Pod, replay: Replay, t: float) -> bool:
     """Whether a rolling update has yet to replace it."""
     spec = owner.as_of(t)
-    revisions = replay.dependents(owner, ControllerRevision)
+    revisions = replay.remembered(_revisions, owner)  # this is asked of every pod
     return (
         spec.strategy == "RollingUpdate"
         and spec.wants(pod.name)
