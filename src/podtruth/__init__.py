@@ -12,10 +12,13 @@ if TYPE_CHECKING:
     from podtruth.model.custom.belonging import owned as owned
     from podtruth.model.custom.belonging import selected as selected
     from podtruth.model.custom.kind import Kind as Kind
+    from podtruth.model.custom.kind import Updated as Updated
     from podtruth.model.fields import Condition as Condition
     from podtruth.model.fields import Count as Count
     from podtruth.model.fields import Flag as Flag
     from podtruth.model.fields import Generation as Generation
+    from podtruth.model.fields import Means as Means
+    from podtruth.model.fields import Phase as Phase
     from podtruth.providers.interface import Cluster as Cluster
     from podtruth.scenario.child import Child as Child
     from podtruth.scenario.nodes import Node as Node
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     **dict.fromkeys(("Condition", "Count", "Flag", "Generation"), "model.fields"),
+    **dict.fromkeys(("Means", "Phase"), "model.fields"),
+    "Updated": "model.custom.kind",
     **dict.fromkeys(("owned", "selected"), "model.custom.belonging"),
     "Kind": "model.custom.kind",
     "Operator": "scenario.operator",

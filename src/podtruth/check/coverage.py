@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Unjudged
 from podtruth.check.reasons import Code, Reason
+from podtruth.check.under_test import under_test, what_would_help
 from podtruth.history.objects import Custom, Object, Pod, Workload
 from podtruth.history.records import Abort, Expect, Predicate, Unrecorded, Unwatched
+from podtruth.history.replay import Life
 from podtruth.model.counting import UNDEFINED
-from podtruth.model.custom.lookup import omissions
+from podtruth.model.custom.lookup import judged_as, omissions
+from podtruth.model.custom.phases import phases_of, was_judged
+from podtruth.model.fields import Generation
 from podtruth.model.kinds import KINDS, RECORDED
 from podtruth.model.kinds.resourcequota import IDLE_LIMIT
 from podtruth.text import plural
@@ -60,6 +64,11 @@ def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
             for name, field in part.fields(life).items()
             if any(true != UNDEFINED for true in field.truth.steps.during(start, max(start, end)))
         )
+        if isinstance(life.first, Custom):
+            custom = cast(Life[Custom], life)
+            defined = judged_as(custom, replay)
+            fields += tuple(n for n in phases_of(defined) if was_judged(defined, custom, n, replay))
+            yield from _left_of_custom(part, custom, fields, start, end)
         if fields:
             said = () if isinstance(life.first, Custom) else (*life.first.said, *life.last.said)
             other = tuple(set(said).difference(fields, [f"used.{IDLE_LIMIT}"]))  # podtruth's own
@@ -77,6 +86,24 @@ def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
             yield life.uid, Item(plural(kind.key), start, end, why)
 
 
+def _left_of_custom(
+    part: Case, life: Life[Custom], fields: tuple[str, ...], start: float, end: float
+) -> Iterator[tuple[str, Item]]:
+    """`fields` are those that were judged. A generation alone says nothing about pods."""
+    replay, key, meanings = part.replay, life.first.kind, part.kind(life).status.fields
+    for name in meanings if fields else ():
+        if name not in fields and (name in life.last.words or name in life.last.status):
+            why = "nothing shows what that says about its pods; define it with --kinds"
+            yield f"{life.uid} {name}", Item(f"{key}.{name}", start, end, why)
+    of_pods = [name for name in fields if not isinstance(meanings[name], Generation)]
+    if of_pods or life.uid not in part.once(under_test):
+        return
+    if not any(left.blinds and left.kind == key for left in omissions(replay)):  # which says more
+        why = what_would_help(life, replay)
+        item = Item(f"the status of {life.label}", start, end, why, blinds=True)
+        yield f"{life.uid} under test", item._replace(code=Code.STATUS_NOT_JUDGED)
+
+
 def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
     replay = case.replay
     for life in replay.of_kind(Workload):
@@ -84,6 +111,7 @@ def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
             needed = " and ".join(map(plural, sorted(missing)))
             reason = f"that needs {needed}; {_remedy(case, missing)}"
             blinds = not (isinstance(life.first, Custom) or case.kind(life).resource.optional)
+            blinds = blinds or life.uid in case.once(under_test)
             yield life.uid, Item(plural(life.first.kind), life.born, life.gone, reason, blinds)
     for lack in replay.records(Unrecorded):
         if about := replay.lives.get(lack.uid):
@@ -184,7 +212,7 @@ class Coverage:
         ]
         if other:
             found.append(NotJudged(", ".join(other), 0, "podtruth cannot work out the right value"))
-        found += [NotJudged(what, 0, why) for what, why, _ in omissions(case.replay)]
+        found += [NotJudged(what, 0, why) for what, why, *_ in omissions(case.replay)]
         unserved = {record.kind for record in case.replay.records(Unwatched) if not record.served}
         for kind in sorted(unserved):
             found.append(NotJudged(plural(kind), 0, "the server does not serve their API"))
@@ -200,9 +228,10 @@ class Coverage:
         """`found` is whether there is a finding, which shows that something was judged."""
         replay = case.replay
         doubts = list(self._blind)
-        for what, why, blinds in omissions(replay):
+        for what, why, blinds, defined in omissions(replay):
             if blinds:
-                doubts.append(Reason(Code.NOT_JUDGED, f"{what} could not be judged: {why}"))
+                code = Code.STATUS_NOT_JUDGED if defined else Code.NOT_JUDGED
+                doubts.append(Reason(code, f"{what} could not be judged: {why}"))
         claimed = [*replay.records(Expect), *replay.records(Predicate), *replay.records(Abort)]
         if not (self._kinds or claimed or found or doubts):
             remedy = "apply a workload, or make a claim"

@@ -18,6 +18,7 @@ class Code(StrEnum):
     NOTHING_JUDGED = "nothing-judged"
     # podtruth did not see enough.
     NOT_JUDGED = "not-judged"
+    STATUS_NOT_JUDGED = "status-not-judged"  # of a custom resource, for want of a definition
     PROGRESS_NOT_JUDGED = "progress-not-judged"
     GAP = "gap"
     NOT_WATCHED = "not-watched"

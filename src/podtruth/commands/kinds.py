@@ -13,6 +13,7 @@ from podtruth.model.custom.definitions import read_kinds
 from podtruth.model.custom.kind import Kind
 from podtruth.model.custom.lookup import recorded_as
 from podtruth.model.custom.sources import offers
+from podtruth.model.fields import Phase
 from podtruth.model.kind import KindModel
 from podtruth.model.kinds import KINDS, RECORDED
 from podtruth.report.terminal import plain
@@ -32,7 +33,12 @@ def main(options: argparse.Namespace) -> int:
     ]
     for offer in customs:
         kind = recorded_as(Served(t=0, kind=offer.kind.key), offer)
-        described.append((kind.key, f"{_pods(kind)} Defined by {offer.source}.", kind.fields, ""))
+        stated = {
+            name: meaning
+            for name, meaning in kind.fields.items()
+            if name in offer.kind.fields or not isinstance(meaning, Phase)
+        }
+        described.append((kind.key, f"{_pods(kind)} Defined by {offer.source}.", stated, ""))
     for key, about, meanings, reads in described:
         console.print(plain(key, "bold"))
         lines = {"Pods": about}
@@ -46,6 +52,7 @@ def main(options: argparse.Namespace) -> int:
     usual = ", ".join(SHAPE)
     console.print(plain("Any other custom resource that owns pods", "bold"))
     detail(f"Where it has them: {usual}, and the field that its scale subresource names")
+    detail("A phase, a state or a condition that says Running, Ready, Available or Pending")
     return 0
 
 

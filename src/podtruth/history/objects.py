@@ -233,16 +233,31 @@ class Workload(Object, frozen=True, kw_only=True):
 
 
 class Custom(Workload, frozen=True, kw_only=True):
-    """A custom resource. It has only what the `served` record of its kind lists as kept."""
+    """A custom resource. Of its spec and status it has only numbers, selectors and single words."""
 
     of: str
     numbers: dict[str, int] = {}  # by their paths
     selectors: dict[str, Selector] = {}
     selecting: bool = False  # its pods are those of `selector`, whoever owns them
+    words: dict[str, str] = {}  # its phases, and the `status` of some conditions, by their names
+    counters: tuple[str, ...] = ()  # the status fields that look like counts of pods; no values
+    revision: str = ""  # that a pod's label has if it is up to date
+    partition: int | str | None = None  # how many pods an update is to leave as they are
+    has_status: bool = False
+    explained: bool = False  # its status has a message, or a condition that is not True
+    paused: bool = False
+    stopped: bool = False  # its spec says to run no pods for now
+    aborted: bool = False
+    conditions_saw: int | None = None  # the observedGeneration of its conditions
+    handled: bool | None = None  # whether kopf's annotation holds its present spec
 
     @property
     def kind(self) -> str:
         return self.of
+
+    @property
+    def told(self) -> object:
+        return {field: value for field, value in self.status.items() if value} | self.words
 
 
 class Placement(Value, frozen=True):

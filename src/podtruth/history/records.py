@@ -137,6 +137,7 @@ class Served(Record, frozen=True, kw_only=True):
     owns_pods: bool = False  # some object of it was seen to, itself or through a workload
     created: Epoch = 0  # its CRD's time
     package: str = ""  # the one whose `Kind` it was recorded by
+    near: str = ""  # if it is not served: a kind that is, and has nearly its name
 
 
 class Sample(Record, frozen=True):

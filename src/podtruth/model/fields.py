@@ -1,6 +1,6 @@
 """The types of status field. Rules and pictures ask for these, and never guess from a name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -17,6 +17,8 @@ STATES: dict[str, Callable[[Pod], bool]] = {
     "ready": lambda pod: pod.ready,
     "unready": lambda pod: not pod.ready,
     "available": lambda pod: pod.ready,
+    "unavailable": lambda pod: not pod.ready,
+    "updated": lambda pod: True,
     "terminating": lambda pod: pod.deleting,
     "succeeded": lambda pod: pod.phase == "Succeeded",
     "failed": lambda pod: pod.phase == "Failed",
@@ -26,6 +28,8 @@ STATES: dict[str, Callable[[Pod], bool]] = {
 class Meaning(msgspec.Struct, frozen=True, kw_only=True):
     timed: bool = False  # it changes when minReadySeconds have passed, with no write to any pod
     lag: float | None = None  # in place of the run's allowed lag
+    # It is worked out from several objects, so a write may mix their moments. It must only settle.
+    spans_objects: bool = False
 
     def show(self, value: int | None) -> str:
         return str(value)
@@ -58,6 +62,28 @@ class Flag(Meaning, frozen=True):
 
 class Condition(Flag, frozen=True):
     """As a Flag, but one of `status.conditions`. Only "True" is true."""
+
+
+class Means(msgspec.Struct, frozen=True):
+    """Bounds on a count. Each is a number, or the path of one."""
+
+    count: Count = Count("ready")
+    at_least: int | str | None = None
+    at_most: int | str | None = None
+    below: int | str | None = None
+
+
+class Phase(Meaning, frozen=True):
+    """A field that holds one word. A value that is not listed means what convention says."""
+
+    values: Mapping[str, Means | Sequence[Means]] = {}  # all must hold; so `()` claims nothing
+    condition: bool = False  # it is the `status` of one of `status.conditions`
+
+    def meaning_of(self, word: str) -> Sequence[Means] | None:
+        for value, means in self.values.items():
+            if value.lower() == word.lower():
+                return (means,) if isinstance(means, Means) else means
+        return None
 
 
 class Revision(Meaning, frozen=True):

@@ -32,6 +32,10 @@ def described(key: str, found: Discovered, offer: Offer | None) -> tuple[Served,
     # A schema often has fields that no code fills. But readers take this one's absence for none.
     if dig(schema, "properties", "status", "properties", "readyReplicas", "type") == "integer":
         promised.add("readyReplicas")
+    for name in offer.kind.fields if offer else ():
+        below = (step for key in name.split(".") for step in ("properties", key))
+        if dig(schema, "properties", "status", *below):
+            promised.add(name)
     kept = sorted(paths(kind))
     pruned = tuple(path for path in kept if schema and not _allows(schema, path.partition("[")[0]))
     return replace(

@@ -21,7 +21,9 @@ from podtruth.kube.discovery import Discovered, discover
 from podtruth.kube.resources import path_of
 from podtruth.kube.watch import Watch
 from podtruth.model.custom.keeping import keep, written
+from podtruth.model.custom.kind import Kind
 from podtruth.model.custom.lookup import NOT_SERVED, recorded_as
+from podtruth.model.custom.slips import near, near_kind
 from podtruth.model.custom.sources import SHIPPED, USER, Offer, offers
 from podtruth.model.kinds import WITH_PODS
 from podtruth.record.crd import described
@@ -38,6 +40,19 @@ MAX_KINDS = 200
 MAX_FIELD_NAMES = 100
 
 Sight = Callable[[Via, Object, bool], None]
+
+
+def _served_alike(api: Api, kind: Kind) -> str:
+    """The kind that a definition with a slip in its name may mean. No pod need lead to that one."""
+    groups = {g["name"]: g for g in (api.find("/apis", absent=(403, 404)) or {}).get("groups", ())}
+    keys = []
+    for group in {kind.group, near(kind.group, groups)}.intersection(groups):
+        path = f"/apis/{groups[group]['preferredVersion']['groupVersion']}"
+        listed = api.find(path, absent=(403, 404, 503)) or {}
+        keys += [
+            f"{e['kind']}.{group}" for e in listed.get("resources", ()) if "/" not in e["name"]
+        ]
+    return near_kind(kind.key, keys)
 
 
 class Followed:
@@ -104,6 +119,8 @@ class Followed:
         api, namespace = self._customs.api, self._customs.namespace
         found = self.found = discover(api, self.kind.group, self.kind.name)
         if not found:
+            if self.expected and not self.served.t:
+                self.served = replace(self.served, near=_served_alike(api, self.kind))
             return NOT_SERVED
         if not found.resource.namespaced:
             return "they belong to no namespace, so their pods may be in any"
@@ -163,7 +180,7 @@ class Followed:
         kept = keep(self.kind, raw)
         new = written(kept, raw).difference(self.served.written)
         room = max(0, MAX_FIELD_NAMES - len(self.served.written))
-        if new := {*sorted(new)[:room], *new.intersection(kept.status)}:
+        if new := {*sorted(new)[:room], *new.intersection({*kept.status, *kept.words})}:
             self._tell(written=tuple(sorted({*self.served.written, *new})))
         return kept
 

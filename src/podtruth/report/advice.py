@@ -46,6 +46,7 @@ _REMEDIES = {
     Code.FEW_PROGRAMS: _Remedy("to judge half of the programs", _QUIET),
     Code.NOTHING_JUDGED: _Remedy("a workload to judge", _AS_TOLD),
     Code.NOT_JUDGED: _Remedy("to read every kind involved", _AS_TOLD),
+    Code.STATUS_NOT_JUDGED: _Remedy("to know what a custom resource's status means", _AS_TOLD),
     Code.PROGRESS_NOT_JUDGED: _Remedy("to know what held a controller up", watch_for="25m"),
     Code.GAP: _Remedy("an unbroken record of the cluster"),
     Code.NOT_WATCHED: _Remedy(

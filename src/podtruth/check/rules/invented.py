@@ -14,7 +14,8 @@ from podtruth.text import duration
 def check(case: Case, owner: Life[Workload]) -> Iterator[Finding]:
     if not case.kind(owner).status.spans_objects:
         for field in case.fields(owner).values():
-            yield from _of(case, field)
+            if not field.meaning.spans_objects:
+                yield from _of(case, field)
 
 
 def _of(case: Case, field: Field) -> Iterator[Finding]:

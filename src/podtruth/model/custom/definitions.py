@@ -12,8 +12,18 @@ from podtruth.errors import UsageError
 from podtruth.history.file import MAX_LINE_BYTES
 from podtruth.history.selectors import Json
 from podtruth.model.custom.belonging import Owned, named, owned, selected
-from podtruth.model.custom.kind import Kind
-from podtruth.model.fields import STATES, Condition, Count, Flag, Generation, Meaning, Reading
+from podtruth.model.custom.kind import Kind, Updated
+from podtruth.model.fields import (
+    STATES,
+    Condition,
+    Count,
+    Flag,
+    Generation,
+    Meaning,
+    Means,
+    Phase,
+    Reading,
+)
 from podtruth.model.kinds import WITH_PODS
 
 MAX_KINDS = 100
@@ -22,8 +32,11 @@ MAX_FIELDS = 50
 # longest period of a built-in controller that podtruth judges, a quota's recount.
 MAX_LAG = 300
 
-_KEYS = "group kind pods terminating finished lag replicas minReadySeconds status conditions"
-_COUNT_KEYS = "count labels selector terminating finished lag atLeast"
+_KEYS = (
+    "group kind pods terminating finished lag replicas minReadySeconds updated status conditions"
+)
+_COUNT_KEYS = "count labels selector terminating finished lag atLeast values"
+_MEANS_KEYS = "count labels selector terminating finished atLeast atMost below"
 _PATH = r"[\w-]{1,100}(\.[\w-]{1,100}){0,9}"
 _GROUP = r"[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+"
 _NAME = r"[A-Z][A-Za-z0-9]{0,62}"
@@ -55,8 +68,8 @@ def defined(content: Any, at: Lines) -> Kind:
     if isinstance(content, dict) and "apiVersion" in content:
         _refuse(at, "this is a Kubernetes object, and no definition", "See docs/custom-kinds.md")
     raw = _mapping(content, at, _KEYS)
-    name = _text(raw, "kind", at, _NAME, "CloneSet", needed=True)
-    group = _text(raw, "group", at, _GROUP, "apps.kruise.io, with no version", needed=True)
+    name = _text(raw, "kind", at, _NAME, _near_name(raw.get("kind")), needed=True)
+    group = _text(raw, "group", at, _GROUP, _near_group(raw.get("group")), needed=True)
     fields: dict[str, Meaning] = {}
     ignored: list[str] = []
     for section in ("status", "conditions"):
@@ -85,7 +98,26 @@ def defined(content: Any, at: Lines) -> Kind:
         lag=_lag(raw, at),
         replicas=_path(raw, "replicas", at),
         min_ready=_path(raw, "minReadySeconds", at) or "spec.minReadySeconds",
+        updated=_updated(raw["updated"], at.at("updated")) if "updated" in raw else Updated(),
     )
+
+
+def _near_name(value: Any) -> str:
+    word = str(value).partition(".")[0]
+    if not (value and re.fullmatch(_NAME, word := word[:1].upper() + word[1:])):
+        return "CloneSet"
+    return f"{re.sub('(?<![su])s$', '', word)}, as in the resource's own `kind`"
+
+
+def _near_group(value: Any) -> str:
+    group = str(value).partition("/")[0].lower()[:253]
+    return f"{group if re.fullmatch(_GROUP, group) else 'apps.kruise.io'}, with no version"
+
+
+def _updated(value: Any, at: Lines) -> Updated:
+    raw = _mapping(value, at, "label equals")
+    label = _text(raw, "label", at, r"[\w./-]{1,317}", "controller-revision-hash", needed=True)
+    return Updated(label, _path(raw, "equals", at, "status.updateRevision", needed=True))
 
 
 def _pods(value: Any, at: Lines) -> Owned:
@@ -106,11 +138,24 @@ def _pods(value: Any, at: Lines) -> Owned:
 
 def _meaning(value: Any, at: Lines, *, condition: bool) -> Meaning:
     raw = _mapping(value if isinstance(value, dict) else {"count": value}, at, _COUNT_KEYS)
+    if "values" in raw:
+        return _phase(_mapping(raw, at, "values lag"), at, condition)
     states = (*STATES, *["generation"] * (not condition))
     state = _choice(raw.get("count"), at.at("count"), states, ("ignored",))
     if state == "generation":
         return Generation(lag=_lag(_mapping(raw, at, "count lag"), at))
-    count = Count(
+    count = _count(state, raw, at)
+    if "atLeast" not in raw:
+        if condition:
+            _refuse(
+                at, "a condition needs `atLeast`", "Write {count: ready, atLeast: spec.replicas}"
+            )
+        return count
+    return (Condition if condition else Flag)(count, _bound(raw, "atLeast", at))
+
+
+def _count(state: str, raw: Json, at: Lines) -> Count:
+    return Count(
         state,
         labels=_labels(raw, at),
         selector=_path(raw, "selector", at),
@@ -118,16 +163,36 @@ def _meaning(value: Any, at: Lines, *, condition: bool) -> Meaning:
         finished=_reading(raw, "finished", at),
         lag=_lag(raw, at),
     )
-    if "atLeast" not in raw:
-        if condition:
-            _refuse(
-                at, "a condition needs `atLeast`", "Write {count: ready, atLeast: spec.replicas}"
-            )
-        return count
-    least = raw["atLeast"]
-    if type(least) is not int or not 0 <= least < 2**31:
-        least = _path(raw, "atLeast", at, "1 or spec.replicas", needed=True)
-    return (Condition if condition else Flag)(count, least)
+
+
+def _bound(raw: Json, key: str, at: Lines) -> int | str:
+    if type(number := raw[key]) is int and 0 <= number < 2**31:
+        return number
+    return _path(raw, key, at, "1 or spec.replicas", needed=True)
+
+
+def _phase(raw: Json, at: Lines, condition: bool) -> Phase:
+    values = {}
+    for word, value in _mapping(raw["values"], at.at("values")).items():
+        place = at.at("values").at(word)
+        parts = value if isinstance(value, list) else [] if value == "any" else [value]
+        if len(values) == MAX_FIELDS or len(parts) > MAX_FIELDS:
+            _refuse(place, f"a field may have at most {MAX_FIELDS} values or bounds", "Drop some")
+        if not 0 < len(str(word)) <= 63:
+            _refuse(place, "a value must have 1 to 63 characters", "Write it as the status does")
+        values[str(word)] = tuple(_means(part, place) for part in parts)
+    return Phase(values, condition, lag=_lag(raw, at))
+
+
+def _means(value: Any, at: Lines) -> Means:
+    raw = _mapping(value, at, _MEANS_KEYS) if isinstance(value, dict) else {}
+    bounds = [
+        _bound(raw, key, at) if key in raw else None for key in ("atLeast", "atMost", "below")
+    ]
+    if bounds == [None] * 3:
+        remedy = "Write one like {count: ready, atLeast: 1}, or `any`"
+        _refuse(at, "a value needs a count with `atLeast`, `atMost` or `below`", remedy)
+    return Means(_count(_choice(raw.get("count"), at.at("count"), tuple(STATES)), raw, at), *bounds)
 
 
 def _mapping(value: Any, at: Lines, keys: str = "") -> Json:

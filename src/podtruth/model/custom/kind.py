@@ -9,6 +9,13 @@ from podtruth.model.custom.belonging import Owned
 from podtruth.model.fields import Meaning, Reading
 
 
+class Updated(msgspec.Struct, frozen=True):
+    """A pod is up to date if this label has the value at this path of the resource."""
+
+    label: str = "controller-revision-hash"
+    equals: str = "status.updateRevision"
+
+
 class Kind(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     group: str = ""
     name: str = ""
@@ -20,6 +27,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     lag: float | None = None
     replicas: str = ""  # the path of the wanted number, if the scale subresource names none
     min_ready: str = "spec.minReadySeconds"
+    updated: Updated = Updated()
 
     @property
     def key(self) -> str:

@@ -26,11 +26,16 @@ status:
   observedGeneration: generation
   replicas: existing
   readyReplicas: ready
-  availableReplicas: available
+  availableReplicas:
+    count: available
+    labels: >-
+      lifecycle.apps.kruise.io/state notin
+      (PreparingNormal, PreparingUpdate, Updating, Updated, PreparingDelete)
 ---
 group: argoproj.io
 kind: Rollout
 pods: {through: ReplicaSet}
+updated: {label: rollouts-pod-template-hash, equals: status.currentPodHash}
 terminating: excluded
 finished: excluded
 status:

@@ -15,9 +15,9 @@ from podtruth.history.selectors import Json
 from podtruth.model.custom.belonging import Owned
 from podtruth.model.custom.convention import completed
 from podtruth.model.custom.definitions import defined
-from podtruth.model.custom.keeping import count_of
+from podtruth.model.custom.keeping import counts_of
 from podtruth.model.custom.kind import Kind
-from podtruth.model.fields import STATES, Count, Flag, Generation
+from podtruth.model.fields import STATES, Count, Flag, Generation, Phase
 from podtruth.model.lag import Lag
 from podtruth.text import one_line
 
@@ -77,7 +77,7 @@ def _check(kind: object) -> None:
     if not isinstance(kind.pods, Owned):
         raise ValueError("its `pods` must be owned() or selected()")
     for name, meaning in kind.fields.items():
-        if not isinstance(meaning, Count | Flag | Generation):
-            raise ValueError(f"{name} must be a Count, Flag, Condition or Generation")
-        if (count := count_of(meaning)) and not callable(count.pods) and count.pods not in STATES:
+        if not isinstance(meaning, Count | Flag | Generation | Phase):
+            raise ValueError(f"{name} must be a Count, Flag, Condition, Phase or Generation")
+        if any(not callable(c.pods) and c.pods not in STATES for c in counts_of(meaning)):
             raise ValueError(f"{name} must count one of {', '.join(STATES)}, or take a function")

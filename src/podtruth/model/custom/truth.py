@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from podtruth.history.objects import Custom, Pod, Workload, selects
 from podtruth.history.records import Served
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import FOREVER, Steps, combine
+from podtruth.history.steps import FOREVER, TICK, Steps, combine
 from podtruth.model.counting import UNDEFINED, Between, Span, Truth, at_most, count, undefined_while
 from podtruth.model.custom.belonging import Held, Selected, named, workloads
+from podtruth.model.custom.convention import SHAPE
 from podtruth.model.custom.keeping import count_of, path_of_field
 from podtruth.model.custom.kind import Kind
-from podtruth.model.fields import STATES, Count, Flag, Generation, Meaning
+from podtruth.model.custom.revisions import is_updated
+from podtruth.model.fields import STATES, Count, Flag, Generation, Meaning, Phase
 from podtruth.model.kinds import KINDS
 from podtruth.model.pods import deadline, generation, reported
 
@@ -20,6 +24,12 @@ _THEIRS = {
     "existing": ("replicas", "currentNumberScheduled"),
     "ready": ("readyReplicas", "numberReady"),
     "available": ("availableReplicas", "numberAvailable"),
+    "updated": ("updatedReplicas", "updatedNumberScheduled"),
+}
+_FACTS = {
+    "existing": "{} pod{s} existed",
+    "updated": "{} pod{s} {were} up to date",
+    "": "{} pod{s} qualified",
 }
 _COMPONENT = "app.kubernetes.io/component"
 _BATCH = "(Jobs)"
@@ -28,14 +38,19 @@ _LOOSE = "they have several sets of pods, so only bounds are judged; say which s
 
 
 def truth(kind: Kind, owner: Life[Custom], replay: Replay) -> dict[str, Truth]:
-    records = replay.served.get(kind.key, [])
-    # Of one that was made while its kind was in sight, nothing earlier was missed.
-    records = records[max(0, sum(record.t <= owner.born for record in records) - 1) :]
-    before = records[0] if records and records[0].t <= owner.born else None
-    served = Steps([-FOREVER, *(record.t for record in records)], [before, *records])
+    served = _served(kind, owner, replay)
     held, truths = list(kind.pods.held(owner, replay)), {}
     for name, meaning in kind.fields.items():
         count = count_of(meaning)
+        if isinstance(meaning, Phase):  # the rule `phase` judges it
+            continue
+        if (
+            count
+            and count.conventional
+            and name not in SHAPE
+            and not _scales_pods(kind, owner, held, replay)
+        ):
+            continue
         found = _count(kind, count, owner, held, replay) if count else generation(owner)
         if isinstance(meaning, Flag):
             found = _reaches(found, meaning.at_least, owner)
@@ -43,6 +58,43 @@ def truth(kind: Kind, owner: Life[Custom], replay: Replay) -> dict[str, Truth]:
         undefined_while(combine(unknown, served, owner.state), [found])
         truths[name] = found
     return truths
+
+
+def counted(kind: Kind, c: Count, owner: Life[Custom], replay: Replay) -> Truth:
+    return _count(kind, c, owner, list(kind.pods.held(owner, replay)), replay)
+
+
+def in_sight(kind: Kind, owner: Life[Custom], replay: Replay) -> Steps[bool]:
+    return _served(kind, owner, replay).map(lambda now: bool(now and not now.trouble))
+
+
+def _scales_pods(kind: Kind, owner: Life[Custom], held: list[Held], replay: Replay) -> bool:
+    """Whether a scale whose field has an unusual name is in pods, and not in shards or racks.
+
+    It is not if the resource has `replicas` besides. Otherwise the first size at which it had pods
+    tells: it must have had no more pods than that. Its status is no evidence, since that is on trial.
+    """
+    versions = [version for version in owner.state.values if version]
+    if any("replicas" in version.status for version in versions) or (
+        kind.replicas != "spec.replicas" and any("spec.replicas" in v.numbers for v in versions)
+    ):
+        return False
+    own = [one for one in held if one.pod.active and _set_of(one.top, None) != _BATCH]
+    active = at_most(Span(one.start, one.end, one.pod.name) for one in own)
+    tops = [top for top in workloads(owner, replay) if top.first.kind != "Job"]
+    for start, end, size in owner.state.map(lambda it: it.replicas if it else 0).pieces():
+        if size and (most := max(active.during(start, end - TICK / 2))):
+            asked = sum(it.replicas for top in tops if (it := top.state.before(end)))
+            return max(active.before(end) or most, asked) <= size
+    return False
+
+
+def _served(kind: Kind, owner: Life[Custom], replay: Replay) -> Steps[Served | None]:
+    records = replay.served.get(kind.key, [])
+    # Of one that was made while its kind was in sight, nothing earlier was missed.
+    records = records[max(0, sum(record.t <= owner.born for record in records) - 1) :]
+    before = records[0] if records and records[0].t <= owner.born else None
+    return Steps([-FOREVER, *(record.t for record in records)], [before, *records])
 
 
 def _unknown(
@@ -75,9 +127,9 @@ def _reaches(counted: Truth, at_least: int | str, owner: Life[Custom]) -> Truth:
 
 def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: Replay) -> Truth:
     state = c.pods if isinstance(c.pods, str) else ""
-    fact = {"existing": "{} pod{s} existed", "": "{} pod{s} qualified"}.get(
-        state, "{} pod{s} {were} " + state
-    )
+    if state == "unavailable":
+        return _unavailable(kind, c, owner, held, replay)
+    fact = _FACTS.get(state, "{} pod{s} {were} " + state)
     pods = kind.pods
     tops = [] if isinstance(pods, Selected) else list(filter(pods.admits, workloads(owner, replay)))
     spans: dict[str, list[Span]] = {
@@ -97,6 +149,32 @@ def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: 
         if error := _error(top, state, replay):
             total.steps = combine(_widened, total.steps, error)
     return total
+
+
+def _unavailable(
+    kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: Replay
+) -> Truth:
+    """Of the pods that exist, as Prometheus has it, or of those that are wanted, as a Deployment."""
+    existing = _count(kind, replace(c, pods="existing"), owner, held, replay)
+    available = _count(kind, replace(c, pods="available"), owner, held, replay)
+    makers = {top.uid: top for top in workloads(owner, replay)}
+    for top in list(makers.values()):
+        if top.first.kind == "Deployment":  # whose ReplicaSets want more during a surge
+            del makers[top.uid]
+            makers |= {life.uid: life for life in workloads(top, replay)}
+    sizes = [life.state.map(lambda it: it.replicas if it else 0) for life in makers.values()]
+
+    def short(pods: Between, up: Between, it: Custom | None, *sizes: int) -> Between:
+        if UNDEFINED in (pods, up):
+            return UNDEFINED
+        own = it.numbers.get("spec.replicas", it.replicas) if it else 0
+        fewest, most = min(pods.low, own or pods.low), max(pods.high, own, sum(sizes))
+        return Between(max(0, fewest - up.high), max(0, most - up.low))
+
+    steps = combine(short, existing.steps, available.steps, owner.state, *sizes)
+    found = Truth(steps, "{} pod{s} {were} unavailable")
+    found.loose = existing.loose
+    return found
 
 
 def _set_of(top: Life[Workload] | None, pod: Pod | None) -> str:
@@ -142,13 +220,19 @@ def _spans(kind: Kind, c: Count, owner: Life[Custom], held: Held, replay: Replay
             it.min_ready,
         )
 
+    fresh = is_updated(kind, owner, held, replay) if c.pods == "updated" else Steps.constant(True)
     for a, b, (chosen, least, most) in owner.state.map(view).pieces(held.start, held.end):
         may, must = -FOREVER, -FOREVER
         if c.pods == "available":
             most = max(most, held.parent.as_of(a).min_ready if held.parent else 0)
             may, must = deadline(pod, least, replay)[0], deadline(pod, most, replay)[1]
-        if chosen or c.conventional:
-            yield Span(max(a, may), b, pod.name, must if sure and chosen else FOREVER)
+        if not (chosen or c.conventional):
+            continue
+        for since, until, qualifies in fresh.pieces(max(a, may), b):
+            if qualifies is not False:
+                yield Span(
+                    since, until, pod.name, must if sure and chosen and qualifies else FOREVER
+                )
 
 
 def _error(top: Life[Workload], state: str, replay: Replay) -> Steps[int] | None:
