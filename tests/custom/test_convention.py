@@ -34,8 +34,23 @@ def test_each_usual_field_is_judged(field, true, error):
 
 
 def test_the_field_that_scale_names_counts_pods():
-    result = ending(with_pods({"pool.size": 5}, served={"scale": "pool.size"}))
+    result = ending(with_pods({"pool.size": 5}, served={"scale": "pool.size"}, replicas=3))
     assert wrong(result) == {("Widget", "pool.size", 5, 3)}
+
+
+@pytest.mark.parametrize(
+    ("others", "verdict"),
+    [
+        ({"availableReplicas": 2}, "pass"),
+        ({"availableReplicas": 3}, "fail"),
+        ({"replicas": 3}, "pass"),
+    ],
+)
+def test_a_scale_in_shards_is_no_count_of_pods(others, verdict):
+    served = {"scale": "shards", "replicas": "spec.shards"}
+    result = ending(with_pods({"shards": 1} | others, served=served, replicas=1))
+    assert result.verdict == verdict
+    assert f"{KEY}.shards" in left_out(result)
 
 
 @pytest.mark.parametrize(("said", "verdict"), [(1, "fail"), (2, "pass"), (3, "pass"), (4, "fail")])
@@ -114,8 +129,8 @@ def test_without_a_status_subresource_the_generation_means_nothing():
 
 
 def test_other_fields_are_listed():
-    result = ending(with_pods({"replicas": 3}, served={"written": ("Ready", "phase", "replicas")}))
-    assert f"{KEY}.Ready, {KEY}.phase" in left_out(result)
+    result = ending(with_pods({"replicas": 3}, served={"written": ("Synced", "url", "replicas")}))
+    assert f"{KEY}.Synced, {KEY}.url" in left_out(result)
 
 
 def test_a_kind_that_owns_no_pod_may_be_counting_something_else():

@@ -79,6 +79,17 @@ def test_the_core_scenarios_need_no_python(tmp_path, bug, scenario):
 
 @pytest.mark.cluster
 @pytest.mark.slow
+def test_a_resource_whose_status_is_pruned_is_no_pass_and_gets_a_draft(tmp_path):
+    command = shlex.join([*OPERATOR, "{namespace}", "copied-count"])
+    manifest = Path(__file__).with_name("pruned-scale.yaml")
+    arguments = ("--manifest", manifest, "--operator", command, "--kubernetes=1.34.3")
+    done = podtruth("run", *arguments, "-k", "restart_changes", "--out=out", cwd=tmp_path)
+    assert [entry["verdict"] for entry in scenarios(tmp_path / "out").values()] == ["inconclusive"]
+    assert "{group: example.com, kind: Fleet" in " ".join(done.stdout.split())
+
+
+@pytest.mark.cluster
+@pytest.mark.slow
 def test_an_operator_that_exits_is_inconclusive_and_one_that_lingers_dies_with_the_run(tmp_path):
     (tmp_path / "test_it.py").write_text("""
 def test_exits(scenario):

@@ -55,20 +55,29 @@ class Item(NamedTuple):
     code: Code = Code.NOT_JUDGED
 
 
+def judged_fields(case: Case, life: Life[Workload]) -> tuple[str, ...]:
+    """Those that had a true value at some time, and the phases that claimed something of pods."""
+    replay = case.replay
+    start, end = max(life.born, replay.start), min(life.gone, replay.end)
+    fields = tuple(
+        name
+        for name, field in case.fields(life).items()
+        if any(true != UNDEFINED for true in field.truth.steps.during(start, max(start, end)))
+    )
+    if not isinstance(life.first, Custom):
+        return fields
+    custom = cast(Life[Custom], life)
+    kind = judged_as(custom, replay)
+    return fields + tuple(n for n in phases_of(kind) if was_judged(kind, custom, n, replay))
+
+
 def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
     replay = part.replay
     for life in part.workloads:
         start, end = max(life.born, replay.start), min(life.gone, replay.end)
-        fields = tuple(
-            name
-            for name, field in part.fields(life).items()
-            if any(true != UNDEFINED for true in field.truth.steps.during(start, max(start, end)))
-        )
+        fields = judged_fields(part, life)
         if isinstance(life.first, Custom):
-            custom = cast(Life[Custom], life)
-            defined = judged_as(custom, replay)
-            fields += tuple(n for n in phases_of(defined) if was_judged(defined, custom, n, replay))
-            yield from _left_of_custom(part, custom, fields, start, end)
+            yield from _left_of_custom(part, cast(Life[Custom], life), fields, start, end)
         if fields:
             said = () if isinstance(life.first, Custom) else (*life.first.said, *life.last.said)
             other = tuple(set(said).difference(fields, [f"used.{IDLE_LIMIT}"]))  # podtruth's own

@@ -105,6 +105,7 @@ class Object(Value, frozen=True, kw_only=True, tag_field="kind", tag=True):
     finalizers: tuple[str, ...] = ()
     owners: tuple[Owner, ...] = ()
     labels: dict[str, str] = {}
+    images: tuple[str, ...] = ()  # as fingerprints; only of a custom resource and of what it owns
 
     @property
     def kind(self) -> str:
@@ -166,6 +167,7 @@ class Pod(Object, frozen=True, kw_only=True):
     port_numbers: tuple[tuple[str, int], ...] = ()  # of those, and then of its sidecars'
     dns_name: str = ""  # hostname.subdomain, if its spec has both
     deletion_cost: int = 0
+    runs_once: bool = False  # a custom resource owns it, and its restartPolicy is not Always
     claimed: tuple[str, ...] | None = None  # its volumes that are claims, if a StatefulSet made it
     # What a failure policy reads. Only a Job's pod has these, once it has ended or been deleted.
     exits: tuple[tuple[str, int], ...] = ()  # each container that failed, and its code

@@ -9,6 +9,7 @@ import msgspec
 
 from podtruth.history.objects import JOB_TRACKING, Owner
 from podtruth.history.selectors import Json, dig, label_selector
+from podtruth.model.images import images_in
 
 _FINALIZERS = ("foregroundDeletion", "orphan", JOB_TRACKING)
 
@@ -66,6 +67,7 @@ def metadata(raw: Json) -> Json:
         "deleting": "deletionTimestamp" in meta,
         "finalizers": tuple(f for f in meta.get("finalizers") or () if f in _FINALIZERS),
         "labels": meta.get("labels") or {},
+        "images": images_in(raw.get("spec")) if has_custom_owner(raw) else (),
         "owners": tuple(
             Owner(
                 ref["kind"],
@@ -78,6 +80,11 @@ def metadata(raw: Json) -> Json:
             for ref in meta.get("ownerReferences") or ()
         ),
     }
+
+
+def has_custom_owner(raw: Json) -> bool:
+    owners = raw["metadata"].get("ownerReferences") or ()
+    return any("." in ref.get("apiVersion", "") for ref in owners)
 
 
 def condition(raw: Json, name: str) -> Json:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal, cast
 
 from podtruth.check.case import Case
+from podtruth.check.coverage import judged_fields
 from podtruth.check.rules.cascade import collected_from
 from podtruth.check.rules.progress import waits
 from podtruth.check.rules.progress.stalls import owes_a_step
@@ -77,7 +78,7 @@ class Workload:
         """The status fields that are judged, by what has been seen so far."""
         case = Case(self._stage.replay())
         owner = case.workload(self.uid)
-        return list(case.fields(owner)) if owner else []
+        return list(judged_fields(case, owner)) if owner else []
 
     @property
     def size(self) -> int:

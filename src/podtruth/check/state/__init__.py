@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, get_args
 
 from podtruth.check.case import Case
 from podtruth.check.state.creates import refusal
+from podtruth.check.state.custom import CustomState
 from podtruth.check.state.pods import PATIENT, Surroundings
 from podtruth.history.objects import Custom, Pod, Workload
 from podtruth.history.replay import Life
@@ -49,7 +50,10 @@ class States:
         past = [job for job in (jobs if custom else jobs[:-1]) if job.last.finished]
         parts = [self._through(child, depth) for child in below if child not in past]
         if custom:
-            parts.append(self._custom(owner, pods, bool(parts)))
+            resource = CustomState(self._case, owner, self._t)
+            if goal := resource.goal():
+                parts.append(self._toward(owner, goal, pods))
+            return Assessment(*resource.given(parts))
         return min(
             parts, key=lambda s: GRAVEST_FIRST.index(s.state), default=Assessment("complete")
         )
@@ -63,25 +67,6 @@ class States:
         state, cause = self.of(child, depth + 1)
         text = f"{child.label}: {cause.text}" if cause else ""
         return Assessment(state, cause and cause._replace(text=text))
-
-    def _custom(self, owner: Life[Workload], pods: list[Pod], delegates: bool) -> Assessment:
-        spec, running = owner.as_of(self._t), [pod for pod in pods if not pod.terminal]
-        if spec.status.get("observedGeneration", spec.generation) < spec.generation:
-            waiting = _waiting(f"its operator has yet to see generation {spec.generation}")
-        else:
-            waiting = Assessment("complete")
-        if delegates:  # the workloads below it answer for their pods
-            short = sum(pod.active for pod in running) < spec.replicas
-            return (
-                _waiting(f"it has fewer pods than its {spec.replicas} replicas")
-                if short
-                else waiting
-            )
-        if not (running or spec.replicas):
-            return _unknown("it has no pods, and podtruth cannot tell whether it wants any")
-        goal = Goal(max(spec.replicas, sum(pod.active for pod in running)), running, running)
-        own = self._toward(owner, goal, pods)
-        return waiting if own.state == "complete" else own
 
     def _going(self, spec: Workload, pods: list[Pod]) -> Assessment:
         if cause := next(filter(None, (self._around.cause(p) for p in pods if p.deleting)), None):

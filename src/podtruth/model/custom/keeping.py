@@ -13,6 +13,7 @@ from podtruth.model.custom.belonging import Selected
 from podtruth.model.custom.kind import Kind, Updated
 from podtruth.model.custom.words import OTHER_CONDITIONS, UP_CONDITIONS, WORD
 from podtruth.model.fields import Condition, Count, Flag, Meaning, Phase
+from podtruth.model.images import images_in
 from podtruth.model.keeping import metadata
 
 CONDITIONS = "status.conditions"
@@ -98,7 +99,7 @@ def keep(kind: Kind, raw: Json) -> Custom:
     partition = next((p for p in partitions if re.fullmatch(r"[0-9]{1,9}%?", p)), "")
     pods = kind.pods
     selector_paths |= {pods.selector} if isinstance(pods, Selected) else set()
-    fields: Json = metadata(raw) | {"labels": {}}
+    fields: Json = metadata(raw) | {"labels": {}, "images": images_in(raw.get("spec"))}
     kept = Custom(
         **fields,
         of=kind.key,

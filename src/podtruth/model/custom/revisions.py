@@ -4,14 +4,15 @@ from podtruth.history.objects import ControllerRevision, Custom, Pod, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import Steps, combine
 from podtruth.model.custom.belonging import Held
-from podtruth.model.custom.kind import Kind
+from podtruth.model.custom.kind import Kind, Updated
 from podtruth.model.kinds.statefulset import StatefulSet
 
 
 def by_label(kind: Kind, resource: Custom | None, pod: Pod) -> bool | None:
     """By the revision that the resource itself names. None if it or the pod names none."""
-    wanted = resource.revision if resource else ""
-    has = pod.labels.get(kind.updated.label)
+    if not resource or (kind.updated == Updated() and pod.controller != resource.uid):
+        return None  # a StatefulSet below it puts its own revisions in that label
+    wanted, has = resource.revision, pod.labels.get(kind.updated.label)
     if not (wanted and has):
         return None
     return wanted == has or wanted.endswith(f"-{has}")  # a label may hold only the hash

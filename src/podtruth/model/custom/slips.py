@@ -13,7 +13,7 @@ from podtruth.history.records import Served
 from podtruth.history.replay import Replay
 from podtruth.model.custom.belonging import Selected, named
 from podtruth.model.custom.keeping import bounds_of, counts_of, path_of_field
-from podtruth.model.custom.kind import Kind
+from podtruth.model.custom.kind import Kind, Updated
 from podtruth.model.custom.sources import USER, offers
 from podtruth.model.fields import Meaning, Phase
 
@@ -77,6 +77,16 @@ def _of_kind(kind: Kind, served: Served, replay: Replay) -> Iterator[Slip]:
         yield from (Slip(kind.key, text) for text in _of_labels(kind.pods.labels, labels))
         if (path := kind.pods.selector) and not any(path in v.selectors for v in versions):
             yield Slip(kind.key, f"--kinds reads a selector at {path}, which none has; correct it")
+    numbers = {path for version in versions for path in version.numbers}
+    if kind.replicas and kind.replicas not in numbers and (meant := near(kind.replicas, numbers)):
+        yield Slip(
+            kind.key, f"--kinds reads a size at {kind.replicas}, which none has; write {meant}"
+        )
+    if kind.updated != Updated():
+        yield from (Slip(kind.key, text) for text in _of_labels(kind.updated.label, labels))
+        if any(v.has_status for v in versions) and not any(v.revision for v in versions):
+            text = f"--kinds reads a revision at {kind.updated.equals}, which none has; correct it"
+            yield Slip(kind.key, text)
     for name, meaning in kind.fields.items():
         path, meant = path_of_field(name, meaning), near(name, unnamed)
         # Where the history or the schema lacks the path, that is said instead.

@@ -79,7 +79,7 @@ def _scales_pods(kind: Kind, owner: Life[Custom], held: list[Held], replay: Repl
         kind.replicas != "spec.replicas" and any("spec.replicas" in v.numbers for v in versions)
     ):
         return False
-    own = [one for one in held if one.pod.active and _set_of(one.top, None) != _BATCH]
+    own = [one for one in held if one.pod.active and set_of(one.top, None) != _BATCH]
     active = at_most(Span(one.start, one.end, one.pod.name) for one in own)
     tops = [top for top in workloads(owner, replay) if top.first.kind != "Job"]
     for start, end, size in owner.state.map(lambda it: it.replicas if it else 0).pieces():
@@ -133,10 +133,10 @@ def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: 
     pods = kind.pods
     tops = [] if isinstance(pods, Selected) else list(filter(pods.admits, workloads(owner, replay)))
     spans: dict[str, list[Span]] = {
-        _set_of(top, None): [] for top in tops if top.first.kind != "ReplicaSet"
+        set_of(top, None): [] for top in tops if top.first.kind != "ReplicaSet"
     }
     for one in held:
-        spans.setdefault(_set_of(one.top, one.pod), []).extend(_spans(kind, c, owner, one, replay))
+        spans.setdefault(set_of(one.top, one.pod), []).extend(_spans(kind, c, owner, one, replay))
     total = count((span for some in spans.values() for span in some), fact)
     if c.conventional and (len(spans) > 1 or _BATCH in spans):
         # Only its author knows which set the field is about. Jobs are helpers, if there is another.
@@ -177,7 +177,7 @@ def _unavailable(
     return found
 
 
-def _set_of(top: Life[Workload] | None, pod: Pod | None) -> str:
+def set_of(top: Life[Workload] | None, pod: Pod | None) -> str:
     """ReplicaSets are revisions of one set of pods."""
     if top and top.first.kind != "ReplicaSet":
         return _BATCH if top.first.kind == "Job" else top.label

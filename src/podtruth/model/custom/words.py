@@ -7,11 +7,9 @@ from podtruth.model.fields import Phase
 
 # By convention, each of these is True only while the resource is up.
 UP_CONDITIONS = ("Ready", "Available", "Running")
-# These say nothing exact about pods. They only tell `podtruth status` that the work is not done.
-OTHER_CONDITIONS = ("Complete", "Succeeded", "Failed", "Stalled", "Reconciling", "Reconciled")
 # What a history may keep of a phase. With no digit and no space, it is no token and no sentence.
 WORD = re.compile(r"[A-Za-z][A-Za-z_-]{0,31}")
-_BATCH = re.compile(r"(?!.*(Cron|Scheduled)).*(Job|Run|Task|Workflow|Backup|Restore|Build)")
+_BATCH = re.compile(r".*(Job|Run|Task|Workflow|Backup|Restore|Build)")
 
 
 class Sense(Enum):
@@ -35,6 +33,16 @@ _SENSES = {
     }.items()
     for word in words.split()
 }
+# These say nothing exact about pods. They only tell `podtruth status` whether the work is done.
+_OTHER_CONDITIONS = {
+    ("Complete", "True"): Sense.DONE,
+    ("Succeeded", "True"): Sense.DONE,
+    ("Failed", "True"): Sense.FAILED,
+    ("Stalled", "True"): Sense.FAILED,
+    ("Reconciling", "True"): Sense.WAITING,
+    ("Reconciled", "False"): Sense.WAITING,
+}
+OTHER_CONDITIONS = tuple(name for name, _ in _OTHER_CONDITIONS)
 
 
 def usual_phases(kind_name: str) -> dict[str, Phase]:
@@ -54,5 +62,13 @@ def sense_of(name: str, phase: Phase, word: str) -> Sense | None:
     return Sense.UP if word.lower() == "true" else Sense.WAITING
 
 
+def sense_of_other(condition: str, word: str) -> Sense | None:
+    return _OTHER_CONDITIONS.get((condition, word))
+
+
+def is_named_as_scheduled(kind_name: str) -> bool:
+    return "Cron" in kind_name or "Schedule" in kind_name
+
+
 def is_named_as_batch(kind_name: str) -> bool:
-    return bool(_BATCH.fullmatch(kind_name))
+    return bool(_BATCH.fullmatch(kind_name)) and not is_named_as_scheduled(kind_name)

@@ -12,7 +12,7 @@ from podtruth.history.objects import (
 )
 from podtruth.history.selectors import Json, aimed_at, dig, parsed_selector
 from podtruth.model.cost import cost
-from podtruth.model.keeping import Keeper, condition, epoch, metadata
+from podtruth.model.keeping import Keeper, condition, epoch, has_custom_owner, metadata
 from podtruth.model.kind import KindModel, ResourceModel
 from podtruth.model.kinds.pod_trouble import trouble
 
@@ -48,6 +48,7 @@ def _pod(raw: Json, keeper: Keeper) -> Pod:
         port_numbers=ports + _named_ports(sidecars),
         dns_name=_dns_name(spec),
         deletion_cost=_deletion_cost(meta),
+        runs_once=spec.get("restartPolicy", "Always") != "Always" and has_custom_owner(raw),
         claimed=_claimed(spec) if _SET_LABEL in (meta.get("labels") or ()) else None,
         **(_ending(meta, status) if deleted or status.get("phase") == "Failed" else {}),
     )
