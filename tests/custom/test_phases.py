@@ -93,6 +93,14 @@ def test_one_that_may_wait_for_something_else_is_undecided(words, more):
     assert ending(saying(words, **more), 60).verdict == "inconclusive"
 
 
+@pytest.mark.parametrize(("writes", "verdict"), [(3, "fail"), (4, "inconclusive")])
+def test_an_operator_that_keeps_writing_may_be_trying(writes, verdict):
+    story = saying({"phase": "Pending"})
+    for index in range(writes):
+        story.at(10 + 10 * index).change("w")
+    assert story.judge(60).verdict == verdict
+
+
 def test_pending_is_true_while_a_pod_is_not_ready():
     assert not ending(saying({"phase": "Pending"}, ready=1), 60).findings
 

@@ -7,7 +7,7 @@ from typing import Any
 
 _KEY = secrets.token_bytes(16)  # so fingerprints are equal only within one history
 _DEEPEST = 10
-_MOST = 50
+_MAX_IMAGES = 50
 
 
 def images_in(spec: Any) -> tuple[str, ...]:
@@ -17,7 +17,7 @@ def images_in(spec: Any) -> tuple[str, ...]:
         name, _, tag = image.partition("@")[0].rpartition("/")[2].partition(":")
         if tag:
             found.add(f"{_fingerprint(name)}:{_fingerprint(tag)}")
-    return tuple(sorted(found)[:_MOST])
+    return tuple(sorted(found)[:_MAX_IMAGES])
 
 
 def is_superseded(running: tuple[str, ...], wanted: tuple[str, ...]) -> bool:

@@ -172,7 +172,7 @@ def _bound(raw: Json, key: str, at: Lines) -> int | str:
 
 
 def _phase(raw: Json, at: Lines, condition: bool) -> Phase:
-    values = {}
+    values: dict[str, tuple[Means, ...]] = {}
     for word, value in _mapping(raw["values"], at.at("values")).items():
         place = at.at("values").at(word)
         parts = value if isinstance(value, list) else [] if value == "any" else [value]

@@ -72,7 +72,7 @@ def _scales_pods(kind: Kind, owner: Life[Custom], held: list[Held], replay: Repl
     """Whether a scale whose field has an unusual name is in pods, and not in shards or racks.
 
     It is not if the resource has `replicas` besides. Otherwise the first size at which it had pods
-    tells: it must have had no more pods than that. Its status is no evidence, since that is on trial.
+    tells: it must have had no more pods than that. Its status is on trial, and is no evidence.
     """
     versions = [version for version in owner.state.values if version]
     if any("replicas" in version.status for version in versions) or (
@@ -154,7 +154,7 @@ def _count(kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: 
 def _unavailable(
     kind: Kind, c: Count, owner: Life[Custom], held: list[Held], replay: Replay
 ) -> Truth:
-    """Of the pods that exist, as Prometheus has it, or of those that are wanted, as a Deployment."""
+    """Of the pods that exist, as in Prometheus, or of those wanted, as in a Deployment."""
     existing = _count(kind, replace(c, pods="existing"), owner, held, replay)
     available = _count(kind, replace(c, pods="available"), owner, held, replay)
     makers = {top.uid: top for top in workloads(owner, replay)}
