@@ -82,17 +82,23 @@ def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
             said = () if isinstance(life.first, Custom) else (*life.first.said, *life.last.said)
             other = tuple(set(said).difference(fields, [f"used.{IDLE_LIMIT}"]))  # podtruth's own
             yield life.uid, Item(life.first.kind, start, end, fields=fields, other_fields=other)
-            for why in {field.truth.loose for field in part.fields(life).values()} - {""}:
+            counts = (field for name, field in part.fields(life).items() if name in fields)
+            for why in {field.truth.loose for field in counts} - {""}:
                 what = f"the exact counts of {plural(life.first.kind)}"
                 yield f"{life.uid} loosely", Item(what, start, end, why)
         else:
-            kind = part.kind(life)
-            why = (
-                _NEVER_CLEAR
-                if kind.status.fields and kind.resource.record is Custom
-                else kind.status.why_not
-            )
-            yield life.uid, Item(plural(kind.key), start, end, why)
+            yield life.uid, Item(plural(life.first.kind), start, end, _why_no_field(part, life))
+
+
+def _why_no_field(part: Case, life: Life[Workload]) -> str:
+    status = part.kind(life).status
+    if not (status.fields and isinstance(life.last, Custom)):
+        return status.why_not
+    if life.last.status:
+        return _NEVER_CLEAR
+    if life.last.has_status:
+        return "nothing in their status is known to be about their pods; define it with --kinds"
+    return "they had no status"
 
 
 def _left_of_custom(
