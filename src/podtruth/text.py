@@ -25,7 +25,8 @@ def counted(number: int, noun: str) -> str:
 def plural(kind: str) -> str:
     """Of `Job` or of `CloneSet.apps.kruise.io`."""
     name, dot, group = kind.partition(".")
-    return f"{name.removesuffix('s') if name == 'Endpoints' else name}s{dot}{group}"
+    ending = "" if name == "Endpoints" else "es" if name.endswith("s") else "s"
+    return f"{name}{ending}{dot}{group}"
 
 
 def duration(seconds: float) -> str:

@@ -1,5 +1,7 @@
 """Custom resources under `podtruth watch`, on a real control plane. The test plays the operator."""
 
+import json
+
 import pytest
 
 from podtruth.kube.client import Api
@@ -124,6 +126,25 @@ def test_a_false_count_fails_and_a_true_one_passes(embedded, api, tmp_path, kind
     for name in ("false-pod", "false-deployment"):
         site.say(name, readyReplicas=2)
     assert podtruth(*arguments, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.slow
+def test_a_slip_in_a_definition_is_named(embedded, api, tmp_path):
+    site = Site(api, "slips").define()
+    site.make("w", "Pod")
+    site.say("w", replicas=2, readyReplicas=2)
+    arguments = ("--kubeconfig", embedded.kubeconfig, "-n", site.name, "--kinds=kinds.json")
+    for slip, meant in (
+        ({"kind": "Widgets"}, "`kind: Widget`"),
+        ({"group": "slips.example.org"}, f"`group: {site.group}`"),
+        ({"status": {"readyReplica": "ready"}}, "write readyReplicas"),
+    ):
+        definition = {"group": site.group, "kind": site.kind} | slip
+        (tmp_path / "kinds.json").write_text(json.dumps(definition))
+        watched = podtruth("watch", *arguments, "--for=1s", "--out=out", cwd=tmp_path)
+        checked = podtruth("check", tmp_path / "out" / result(tmp_path)["history"], cwd=tmp_path)
+        for done in (watched, checked, podtruth("status", *arguments, cwd=tmp_path)):
+            assert (done.returncode, meant in done.stdout) == (3, True), done.stdout
 
 
 @pytest.mark.slow

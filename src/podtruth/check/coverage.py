@@ -12,9 +12,9 @@ from podtruth.check.reasons import Code, Reason
 from podtruth.check.under_test import under_test, what_would_help
 from podtruth.history.objects import Custom, Object, Pod, Workload
 from podtruth.history.records import Abort, Expect, Predicate, Unrecorded, Unwatched
-from podtruth.history.replay import Life
+from podtruth.history.replay import Life, Replay
 from podtruth.model.counting import UNDEFINED
-from podtruth.model.custom.lookup import judged_as, omissions
+from podtruth.model.custom.lookup import Omission, judged_as, omissions
 from podtruth.model.custom.phases import phases_of, was_judged
 from podtruth.model.fields import Generation
 from podtruth.model.kinds import KINDS, RECORDED
@@ -111,12 +111,19 @@ def _left_of_custom(
             why = "nothing shows what that says about its pods; define it with --kinds"
             yield f"{life.uid} {name}", Item(f"{key}.{name}", start, end, why)
     of_pods = [name for name in fields if not isinstance(meanings[name], Generation)]
-    if of_pods or life.uid not in part.once(under_test):
-        return
-    if not any(left.blinds and left.kind == key for left in omissions(replay)):  # which says more
+    # Only objects show some mistakes in a definition, and a watch concludes without its objects.
+    mistakes = [left for left in part.once(_mistakes) if left.kind == key]
+    for what, why, *_ in mistakes:
+        item = Item(what, start, end, why, blinds=True, code=Code.STATUS_NOT_JUDGED)
+        yield f"{life.uid} {why}", item
+    if not (of_pods or mistakes) and life.uid in part.once(under_test):
         why = what_would_help(life, replay)
         item = Item(f"the status of {life.label}", start, end, why, blinds=True)
         yield f"{life.uid} under test", item._replace(code=Code.STATUS_NOT_JUDGED)
+
+
+def _mistakes(replay: Replay) -> list[Omission]:
+    return [left for left in omissions(replay) if left.blinds and left.kind]
 
 
 def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
@@ -227,7 +234,8 @@ class Coverage:
         ]
         if other:
             found.append(NotJudged(", ".join(other), 0, "podtruth cannot work out the right value"))
-        found += [NotJudged(what, 0, why) for what, why, *_ in omissions(case.replay)]
+        left = ((what, why) for what, why, *_ in omissions(case.replay))
+        found += [NotJudged(what, 0, why) for what, why in left if not self._counts[what, why]]
         unserved = {record.kind for record in case.replay.records(Unwatched) if not record.served}
         for kind in sorted(unserved):
             found.append(NotJudged(plural(kind), 0, "the server does not serve their API"))
