@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
+from podtruth.model.custom.keeping import size_path
+from podtruth.model.custom.kind import Kind
 from podtruth.model.custom.lookup import NOT_SERVED
 from podtruth.model.kinds.job.record import Job
 from tests.custom.widgets import KEY, deployment, ending, widget, wrong
@@ -51,6 +53,18 @@ def test_a_scale_in_shards_is_no_count_of_pods(others, verdict):
     result = ending(with_pods({"shards": 1} | others, served=served, replicas=1))
     assert result.verdict == verdict
     assert f"{KEY}.shards" in left_out(result)
+
+
+@pytest.mark.parametrize(
+    ("spec", "path"),
+    [
+        ({"shards": 1, "replicas": 2}, "spec.shards"),
+        ({"replicas": 2}, "spec.replicas"),
+        ({}, "spec.shards"),
+    ],
+)
+def test_the_size_is_the_scales_unless_only_replicas_are_given(spec, path):
+    assert size_path(Kind(replicas="spec.shards"), {"spec": spec}) == path
 
 
 @pytest.mark.parametrize(("said", "verdict"), [(1, "fail"), (2, "pass"), (3, "pass"), (4, "fail")])

@@ -14,6 +14,7 @@ from podtruth.kube.manifest.editing import (
     nested,
     renamed,
 )
+from podtruth.model.custom.keeping import size_path
 from podtruth.model.custom.lookup import NOT_SERVED
 from podtruth.providers.terms import LackingError
 from podtruth.record.customs import Followed
@@ -71,7 +72,7 @@ def followed(stage: Stage, key: str) -> Followed:
 def _workload(stage: Stage, raw: Json, name: str | None, steer: Steer, spec: Json) -> Json:
     kind, spec = followed(stage, key_in(raw)).kind, dict(spec)
     if "replicas" in spec:
-        raw = merged(raw, nested(kind.replicas, spec.pop("replicas")))
+        raw = merged(raw, nested(size_path(kind, raw), spec.pop("replicas")))
     raw = merged(raw, {"spec": spec}) if spec else raw
     if not has_pod_template(raw):
         if steer != Steer():

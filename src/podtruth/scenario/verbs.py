@@ -21,6 +21,7 @@ from podtruth.kube.manifest.plan import read_plan
 from podtruth.kube.manifest.pod_patch import patched
 from podtruth.kube.manifest.stand_ins import Supplied, supplied
 from podtruth.kube.resources import RESOURCES
+from podtruth.model.custom.keeping import size_path
 from podtruth.model.kinds import KINDS, RECORDED
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.model.obstacles.refusals import refusals
@@ -149,7 +150,7 @@ class Scenario:
 
     def size_in(self, manifest: Json) -> int:
         """The replicas that a custom resource asks for, wherever its kind has them; or else 0."""
-        path = followed(self._stage, key_in(manifest)).kind.replicas
+        path = size_path(followed(self._stage, key_in(manifest)).kind, manifest)
         size = dig(manifest, *path.split("."))
         return size if isinstance(size, int) else 0
 

@@ -20,6 +20,7 @@ from podtruth.history.selectors import Json, confined, dig, eligible, placement
 from podtruth.kube.client import MERGE, STRATEGIC, ApiError
 from podtruth.kube.manifest.editing import by_name, difference, merged, nested
 from podtruth.kube.manifest.scrub import numbers_in, scrubbed_spec
+from podtruth.model.custom.keeping import size_path
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.model.pods import deadline
@@ -132,7 +133,8 @@ class Workload:
         return Child(stage, found[index], self.subject)
 
     def scale(self, replicas: int) -> None:
-        path = self._custom.kind.replicas if self._custom else "spec.replicas"
+        spec = {"spec": self._spec}
+        path = size_path(self._custom.kind, spec) if self._custom else "spec.replicas"
         self._write("scale", nested(path.removeprefix("spec."), replicas))
 
     def patch(self, **spec: Any) -> None:

@@ -78,6 +78,12 @@ def paths(kind: Kind) -> set[str]:
     return {path for name, m in fields for path in (path_of_field(name, m), *inputs(kind, m))}
 
 
+def size_path(kind: Kind, raw: Json) -> str:
+    """A Prometheus may leave out the shards that its scale names, and give only its replicas."""
+    unset = dig(raw, *kind.replicas.split(".")) is None
+    return "spec.replicas" if unset and dig(raw, "spec", "replicas") is not None else kind.replicas
+
+
 def keep(kind: Kind, raw: Json) -> Custom:
     def at(path: str) -> Any:
         return dig(raw, *path.split("."))
@@ -104,7 +110,7 @@ def keep(kind: Kind, raw: Json) -> Custom:
         **fields,
         of=kind.key,
         generation=raw["metadata"].get("generation", 0),
-        replicas=_number(at(kind.replicas)) or 0,
+        replicas=_number(at(size_path(kind, raw))) or 0,
         min_ready=max(numbers.get(kind.min_ready, 0), _longest_wait(raw.get("spec"), _DEEPEST)),
         status={name: value for name, value in status.items() if value is not None},
         numbers=numbers,
