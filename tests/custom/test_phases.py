@@ -165,6 +165,14 @@ def test_a_resource_of_which_nothing_was_judged_is_no_pass(status):
     assert draft_in(result)["status"]["phase"]["values"]["Humming"]["atLeast"] == 1
 
 
+def test_nor_is_it_judged_by_having_been_deleted():
+    served = {"scale": "replicas", "promised": ("replicas",), "pruned": ("status.replicas",)}
+    story = saying({}, served=served, replicas=2)
+    for name in ("w", "p0", "p1"):
+        story.at(story.t + 0.5).remove(name)
+    assert draft_in(story.judge(20))["pods"] == "owned"
+
+
 def test_without_owner_references_the_draft_has_the_label():
     story = saying({}, pods=0, counters=("readyNodes",))
     story.pod("p", None, ready=True, labels={"app": "db", "instance": "w"})

@@ -13,6 +13,7 @@ from podtruth.check.under_test import under_test, what_would_help
 from podtruth.history.objects import Custom, Object, Pod, Workload
 from podtruth.history.records import Abort, Expect, Predicate, Unrecorded, Unwatched
 from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import TICK
 from podtruth.model.counting import UNDEFINED
 from podtruth.model.custom.lookup import Omission, judged_as, omissions
 from podtruth.model.custom.phases import phases_of, was_judged
@@ -59,6 +60,8 @@ def judged_fields(case: Case, life: Life[Workload]) -> tuple[str, ...]:
     """Those that had a true value at some time, and the phases that claimed something of pods."""
     replay = case.replay
     start, end = max(life.born, replay.start), min(life.gone, replay.end)
+    if isinstance(life.first, Custom):  # once it is gone, even a pruned field has a true value
+        end -= TICK / 2
     fields = tuple(
         name
         for name, field in case.fields(life).items()
