@@ -2,17 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Unjudged
 from podtruth.check.reasons import Code, Reason
+from podtruth.check.under_test import under_test, what_would_help
 from podtruth.history.objects import Custom, Object, Pod, Workload
 from podtruth.history.records import Abort, Expect, Predicate, Unrecorded, Unwatched
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import TICK
 from podtruth.model.counting import UNDEFINED
-from podtruth.model.custom.lookup import omissions
+from podtruth.model.custom.lookup import Omission, judged_as, omissions
+from podtruth.model.custom.phases import phases_of, was_judged
+from podtruth.model.fields import Generation
 from podtruth.model.kinds import KINDS, RECORDED
 from podtruth.model.kinds.resourcequota import IDLE_LIMIT
 from podtruth.text import plural
@@ -51,30 +56,77 @@ class Item(NamedTuple):
     code: Code = Code.NOT_JUDGED
 
 
+def judged_fields(case: Case, life: Life[Workload]) -> tuple[str, ...]:
+    """Those that had a true value at some time, and the phases that claimed something of pods."""
+    replay = case.replay
+    start, end = max(life.born, replay.start), min(life.gone, replay.end)
+    if isinstance(life.first, Custom):  # once it is gone, even a pruned field has a true value
+        end -= TICK / 2
+    fields = tuple(
+        name
+        for name, field in case.fields(life).items()
+        if any(true != UNDEFINED for true in field.truth.steps.during(start, max(start, end)))
+    )
+    if not isinstance(life.first, Custom):
+        return fields
+    custom = cast(Life[Custom], life)
+    kind = judged_as(custom, replay)
+    return fields + tuple(n for n in phases_of(kind) if was_judged(kind, custom, n, replay))
+
+
 def judged_items(part: Case) -> Iterator[tuple[str, Item]]:
     replay = part.replay
     for life in part.workloads:
         start, end = max(life.born, replay.start), min(life.gone, replay.end)
-        fields = tuple(
-            name
-            for name, field in part.fields(life).items()
-            if any(true != UNDEFINED for true in field.truth.steps.during(start, max(start, end)))
-        )
+        fields = judged_fields(part, life)
+        if isinstance(life.first, Custom):
+            yield from _left_of_custom(part, cast(Life[Custom], life), fields, start, end)
         if fields:
             said = () if isinstance(life.first, Custom) else (*life.first.said, *life.last.said)
             other = tuple(set(said).difference(fields, [f"used.{IDLE_LIMIT}"]))  # podtruth's own
             yield life.uid, Item(life.first.kind, start, end, fields=fields, other_fields=other)
-            for why in {field.truth.loose for field in part.fields(life).values()} - {""}:
+            counts = (field for name, field in part.fields(life).items() if name in fields)
+            for why in {field.truth.loose for field in counts} - {""}:
                 what = f"the exact counts of {plural(life.first.kind)}"
                 yield f"{life.uid} loosely", Item(what, start, end, why)
         else:
-            kind = part.kind(life)
-            why = (
-                _NEVER_CLEAR
-                if kind.status.fields and kind.resource.record is Custom
-                else kind.status.why_not
-            )
-            yield life.uid, Item(plural(kind.key), start, end, why)
+            yield life.uid, Item(plural(life.first.kind), start, end, _why_no_field(part, life))
+
+
+def _why_no_field(part: Case, life: Life[Workload]) -> str:
+    status = part.kind(life).status
+    if not (status.fields and isinstance(life.last, Custom)):
+        return status.why_not
+    if life.last.status:
+        return _NEVER_CLEAR
+    if life.last.has_status:
+        return "nothing in their status is known to be about their pods; define it with --kinds"
+    return "they had no status"
+
+
+def _left_of_custom(
+    part: Case, life: Life[Custom], fields: tuple[str, ...], start: float, end: float
+) -> Iterator[tuple[str, Item]]:
+    """`fields` are those that were judged. A generation alone says nothing about pods."""
+    replay, key, meanings = part.replay, life.first.kind, part.kind(life).status.fields
+    for name in meanings if fields else ():
+        if name not in fields and (name in life.last.words or name in life.last.status):
+            why = "nothing shows what that says about its pods; define it with --kinds"
+            yield f"{life.uid} {name}", Item(f"{key}.{name}", start, end, why)
+    of_pods = [name for name in fields if not isinstance(meanings[name], Generation)]
+    # Only objects show some mistakes in a definition, and a watch concludes without its objects.
+    mistakes = [left for left in part.once(_mistakes) if left.kind == key]
+    for what, why, *_ in mistakes:
+        item = Item(what, start, end, why, blinds=True, code=Code.STATUS_NOT_JUDGED)
+        yield f"{life.uid} {why}", item
+    if not (of_pods or mistakes) and life.uid in part.once(under_test):
+        why = what_would_help(life, replay)
+        item = Item(f"the status of {life.label}", start, end, why, blinds=True)
+        yield f"{life.uid} under test", item._replace(code=Code.STATUS_NOT_JUDGED)
+
+
+def _mistakes(replay: Replay) -> list[Omission]:
+    return [left for left in omissions(replay) if left.blinds and left.kind]
 
 
 def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
@@ -84,6 +136,7 @@ def unjudged_items(case: Case) -> Iterator[tuple[str, Item]]:
             needed = " and ".join(map(plural, sorted(missing)))
             reason = f"that needs {needed}; {_remedy(case, missing)}"
             blinds = not (isinstance(life.first, Custom) or case.kind(life).resource.optional)
+            blinds = blinds or life.uid in case.once(under_test)
             yield life.uid, Item(plural(life.first.kind), life.born, life.gone, reason, blinds)
     for lack in replay.records(Unrecorded):
         if about := replay.lives.get(lack.uid):
@@ -184,7 +237,8 @@ class Coverage:
         ]
         if other:
             found.append(NotJudged(", ".join(other), 0, "podtruth cannot work out the right value"))
-        found += [NotJudged(what, 0, why) for what, why, _ in omissions(case.replay)]
+        left = ((what, why) for what, why, *_ in omissions(case.replay))
+        found += [NotJudged(what, 0, why) for what, why in left if not self._counts[what, why]]
         unserved = {record.kind for record in case.replay.records(Unwatched) if not record.served}
         for kind in sorted(unserved):
             found.append(NotJudged(plural(kind), 0, "the server does not serve their API"))
@@ -200,9 +254,10 @@ class Coverage:
         """`found` is whether there is a finding, which shows that something was judged."""
         replay = case.replay
         doubts = list(self._blind)
-        for what, why, blinds in omissions(replay):
+        for what, why, blinds, defined in omissions(replay):
             if blinds:
-                doubts.append(Reason(Code.NOT_JUDGED, f"{what} could not be judged: {why}"))
+                code = Code.STATUS_NOT_JUDGED if defined else Code.NOT_JUDGED
+                doubts.append(Reason(code, f"{what} could not be judged: {why}"))
         claimed = [*replay.records(Expect), *replay.records(Predicate), *replay.records(Abort)]
         if not (self._kinds or claimed or found or doubts):
             remedy = "apply a workload, or make a claim"

@@ -105,6 +105,7 @@ class Object(Value, frozen=True, kw_only=True, tag_field="kind", tag=True):
     finalizers: tuple[str, ...] = ()
     owners: tuple[Owner, ...] = ()
     labels: dict[str, str] = {}
+    images: tuple[str, ...] = ()  # as fingerprints; only of a custom resource and of what it owns
 
     @property
     def kind(self) -> str:
@@ -177,6 +178,7 @@ class Pod(Object, frozen=True, kw_only=True):
     port_numbers: tuple[tuple[str, int], ...] = ()  # of those, and then of its sidecars'
     dns_name: str = ""  # hostname.subdomain, if its spec has both
     deletion_cost: int = 0
+    runs_once: bool = False  # a custom resource owns it, and its restartPolicy is not Always
     claimed: tuple[str, ...] | None = None  # its volumes that are claims, if a StatefulSet made it
     # What a failure policy reads. Only a Job's pod has these, once it has ended or been deleted.
     exits: tuple[tuple[str, int], ...] = ()  # each container that failed, and its code
@@ -244,16 +246,31 @@ class Workload(Object, frozen=True, kw_only=True):
 
 
 class Custom(Workload, frozen=True, kw_only=True):
-    """A custom resource. It has only what the `served` record of its kind lists as kept."""
+    """A custom resource. Of its spec and status it has only numbers, selectors and single words."""
 
     of: str
     numbers: dict[str, int] = {}  # by their paths
     selectors: dict[str, Selector] = {}
     selecting: bool = False  # its pods are those of `selector`, whoever owns them
+    words: dict[str, str] = {}  # its phases, and the `status` of some conditions, by their names
+    counters: tuple[str, ...] = ()  # the status fields that look like counts of pods; no values
+    revision: str = ""  # that a pod's label has if it is up to date
+    partition: int | str | None = None  # how many pods an update is to leave as they are
+    has_status: bool = False
+    explained: bool = False  # its status has a message, or a condition that is not True
+    paused: bool = False
+    stopped: bool = False  # its spec says to run no pods for now
+    aborted: bool = False
+    conditions_saw: int | None = None  # the observedGeneration of its conditions
+    handled: bool | None = None  # whether kopf's annotation holds its present spec
 
     @property
     def kind(self) -> str:
         return self.of
+
+    @property
+    def told(self) -> object:
+        return {field: value for field, value in self.status.items() if value} | self.words
 
 
 class Placement(Value, frozen=True):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal, cast
 
 from podtruth.check.case import Case
+from podtruth.check.coverage import judged_fields
 from podtruth.check.rules.cascade import collected_from
 from podtruth.check.rules.progress import waits
 from podtruth.check.rules.progress.stalls import owes_a_step
@@ -19,6 +20,7 @@ from podtruth.history.selectors import Json, confined, dig, eligible, placement
 from podtruth.kube.client import MERGE, STRATEGIC, ApiError
 from podtruth.kube.manifest.editing import by_name, difference, merged, nested
 from podtruth.kube.manifest.scrub import numbers_in, scrubbed_spec
+from podtruth.model.custom.keeping import size_path
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from podtruth.model.pods import deadline
@@ -77,7 +79,7 @@ class Workload:
         """The status fields that are judged, by what has been seen so far."""
         case = Case(self._stage.replay())
         owner = case.workload(self.uid)
-        return list(case.fields(owner)) if owner else []
+        return list(judged_fields(case, owner)) if owner else []
 
     @property
     def size(self) -> int:
@@ -131,7 +133,8 @@ class Workload:
         return Child(stage, found[index], self.subject)
 
     def scale(self, replicas: int) -> None:
-        path = self._custom.kind.replicas if self._custom else "spec.replicas"
+        spec = {"spec": self._spec}
+        path = size_path(self._custom.kind, spec) if self._custom else "spec.replicas"
         self._write("scale", nested(path.removeprefix("spec."), replicas))
 
     def patch(self, **spec: Any) -> None:
