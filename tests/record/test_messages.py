@@ -31,3 +31,12 @@ def test_a_webhooks_words_are_cut_from_logs_and_errors():
         Secrets().redact_log(f"sync failed: {DENIED}: {URL}\nnext")
         == f"sync failed: {DENIED}: [redacted]\nnext"
     )
+
+
+def test_the_words_of_a_schema_are_no_secrets_but_the_data_that_it_describes_is():
+    secrets = Secrets()
+    schema = {"properties": {"data": {"type": "object", "required": ["replicas"]}}}
+    secrets.learn({"spec": {"versions": [{"schema": {"openAPIV3Schema": schema}}]}})
+    secrets.learn({"spec": {"data": {"password": "hunter2"}}})
+    said = "kopf.objects: spec.replicas is"
+    assert secrets.redact(f"{said} hunter2") == f"{said} [redacted]"

@@ -133,7 +133,9 @@ def _private_values(container: Any, private: bool, found: list[str]) -> list[str
 
 @lru_cache(maxsize=1024)
 def _skipped(key: object) -> bool:
-    return key in ("managedFields", "status") or str(key).startswith(_OWN_ANNOTATIONS)
+    """A CRD's schema describes a field named `data` in words such as "object"."""
+    public = key in ("managedFields", "status", "openAPIV3Schema")
+    return public or str(key).startswith(_OWN_ANNOTATIONS)
 
 
 def _pieces(value: str) -> Iterator[str]:
