@@ -84,7 +84,8 @@ def test_a_resource_whose_status_is_pruned_is_no_pass_and_gets_a_draft(tmp_path)
     manifest = Path(__file__).with_name("pruned-scale.yaml")
     arguments = ("--manifest", manifest, "--operator", command, "--kubernetes=1.34.3")
     done = podtruth("run", *arguments, "-k", "restart_changes", "--out=out", cwd=tmp_path)
-    assert [entry["verdict"] for entry in scenarios(tmp_path / "out").values()] == ["inconclusive"]
+    (entry,) = scenarios(tmp_path / "out").values()
+    assert (entry["verdict"], entry["attempts"]) == ("inconclusive", [])
     assert "{group: example.com, kind: Fleet" in " ".join(done.stdout.split())
 
 

@@ -80,6 +80,7 @@ def print_summary(
     for group in _alike(detailed, bugs, verbose=verbose):
         _print_heading(console, group)
         if len(group) > 1:
+            _print_logs(console, group[0], folder)
             _print_shared(console, group, results.cluster)
         else:
             _print_details(console, group[0], results.cluster, folder, case)
@@ -203,13 +204,7 @@ def _print_details(
         leads = group.standing == groups[0].standing and group.standing != "pitfall"
         _print_standing(console, group)
         _print_findings(console, group, case, with_moments=leads)
-    if result.log:
-        if result.verdict != "pass" and (error := first_error(folder / result.log)):
-            console.print(plain(f"  The operator's first error: {one_line(error)}"))
-        console.print(plain(f"  The operator's log: {folder / result.log}", "dim"))
-    for number, attempt in enumerate(result.attempts, 1):
-        if attempt.log:
-            console.print(plain(f"  Its log in attempt {number}: {folder / attempt.log}", "dim"))
+    _print_logs(console, result, folder)
     if result.bundle:
         console.print(plain(f"  Bundle: {folder / result.bundle}", "dim"))
     lines = [
@@ -219,10 +214,21 @@ def _print_details(
             ("An earlier run was inconclusive", r.text)
             for a in result.attempts[-1:]
             for r in a.reasons[:1]
+            if r not in result.reasons
         ),
         *wording.why_and_next(result, cluster),
     ]
     _print_lines(console, lines, "  ")
+
+
+def _print_logs(console: Console, result: ScenarioResult, folder: Path) -> None:
+    if result.log:
+        if result.verdict != "pass" and (error := first_error(folder / result.log)):
+            console.print(plain(f"  The operator's first error: {one_line(error)}"))
+        console.print(plain(f"  The operator's log: {folder / result.log}", "dim"))
+    for number, attempt in enumerate(result.attempts, 1):
+        if attempt.log:
+            console.print(plain(f"  Its log in attempt {number}: {folder / attempt.log}", "dim"))
 
 
 def _print_standing(console: Console, group: Group) -> None:

@@ -92,7 +92,9 @@ class Runner:
 
     def _worth_another_run(self, result: ScenarioResult) -> bool:
         recorded = result.history and result.verdict == "inconclusive" and not result.is_mistaken
-        return bool(recorded) and not self.briefing.cluster.failure()
+        # No second run brings a definition that is missing.
+        undefined = {r.code for r in result.reasons} - {Code.SKIPPED} == {Code.STATUS_NOT_JUDGED}
+        return bool(recorded) and not undefined and not self.briefing.cluster.failure()
 
     def _set_aside(self, result: ScenarioResult, number: int) -> Attempt:
         out, history = Path(self.briefing.out), history_path(result.id)
