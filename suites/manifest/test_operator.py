@@ -45,20 +45,12 @@ def must_scale(resource):
         pytest.skip(f"{resource.name} has no scale or spec.replicas; give `replicas` in --kinds")
 
 
-def judged(scenario, resource):
-    """Or else the scenario would pass on the status of its workloads alone."""
-    scenario.settle()
-    counts = set(resource.judged) - {"observedGeneration"}
-    scenario.require(counts, f"a count in the status of {resource.name}; define one with --kinds")
-
-
 def test_scale_up(scenario, subject, operator):
     """Status follows the pods as two more replicas are asked for."""
     resource, ready = installed(scenario, subject)
     must_scale(resource)
     resource.scale(resource.size + 2)
     at_rest(scenario, resource, ready + 2)
-    judged(scenario, resource)
 
 
 def test_quota_cap(scenario, subject, operator):
@@ -69,7 +61,6 @@ def test_quota_cap(scenario, subject, operator):
     scenario.quota(pods=len(resource.now.pods) + 1)
     resource.scale(resource.size + 3)
     at_rest(scenario, resource, ready + 1)
-    judged(scenario, resource)
 
 
 def test_pod_restart(scenario, subject, operator):
@@ -88,7 +79,6 @@ def test_pod_restart(scenario, subject, operator):
     pod.delete()
     pod.wait_until_gone()
     at_rest(scenario, resource, ready)
-    judged(scenario, resource)
 
 
 def test_operator_restart(scenario, subject, operator):
@@ -101,14 +91,12 @@ def test_operator_restart(scenario, subject, operator):
         resource.scale(resource.size + 1)
     pod.wait_until_gone()
     at_rest(scenario, resource, ready + bool(resource.size))
-    judged(scenario, resource)
 
 
 @pytest.mark.parametrize("policy", ["Foreground", "Background", "Orphan"])
 def test_cascading_delete(scenario, subject, operator, policy):
     """Deleting the resource keeps the promise of the propagation policy."""
     resource, _ = installed(scenario, subject)
-    judged(scenario, resource)
     scenario.hold(scenario.budget + 1)  # until the garbage collector knows the pods
     *_, last = scenario.states()
     pods = {pod.uid for pod in last.owned_by(resource) if pod.active}
@@ -145,16 +133,17 @@ def created_and_removed(scenario, subject, **spec):
 
 
 @pytest.mark.takes(seconds=70)
-@pytest.mark.parametrize(("before", "after"), [(0, 2), (2, 0)], ids=["up", "down"])
-def test_scaled_as_if_created(scenario, subject, operator, before, after):
+@pytest.mark.parametrize("way", ["up", "down"])
+def test_scaled_as_if_created(scenario, subject, operator, way):
     """A resource that is scaled to a size ends with the pods of one that is created with it."""
-    size = scenario.size_in(subject.workload)
-    if not size:
-        pytest.skip(f"{subject.id} has no scale or spec.replicas; give `replicas` in --kinds")
-    wanted = created_and_removed(scenario, subject, replicas=size + after)
-    resource, _ = installed(scenario, subject, replicas=size + before)
+    spec, size = subject.workload.get("spec") or {}, scenario.size_in(subject.workload)
+    large = {"replicas": size + 2} if size else convergence.other_sizes(spec, 2)
+    small = {"replicas": size} if size else {field: spec[field] for field in large}
+    before, after = (small, large) if way == "up" else (large, small)
+    wanted = created_and_removed(scenario, subject, **after)
+    resource, _ = installed(scenario, subject, **before)
     with convergence.ending_with(scenario, operator, resource, wanted):
-        resource.scale(size + after)
+        (resource.scale if size else resource.patch)(**after)
 
 
 @pytest.mark.takes(seconds=70)

@@ -9,7 +9,7 @@ import pytest
 
 from podtruth.kube.manifest.plan import read_plan
 from podtruth.results.operator_log import MAX_LOG_BYTES
-from podtruth.scenario.operator_output import Output, errors_in
+from podtruth.scenario.operator_output import Output, calls_a_container, errors_in
 from podtruth.scenario.warden import Ward
 from podtruth.waiting import wait_until
 
@@ -106,3 +106,20 @@ metadata: {{name: web}}
 spec: {{minReplicas: 2, maxReplicas: 5, scaleTargetRef: {{kind: Deployment, name: {target}}}}}
 """
     assert plan_of(tmp_path, text).shipments[0].workloads[0]["spec"]["replicas"] == started
+
+
+@pytest.mark.parametrize(
+    ("line", "calls"),
+    [
+        ("[INFO] GET https://host/api/v1/namespaces/a/pods/db-0/portforward?ports=8787", True),
+        ("[ERROR] 500, url='wss://host/api/v1/namespaces/a/pods/db-0/exec?command=curl'", True),
+        ('level=warn msg="dial tcp 10.244.0.3:5432: i/o timeout"', True),
+        ("ClientConnectorError: Cannot connect to host db:80", True),
+        ("[INFO] GET https://host/api/v1/namespaces/a/pods/db-0?timeout=5s", False),
+        ("[INFO] GET https://host/api/v1/namespaces/a/pods/exec", False),
+        ('level=info msg="connection established"', False),
+        ("[ERROR] KeyError: 'replicas'", False),
+    ],
+)
+def test_a_call_to_a_container_is_heard_at_any_level_of_the_log(line, calls):
+    assert calls_a_container(f"started\n{line}\n") == calls

@@ -8,7 +8,7 @@ process must find nothing to do.
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +17,7 @@ from podtruth.history.selectors import Json, dig
 from podtruth.kube.client import ApiError
 from podtruth.providers.terms import LackingError
 from podtruth.scenario.operator import Operator
+from podtruth.scenario.operator_output import calls_a_container
 from podtruth.scenario.verbs import Scenario
 from podtruth.scenario.waking import differences
 from podtruth.scenario.workload import Workload
@@ -27,9 +28,7 @@ Pods = Counter[tuple[str, ...]]
 
 _REGISTRY = "podtruth.invalid/"  # an operator may read the version from the tag, so that stays
 _HOLDS_A_ROLLOUT = re.compile(r'"OnDelete"|"paused": true|"partition": "?[1-9]|"pause": \{')
-_NO_CONNECTION = re.compile(
-    r"dial |connect|no such host|name resolution|timed? ?out", re.IGNORECASE
-)
+_SIZES = ("replicas", "replicaCount", "instances")
 _MAX_ROUNDS = 50
 _FIRST_SYNC_SECONDS = 3  # for a new process, once it is up, to go over the resource
 
@@ -39,18 +38,38 @@ def pods_of(resource: Workload) -> Pods:
     return Counter(tuple(sorted(c["image"] for c in spec["containers"])) for spec in specs if spec)
 
 
-def other_images(scenario: Scenario, spec: Json) -> Json:
-    """The fields of a spec that name an image, each with another."""
+def _edited(spec: Json, edit: Callable[[str, Any], Any]) -> Json:
+    """The fields of a spec in which `edit` changes a value, at whatever depth."""
 
     def changed(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
             return {name: changed(part, name) for name, part in value.items()}
         if isinstance(value, list):
             return [changed(part, key) for part in value]
+        return edit(key, value)
+
+    return {key: part for key, part in changed(spec).items() if part != spec[key]}
+
+
+def other_sizes(spec: Json, more: int) -> Json:
+    """For a kind with no scale: the fields that give a size, such as that of each pool of nodes."""
+
+    def grown(key: str, value: Any) -> Any:
+        return value + more if key in _SIZES and type(value) is int and value else value
+
+    if not (change := _edited(spec, grown)):
+        raise LackingError("its spec gives no size; name its path as `replicas` in --kinds")
+    return change
+
+
+def other_images(scenario: Scenario, spec: Json) -> Json:
+    """The fields of a spec that name an image, each with another."""
+
+    def moved(key: str, value: Any) -> Any:
         is_image = key in ("image", "imageName", "repository") and isinstance(value, str) and value
         return _REGISTRY + value.rpartition("/")[2] if is_image else value
 
-    change = {key: part for key, part in changed(spec).items() if part != spec[key]}
+    change = _edited(spec, moved)
     if not change:
         raise LackingError("its spec names no image to change")
     if _HOLDS_A_ROLLOUT.search(json.dumps(spec, default=str)):
@@ -69,7 +88,7 @@ def ending_with(
     It fails only where the operator has stopped short, and neither its status nor its log says that
     it is waiting for something. On simulated nodes that may be an answer from a container.
     """
-    before, had, errors = resource.read(), pods_of(resource), len(operator.errors())
+    before, had = resource.read(), pods_of(resource)
     scenario.require(had != wanted, f"a change of {resource.name} that makes for other pods")
     try:
         yield
@@ -88,7 +107,7 @@ def ending_with(
     found = pods_of(resource)
     said = differences(before, resource.read(), custom=False)
     said = [path for path in said if not path.endswith("observedGeneration")]
-    waits = scenario.simulated and any(map(_NO_CONNECTION.search, operator.errors()[errors:]))
+    waits = scenario.simulated and calls_a_container(operator.output().decode(errors="replace"))
     steady = pods == resource.now.pods and all(pod.ready for pod in pods if not pod.terminal)
     scenario.require(
         steady and not waits and _counts_only(said, before),

@@ -15,6 +15,14 @@ _ERROR = re.compile(
     r"^[EF]\d{4} |level\W{1,3}(?i:error|fatal)|\b(ERROR|FATAL|CRITICAL)\b|^(?i:panic|fatal|error)\b"
     r"|^[\w.]+(Error|Exception):|: (?i:error):|^flag provided but not defined"
 )
+# A request that the API server passes on to a container, or a connection that Go or Python could
+# not make. An operator that keeps trying often logs these below the level of an error.
+_UNANSWERED = re.compile(
+    r"/(pods|services)/[^/\s]+/(exec|attach|portforward|proxy)\b|\bdial (tcp|udp)\b|i/o timeout"
+    r"|connection refused|cannot connect|connect(ion)?(error|timeout)|connect call failed"
+    r"|name resolution|name or service not known",
+    re.IGNORECASE,
+)
 
 
 class Output:
@@ -54,3 +62,8 @@ class Output:
 
 def errors_in(log: str) -> list[str]:
     return [line for line in log.splitlines() if _ERROR.search(line[:1000])]
+
+
+def calls_a_container(log: str) -> bool:
+    """Whether an operator may be waiting for an answer, which no simulated node gives."""
+    return bool(_UNANSWERED.search(log))
