@@ -39,9 +39,16 @@ def is_served(api: Api, name: str) -> bool:
     established = any((c["type"], c["status"]) == ("Established", "True") for c in conditions)
     if not established or all(one["name"] != group for one in api.get("/apis")["groups"]):
         return False
-    served = (version["name"] for version in crd["spec"]["versions"] if version["served"])
-    lists = (api.find(f"/apis/{group}/{version}") or {} for version in served)
-    return all(any(e["name"] == plural for e in one.get("resources", ())) for one in lists)
+    versions = [version for version in crd["spec"]["versions"] if version["served"]]
+    lists = (api.find(f"/apis/{group}/{version['name']}") or {} for version in versions)
+    if not all(any(e["name"] == plural for e in one.get("resources", ())) for one in lists):
+        return False
+    # The first request for a kind sets up its watch cache. Until that is filled, a watch or a list
+    # from the cache gets 429, which the client waits out, and an operator would log as an error.
+    for version in versions:
+        if version["storage"]:
+            api.get(f"/apis/{group}/{version['name']}/{plural}", resourceVersion="0")
+    return True
 
 
 class Discovered(NamedTuple):

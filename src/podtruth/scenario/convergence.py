@@ -111,8 +111,8 @@ def ending_with(
     steady = pods == resource.now.pods and all(pod.ready for pod in pods if not pod.terminal)
     scenario.require(
         steady and not waits and _counts_only(said, before),
-        f"{resource.name} to end its change; its operator seems to wait for something, such as "
-        "an answer from a container, which needs --provider kind",
+        f"{resource.name} to end its change (its operator seems to wait for something, and a "
+        "container answers only under --provider kind)",
     )
     lacking, extra = counted((wanted - found).total(), "pod"), (found - wanted).total()
     what = "it has the pods of one that was created with its spec"
