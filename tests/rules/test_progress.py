@@ -5,6 +5,7 @@ import pytest
 from podtruth.check.case import Case
 from podtruth.check.rules.progress.waits import holdup
 from podtruth.history import records as r
+from podtruth.history.objects import Trouble
 from podtruth.history.replay import Replay
 from podtruth.model.kinds.resourcequota import ResourceQuota
 from tests.custom.widgets import widget
@@ -74,3 +75,12 @@ def test_an_operator_may_wait_for_a_finished_pod_that_the_scenario_holds(pinned,
     story.change("p0", phase="Succeeded", ready=False)
     story.add(r.Action(story.t, "rest", story.subject("w")))
     assert holding_up(story, "w", 30).controller == blamed
+
+
+def test_a_pending_pod_is_explained_by_the_schedulers_last_word():
+    story = Story()
+    stateful_set(story, 1)
+    story.at(5).refuse("web-0", message="unbound claims")
+    last = Trouble("Unschedulable", "didn't match pod anti-affinity rules")
+    story.at(6).change("web-0", phase="Pending", ready=False, trouble=last)
+    assert holding_up(story, "web", 20).reason == f"web-0 is still pending: {last.message}"

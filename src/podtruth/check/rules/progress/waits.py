@@ -107,6 +107,9 @@ def _pod_in_the_way(replay: Replay, pods: list[Pod], t: float, gated: bool, cust
         if not pod.terminal and (pod.deleting or starting):
             events = replay.events_about(replay.lives[pod.uid])
             said = [f": {event.message}" for moment, event in events if moment <= t]
+            # The scheduler's Event keeps the message of its first try. The condition has the last.
+            if pod.trouble and pod.trouble.message:
+                said.append(f": {pod.trouble.message}")
             return f"{pod.name} is still {pod.state}{''.join(said[-1:])}"
     return ""
 
