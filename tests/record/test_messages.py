@@ -1,5 +1,6 @@
 import pytest
 
+from podtruth.kube.manifest.left_out import LeftOut
 from podtruth.model.kinds.event import LEFT_OUT, gist
 from podtruth.record.secrets import Secrets
 
@@ -36,7 +37,9 @@ def test_a_webhooks_words_are_cut_from_logs_and_errors():
 def test_the_words_of_a_schema_are_no_secrets_but_the_data_that_it_describes_is():
     secrets = Secrets()
     schema = {"properties": {"data": {"type": "object", "required": ["replicas"]}}}
-    secrets.learn({"spec": {"versions": [{"schema": {"openAPIV3Schema": schema}}]}})
+    crd = {"spec": {"versions": [{"schema": {"openAPIV3Schema": schema}}]}}
+    secrets.learn(crd)
+    LeftOut(secrets.learn).learn(crd)
     secrets.learn({"spec": {"data": {"password": "hunter2"}}})
     said = "kopf.objects: spec.replicas is"
     assert secrets.redact(f"{said} hunter2") == f"{said} [redacted]"

@@ -19,6 +19,7 @@ _NEVER_MISSED = re.compile(
     r"|managedFields|generateName)"
 )
 _PRIVATE = ("args", "command", "data", "stringData", "binaryData", "annotations", "value")
+_PUBLIC = ("tolerations", "taints", "openAPIV3Schema")  # though they have fields of those names
 
 
 class LeftOut:
@@ -93,7 +94,7 @@ def _missing(whole: Any, kept: Any, path: str) -> Iterator[tuple[str, Any]]:
 def _private_text(value: Any, private: bool) -> Iterator[str]:
     if isinstance(value, dict):
         for key, part in value.items():
-            if not str(key).startswith("podtruth.dev/") and key not in ("tolerations", "taints"):
+            if not str(key).startswith("podtruth.dev/") and key not in _PUBLIC:
                 yield from _private_text(part, private or key in _PRIVATE)
     elif isinstance(value, list):
         for part in value:
