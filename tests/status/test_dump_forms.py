@@ -221,3 +221,9 @@ def test_the_limits_of_manifests_do_not_hold(clean, tmp_path):
 
     dump = listed([*OBJECTS, *map(filler, range(2500))])
     assert status_of(tmp_path, dump).workloads == clean.workloads
+
+
+def test_a_schedulers_message_ends_with_what_the_nodes_lack():
+    tail = b"Insufficient cpu. no new claims to deallocate, preemption: 0/3 nodes are available"
+    done = podtruth("status", "--from", "-", input=YAML.replace(b"Insufficient cpu", tail).decode())
+    assert "0/3 nodes are available: 3 Insufficient cpu.\n" in done.stdout

@@ -177,7 +177,7 @@ class Surroundings:
             )
         return Hold(
             "scheduling",
-            f"{pod.name} cannot be scheduled{why.partition(' preemption: ')[0]}",
+            f"{pod.name} cannot be scheduled{_about_the_nodes(why)}",
             "Add or free a node that fits, or loosen its requests, affinity or maxUnavailable.",
         )
 
@@ -229,3 +229,8 @@ def _recovery(crash: Crash) -> float:
 def _crash_loop(pod: Pod, container: str, why: str) -> Hold:
     logs = f"kubectl logs {pod.name} -n {pod.namespace} -c {container} --previous"
     return Hold("crash-loop", f"{pod.name} is in a crash loop{why}", f"Read why: {logs}")
+
+
+def _about_the_nodes(message: str) -> str:
+    """The scheduler goes on to say that neither preemption nor freeing a ResourceClaim helps."""
+    return message.partition(" preemption: ")[0].removesuffix(" no new claims to deallocate,")
