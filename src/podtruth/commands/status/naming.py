@@ -9,7 +9,7 @@ from podtruth.commands.status.unserved import asks_for_pods
 from podtruth.errors import UsageError
 from podtruth.history.selectors import parsed_selector
 from podtruth.kube.manifest.editing import is_custom, key_in
-from podtruth.kube.manifest.reading import SUFFIXES, expect, read_objects
+from podtruth.kube.manifest.reading import SUFFIXES, expect, read_objects, refuse_templates
 
 _KIND = r"[A-Za-z][\w.-]*"
 _NAME = r"[a-z0-9][a-z0-9.:-]*"
@@ -100,15 +100,7 @@ def _files(source: str, recursive: bool) -> Sequence[str | Path]:
     """Without -R, kubectl applies nothing from the folders within a folder."""
     if source == "-" or not Path(source).is_dir():
         return [source]
-    for marker, command in (
-        ("Chart.yaml", "helm template"),
-        ("kustomization.yaml", "kubectl kustomize"),
-    ):
-        if Path(source, marker).is_file():
-            raise UsageError(
-                f"{source} holds a {marker}, so its files are not yet manifests. "
-                f"Run: {command} {source} | podtruth status -f -"
-            )
+    refuse_templates(source, "podtruth status -f -")
     if recursive:
         return [source]
     paths = (path for path in Path(source).glob("[!.]*") if path.suffix.lower() in SUFFIXES)

@@ -38,19 +38,24 @@ def read_objects(source: str | Path) -> list[Found]:
     return found
 
 
-def _files(source: str | Path) -> Iterator[Path | str]:
-    if source == "-" or not Path(source).is_dir():
-        yield source
-        return
+def refuse_templates(folder: str | Path, reader: str) -> None:
+    """`reader` is the command that would take them from standard input, once they are rendered."""
     for marker, command in (
         ("Chart.yaml", "helm template"),
         ("kustomization.yaml", "kubectl kustomize"),
     ):
-        if Path(source, marker).is_file():
+        if Path(folder, marker).is_file():
             raise UsageError(
-                f"{source} holds a {marker}, so its files are not yet manifests. "
-                f"Run: {command} {source} | podtruth run --manifest -"
+                f"{folder} holds a {marker}, so its files are not yet manifests. "
+                f"Run: {command} {folder} | {reader}"
             )
+
+
+def _files(source: str | Path) -> Iterator[Path | str]:
+    if source == "-" or not Path(source).is_dir():
+        yield source
+        return
+    refuse_templates(source, "podtruth run --manifest -")
     files = []
     for path in Path(source).rglob("*"):
         hidden = any(part.startswith(".") for part in path.relative_to(source).parts)
