@@ -2,12 +2,16 @@
 
 import pytest
 
+from podtruth.check.blame import blamed
+from podtruth.check.case import Case
+from podtruth.check.finding import about, lasting
 from podtruth.history import records as r
 from podtruth.history.replay import Replay
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.report.bundle.steps import steps_until
 from podtruth.report.wording import blame
+from tests.custom.widgets import widget
 from tests.story import Story, counted, healthy_replica_set
 
 
@@ -29,6 +33,16 @@ def test_a_missed_timer_is_named():
     assert blames(story, "availableReplicas") == [missed]
 
 
+def test_no_timer_is_made_up_for_an_operator():
+    story = widget({"replicas": 1}, replicas=2)
+    story.pod("p0", "w", ready=True)
+    case = Case(Replay(story.history(30)))
+    owner = case.workload(story.subject("w").uid)
+    facts = lasting(case.replay, owner, 10, 30, still_wrong=True)
+    found = blamed(case, about(owner, "progress", "it took no step", **facts), lasts=True)
+    assert blame(found) == "the operator of Widget is at fault"
+
+
 def test_a_controller_that_wrote_did_not_miss_the_event():
     story = healthy_replica_set(Story())
     story.at(10).unready("p0")
@@ -37,9 +51,9 @@ def test_a_controller_that_wrote_did_not_miss_the_event():
 
 
 @pytest.mark.parametrize(
-    ("set_reports", "blamed"), [(True, "Deployment"), (False, "ReplicaSet")], ids=["true", "stale"]
+    ("set_reports", "behind"), [(True, "Deployment"), (False, "ReplicaSet")], ids=["true", "stale"]
 )
-def test_a_stale_sum_is_laid_at_the_door_of_whoever_is_behind(set_reports, blamed):
+def test_a_stale_sum_is_laid_at_the_door_of_whoever_is_behind(set_reports, behind):
     story = Story()
     story.workload(Deployment, "web", replicas=1, template="one")
     story.workload(ReplicaSet, "rs", owner="web", replicas=1, template="one")
@@ -50,7 +64,7 @@ def test_a_stale_sum_is_laid_at_the_door_of_whoever_is_behind(set_reports, blame
     if set_reports:
         story.at(10.1).status("rs", **counted(1, ready=0))
     stale = [f for f in story.judge(30).findings if (f.name, f.field) == ("web", "readyReplicas")]
-    assert [f.controller for f in stale] == [blamed]
+    assert [f.controller for f in stale] == [behind]
 
 
 def two_cells():

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding
-from podtruth.history.objects import Node, Object, Pod, Workload
+from podtruth.history.objects import Custom, Node, Object, Pod, Workload
 from podtruth.history.records import COLLECTOR, Cell
 from podtruth.history.replay import Life
 from podtruth.history.steps import TICK
@@ -70,7 +70,9 @@ def _missed(case: Case, owner: Life[Object], finding: Finding) -> str:
             return ""
     index = bisect_left(replay.changes, start - TICK / 2, key=attrgetter("t"))
     if index == len(replay.changes) or replay.changes[index].t > start + TICK / 2:
-        return "a timer ran out"
+        # Of an operator's timers, podtruth knows only the one for minReadySeconds.
+        timed = not isinstance(owner.last, Custom) or owner.last.min_ready
+        return "a timer ran out" if timed else ""
     life = replay.lives[replay.changes[index].object.uid]
     what = _change(life.state.before(start), life.state.at(start))
     return f"{life.label} {what}"

@@ -34,11 +34,12 @@ def what_would_help(owner: Life[Custom], replay: Replay) -> str:
     pruned = [s.scale for s in served if s.scale and f"status.{s.scale}" in s.pruned]
     words = sorted({f"{name}: {word}" for name, word in versions[-1].words.items()})
     if not kind.pods(owner, replay):
-        why = "it had no pods"
         if tying_label(owner, replay):
             why = "its operator sets no owner references, so only a label ties pods to it"
         elif strays(owner, replay):
             why = "no pod has an owner reference that leads to it, so say which pods are its own"
+        else:
+            return "it had no pods"
     elif pruned and not words:
         why = f"its CRD's scale names status.{pruned[0]}, which the schema drops; declare it there"
     elif not any(version.has_status for version in versions):
