@@ -25,7 +25,7 @@ def counted(number: int, noun: str) -> str:
 def plural(kind: str) -> str:
     """Of `Job` or of `CloneSet.apps.kruise.io`."""
     name, dot, group = kind.partition(".")
-    ending = "" if name == "Endpoints" else "es" if name.endswith("s") else "s"
+    ending = "" if name == "Endpoints" else "es" if name.endswith(("s", "x", "ch", "sh")) else "s"
     return f"{name}{ending}{dot}{group}"
 
 
