@@ -57,8 +57,8 @@ NEVER_FALL = """CronJob.lastScheduleTime CronJob.lastSuccessfulTime Job.Complete
 # Two are raised only by a bug, and two are behind a gate that 1.34 has off.
 NEVER_MOVE = """Job.wrongIndexes Service.wrongPods
     Deployment.terminatingReplicas ReplicaSet.terminatingReplicas"""
-# These need a release that panics, a user's manifest, and a fault or an upgrade.
-OTHER_RUNS = {"crash", "deadlock", "replaced"}
+# These need a release that panics, a user's manifest, a fault or an upgrade, and an operator.
+OTHER_RUNS = {"crash", "deadlock", "replaced", "operator-start", "phase"}
 
 
 def test_the_default_run_moves_every_field_and_gives_every_rule_work(run):
