@@ -8,7 +8,7 @@ import pytest
 
 from tests.commands import podtruth, scenarios
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.slow]
 
 SECRET = "hunter2-4711"
 SCRIPT = f"""
@@ -118,7 +118,6 @@ def test_no_secret_of_a_script_is_in_the_results(folder):
     assert not [name for name, data in contents.items() if any(w in data for w in words)]
 
 
-@pytest.mark.slow
 def test_a_bundle_runs_again_from_its_contents(folder, tmp_path):
     with zipfile.ZipFile(folder / "out" / result(folder, "steps.sh")["bundle"]) as archive:
         archive.extractall(tmp_path)
