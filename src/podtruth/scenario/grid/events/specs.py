@@ -124,8 +124,18 @@ MIDWAY = (
     ),
     Event(
         "min-ready-midway",
-        ROLLED,
+        "Deployment DaemonSet",
         ("$it.update(ready=False)", "$it.patch(minReadySeconds=1)", "$it.come_to_rest()"),
+        needs="StatefulSetMinReadySeconds",
+        final=True,
+    ),
+    # A StatefulSet calls this update complete too early. A baseline needs that to show in every
+    # run: so its controller must surely know the new value, and since the time of Ready is cut to
+    # whole seconds, the wait must be of more than one.
+    Event(
+        "min-ready-midway",
+        "StatefulSet",
+        ("$it.update(ready=False)", f"$it.patch(minReadySeconds=2); {KNOWN}", "$it.come_to_rest()"),
         needs="StatefulSetMinReadySeconds",
         final=True,
     ),
