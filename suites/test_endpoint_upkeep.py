@@ -28,6 +28,14 @@ def test_edited_endpoints_are_put_right(scenario):
     front.child("Endpoints").edit({"subsets": [subset]})
 
 
+@pytest.mark.reproduces("endpoints-keep-wrong-node")
+def test_an_endpoints_edited_node_is_put_right(scenario):
+    """A slice gives each pod's own node, whatever somebody else writes into it."""
+    front, _ = served(scenario)
+    edit = {"op": "add", "path": "/endpoints/0/nodeName", "value": "elsewhere"}
+    front.child("EndpointSlice").edit([edit])
+
+
 @pytest.mark.reproduces("endpoints-outlive-selector")
 def test_a_service_without_a_selector_lists_no_pod(scenario):
     """Once a Service has lost its selector, no slice sends traffic to its former pod."""

@@ -14,7 +14,7 @@ from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.poddisruptionbudget import PodDisruptionBudget
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.resourcequota import ResourceQuota
-from podtruth.model.kinds.service.record import ADDRESSES, NOT_READY, EndpointSlice
+from podtruth.model.kinds.service.record import ADDRESSES, NOT_READY, EndpointSlice, Subset
 from tests import derived
 from tests.known import set_stories
 from tests.story import (
@@ -938,6 +938,25 @@ def endpoints_keep_an_edit(miss):
         story.at(20).change("front", labels={})
     if miss.object:
         derived.listing(story, "slice", ready=["a"])
+    return story, story.t + 20
+
+
+def endpoints_keep_wrong_node(miss):
+    story = derived.service(Story("1.21.2"), "a", "b")
+    story.change("a", node="n1", addresses=("ip",))
+
+    def listed(name, node, hostname=""):
+        subset = Subset((), ((story.objects["a"].uid, "ip"),), ((node, "", hostname),))
+        story.change(name, subsets=(subset,))
+
+    target = "endpoints" if miss.object else "slice"
+    listed(target, "n1")
+    story.at(10)
+    listed(target, "elsewhere", "other" if miss.size else "")
+    if miss.time or miss.duration:  # its controller writes the endpoint again, and keeps the node
+        story.at(HOUR if miss.time else 20).unready("a")
+        for name in ("slice", "endpoints"):
+            derived.listing(story, name, ready=["b"], unready=["a"])
     return story, story.t + 20
 
 
