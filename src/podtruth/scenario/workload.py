@@ -254,16 +254,17 @@ class Workload:
             if seen != (seen := self.now.pods) or stage.disturbed:
                 moved = stage.now()
                 return True
-            if any(
-                (pod.deleting and not pod.terminal) or (pod.ready and not self._is_available(pod))
-                for pod in seen
-            ):
+            if any(pod.deleting and not pod.terminal for pod in seen):
                 return True
-            # A slow controller has not come to rest. One that a quota refuses has.
+            if not all(self._is_available(pod) for pod in seen if pod.ready):
+                moved = stage.now()
+                return True
+            # A slow controller has not come to rest. One that a quota refuses has, unless it is
+            # its timer for minReadySeconds that has yet to run out.
             case = Case(stage.replay())
             return (
                 stage.now() < stage.lag.step_due(moved)
-                and not stage.recorder.current(ResourceQuota)
+                and (self._min_ready > 0 or not stage.recorder.current(ResourceQuota))
                 and owes_a_step(case, cast(Life[objects.Workload], case.replay.lives[self.uid]))
             )
 
