@@ -1,11 +1,15 @@
 """Waking a controller at rest must change nothing, and it tells nothing at any other time."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
-from podtruth.scenario.waking import differences
-from tests.story import Story, healthy_replica_set
+from podtruth.history.replay import Replay
+from podtruth.providers.terms import Terms
+from podtruth.scenario.waking import differences, resting
+from tests.story import Story, healthy_replica_set, stateful_set
 
 
 def woken(story, at, *paths):
@@ -64,6 +68,18 @@ def test_one_that_was_not_woken_is_listed():
     story = healthy_replica_set(Story())
     story.add(r.Waking(10, 10))
     assert len(verdict(story.at(10))[2]) == 1
+
+
+@pytest.mark.parametrize("missing", [True, False])
+def test_one_with_an_open_finding_is_not_woken_at_any_moment(missing):
+    """Its repair would be reported a second time, and as new."""
+    story = stateful_set(Story(), 1, history_limit=10)
+    if missing:
+        story.at(2.715112).remove("r1")
+    for now in (round(15.135813 + n / 1e6, 6) for n in range(20)):
+        replay = Replay(story.history(now))
+        stage = SimpleNamespace(replay=lambda r=replay: r, created=(), terms=Terms())
+        assert [owner.name for owner, _ in resting(stage)] == ([] if missing else ["web"])
 
 
 def status(**fields):

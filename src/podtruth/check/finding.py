@@ -7,7 +7,7 @@ import msgspec
 from podtruth.check.reasons import Reason
 from podtruth.history.objects import Object, key_of
 from podtruth.history.replay import Life, Replay
-from podtruth.history.steps import TICK
+from podtruth.history.steps import TICK, exact
 from podtruth.text import duration
 
 # How a finding ended: it did not, it came right, another error took its place, or its object went.
@@ -87,7 +87,7 @@ class Finding(Facts, frozen=True, kw_only=True):
 
     @property
     def end(self) -> float:
-        return self.start + self.seconds
+        return exact(self.start + self.seconds)
 
     @property
     def recovered(self) -> bool:

@@ -27,7 +27,7 @@ from podtruth.history.records import (
     Unwatched,
     Upgrade,
 )
-from podtruth.history.steps import FOREVER, TICK, Steps
+from podtruth.history.steps import FOREVER, TICK, Steps, exact
 from podtruth.versions import Version
 
 if TYPE_CHECKING:
@@ -347,7 +347,7 @@ def _in_order(seen: list[Seen], ordered: bool) -> list[Seen]:
                     bound = write.t
                     changes.append(write)
                 else:
-                    changes.append(replace(write, t=bound))
+                    changes.append(replace(write, t=exact(bound)))
     changes.sort(key=_TIME)
     return changes
 

@@ -15,6 +15,15 @@ FOREVER = math.inf
 TICK = 1e-6
 
 
+def exact(t: float) -> float:
+    """A moment that was calculated, as the very number that a record of that moment has.
+
+    In floats, a start plus a duration can fall just short of the end that the duration was taken
+    from. A finding that is still open would then seem to be over.
+    """
+    return round(t, 9)
+
+
 class Steps(Generic[T]):
     """A step function of time. `values[i]` holds from `times[i]` until the next time."""
 

@@ -28,9 +28,9 @@ _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 
 
 def wake(stage: Stage) -> None:
-    quiet = [t for _, t in _resting(stage) if t < stage.now() + MAX_QUIET_SECONDS]
+    quiet = [t for _, t in resting(stage) if t < stage.now() + MAX_QUIET_SECONDS]
     stage.watch_until(max(quiet, default=0) + MARGIN_SECONDS)
-    owners = [owner for owner, t in _resting(stage) if t < stage.now()]
+    owners = [owner for owner, t in resting(stage) if t < stage.now()]
     since = stage.now()
     changed = _changes(stage, owners, 1)
     until = stage.now()
@@ -41,7 +41,7 @@ def wake(stage: Stage) -> None:
     stage.record(Waking(until, since, changed))
 
 
-def _resting(stage: Stage) -> Iterator[tuple[Life[Workload], float]]:
+def resting(stage: Stage) -> Iterator[tuple[Life[Workload], float]]:
     """Each workload with nothing pending, and from when its controller has surely caught up."""
     case = Case(stage.replay())
     now = case.replay.end
