@@ -17,7 +17,8 @@ from podtruth.history.replay import Replay
 from podtruth.history.selectors import dig
 from podtruth.model.kinds.job.record import Job
 from podtruth.report.bundle import KINDS_FILE, SCENARIO
-from podtruth.report.bundle.checks import Check, check_for
+from podtruth.report.bundle.checks import check_for
+from podtruth.report.bundle.checks.check import Check
 from podtruth.report.bundle.lead import lead_findings
 from podtruth.report.bundle.manifests import applied
 from podtruth.report.bundle.sources import own_arguments
