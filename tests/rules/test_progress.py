@@ -3,6 +3,7 @@
 import pytest
 
 from podtruth.check.case import Case
+from podtruth.check.rules.progress.stalls import owes_a_step
 from podtruth.check.rules.progress.waits import holdup
 from podtruth.history import records as r
 from podtruth.history.objects import Trouble
@@ -84,3 +85,12 @@ def test_a_pending_pod_is_explained_by_the_schedulers_last_word():
     last = Trouble("Unschedulable", "didn't match pod anti-affinity rules")
     story.at(6).change("web-0", phase="Pending", ready=False, trouble=last)
     assert holding_up(story, "web", 20).reason == f"web-0 is still pending: {last.message}"
+
+
+@pytest.mark.parametrize(("room", "owed"), [(2, True), (0, False)])
+def test_only_a_quota_that_refuses_lets_a_workload_rest_short_of_its_pods(room, owed):
+    story = stateful_set(Story(), 0)
+    story.new(ResourceQuota, "cap", **pod_limit(room), **pods_used(0))
+    story.at(10).scale("web", 2)
+    case = Case(Replay(story.history(), end=12))
+    assert owes_a_step(case, case.workload(story.subject("web").uid)) == owed

@@ -259,14 +259,10 @@ class Workload:
             if not all(self._is_available(pod) for pod in seen if pod.ready):
                 moved = stage.now()
                 return True
-            # A slow controller has not come to rest. One that a quota refuses has, unless it is
-            # its timer for minReadySeconds that has yet to run out.
+            # A slow controller has not come to rest. One that is refused has.
             case = Case(stage.replay())
-            return (
-                stage.now() < stage.lag.step_due(moved)
-                and (self._min_ready > 0 or not stage.recorder.current(ResourceQuota))
-                and owes_a_step(case, cast(Life[objects.Workload], case.replay.lives[self.uid]))
-            )
+            owner = cast(Life[objects.Workload], case.replay.lives[self.uid])
+            return stage.now() < stage.lag.step_due(moved) and owes_a_step(case, owner)
 
         while stage.now() < limit and (stage.watch_until(stage.now() + 1, held) or moving()):
             for pod, verb in held():

@@ -113,9 +113,13 @@ def _unblocked_since(
 
 
 def owes_a_step(case: Case, owner: Life[Workload]) -> bool:
-    """Whether it, or a workload of its own, has a step due at the end of the history."""
+    """Whether it, or a workload of its own, has a step due at the end of the history.
+
+    Not while one of them is refused: then a Deployment waits for its ReplicaSet, too.
+    """
     replay, t = case.replay, case.replay.end
-    for life in (owner, *replay.dependents(owner, Workload)):
-        if life.deleted > t and (step := case.owed_step(life, t)) and step.due <= t:
-            return True
-    return False
+    lives = [life for life in (owner, *replay.dependents(owner, Workload)) if life.deleted > t]
+    met = (one for life in lives for one in replay.remembered(obstacles, life))
+    if any(one.start <= t <= one.end for one in met):
+        return False
+    return any((step := case.owed_step(life, t)) and step.due <= t for life in lives)
