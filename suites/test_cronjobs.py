@@ -1,5 +1,7 @@
 """A CronJob's status tells of the Jobs that it owns."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 pytestmark = pytest.mark.min_kubernetes("1.21.0", "batch/v1")
@@ -28,3 +30,13 @@ def test_a_job_that_is_made_by_hand_is_active(scenario):
     batch.wait_for_pods(ready=1)
     tick.adopt(batch)
     tick.expect(active=1)
+
+
+@pytest.mark.min_kubernetes("1.25.0", "spec.timeZone")
+@pytest.mark.takes(seconds=60)
+def test_a_schedule_is_read_in_its_time_zone(scenario):
+    """It is due every minute, but only at about this hour in Tokyo."""
+    hours = ",".join(str((datetime.now(UTC).hour + 9 + more) % 24) for more in (-1, 0, 1))
+    tick = scenario.apply("cronjob.yaml", schedule=f"* {hours} * * *", timeZone="Asia/Tokyo")
+    scenario.wait_until(lambda state: state[tick].ready, "a Job's pod", seconds=80)
+    tick.patch(suspend=True)

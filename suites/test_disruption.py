@@ -100,3 +100,13 @@ def test_a_budget_counts_the_healthy_pods_of_a_job(scenario):
     """A budget with maxUnavailable selects two ready pods, whose Job has no scale."""
     scenario.apply("job.yaml", parallelism=2).wait_for_pods(ready=2)
     scenario.apply("poddisruptionbudget.yaml", selector={"matchLabels": {"app": "batch"}})
+
+
+def test_a_budget_adds_up_the_workloads_that_it_covers(scenario):
+    """It selects the pods of a Deployment, a StatefulSet and a ReplicaSet, each of another size."""
+    for kind, size in (("deployment", 1), ("statefulset", 2), ("replicaset", 3)):
+        scenario.apply(f"{kind}.yaml", replicas=size).wait_for_pods(ready=size)
+    apps = {"key": "app", "operator": "In", "values": ["api", "web", "worker"]}
+    selector = {"matchLabels": None, "matchExpressions": [apps]}
+    guard = scenario.apply("poddisruptionbudget.yaml", selector=selector, maxUnavailable="20%")
+    guard.expect(expectedPods=6, desiredHealthy=4)

@@ -92,3 +92,16 @@ def test_endpoints_recover_from_being_cut_off(scenario):
         scenario.hold(3)
     api.scale(995)
     api.wait_for_pods(total=995)
+
+
+@pytest.mark.min_kubernetes("1.29.0", "a sidecar")
+@pytest.mark.reproduces("endpoints-omit-sidecar-port", "slices-omit-sidecar-port")
+def test_a_named_port_may_be_a_sidecars(scenario):
+    """One of a Service's two ports leads to an init container that keeps running."""
+    (api,) = scenario.render("deployment.yaml", replicas=1)
+    spec = api["spec"]["template"]["spec"]
+    sidecar = {"name": "proxy", "ports": [{"name": "proxy", "containerPort": 8443}]}
+    spec["initContainers"] = [spec["containers"][0] | sidecar | {"restartPolicy": "Always"}]
+    scenario.apply(api).wait_for_pods(ready=1)
+    ports = [{"name": "plain", "port": 80}, {"name": "proxy", "port": 443, "targetPort": "proxy"}]
+    scenario.apply("service.yaml", ports=ports)

@@ -2,13 +2,33 @@
 
 import pytest
 
+from podtruth.kube.manifest.editing import stock
+
+MAIN = stock("job.yaml")["spec"]["template"]["spec"]["containers"][0]
+
 
 @pytest.mark.needs_feature("JobPodFailurePolicy")
 @pytest.mark.parametrize("action", ["FailJob", "Ignore"])
 def test_a_failure_policy_decides_what_a_failure_does(scenario, action):
-    """An exit code that a rule names fails the Job within its limit, or is not counted."""
-    rule = {"action": action, "onExitCodes": {"operator": "In", "values": [1]}}
-    batch = scenario.apply("job.yaml", parallelism=1, podFailurePolicy={"rules": [rule]})
+    """The first rule that matches fails the Job within its limit, or has the failure not counted.
+
+    Those around it say the opposite. They are for another container or exit code, or come later.
+    """
+    other = "Ignore" if action == "FailJob" else "FailJob"
+    one = {"operator": "In", "values": [1]}
+    rules = [
+        {"action": other, "onExitCodes": one | {"containerName": "init"}},
+        {"action": other, "onExitCodes": one | {"operator": "NotIn"}},
+        {"action": action, "onExitCodes": one},
+        {"action": other, "onExitCodes": one},
+    ]
+    init = MAIN | {"name": "init", "command": ["sh", "-c", ":"]}
+    batch = scenario.apply(
+        "job.yaml",
+        parallelism=1,
+        podFailurePolicy={"rules": rules},
+        template={"spec": {"initContainers": [init]}},
+    )
     batch.wait_for_pods(ready=1)
     batch.pods()[0].fail()
     scenario.hold(2)

@@ -33,3 +33,17 @@ def test_a_charge_moves_with_its_pods_scope(scenario):
     pod.limit(600)
     lasting.expect(**{"used.pods": 0})
     ending.expect(**{"used.pods": 1})
+
+
+def test_a_pod_is_charged_for_devices_and_huge_pages(scenario):
+    """The pod is never scheduled, since no node has either. It is charged all the same."""
+    worker = scenario.apply("replicaset.yaml", replicas=1)
+    worker.wait_for_pods(ready=1)
+    rare = {"example.com/device": "2", "hugepages-2Mi": "4Mi"}
+    (container,) = worker.read()["spec"]["template"]["spec"]["containers"]
+    container["resources"]["limits"] = rare
+    bare = {"labels": None, "ownerReferences": None}
+    worker.child("Pod").copy("rare", {"metadata": bare, "spec": {"containers": [container]}})
+    scenario.hold(1)  # so that the quota's first count has the pod
+    cap = scenario.quota({f"requests.{name}": "1Gi" for name in rare})
+    cap.expect(**{"used.requests.example.com/device": 2, "used.requests.hugepages-2Mi": 4 << 20})

@@ -168,6 +168,7 @@ def test_a_crd_comes_changes_its_version_and_goes(embedded, api, tmp_path):
     assert (entry["reasons"], {f["reported"] for f in entry["findings"]}) == ([], {5})
 
 
+@pytest.mark.slow
 def test_a_kind_that_the_account_may_not_read_is_listed(embedded, api, tmp_path):
     site = Site(api, "forbidden-kind").define()
     site.make("one", "Deployment")

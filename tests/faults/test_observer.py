@@ -13,6 +13,8 @@ from podtruth.kube.resources import path_of
 from tests.commands import podtruth, scenarios
 from tests.faults.proxy import proxied
 
+pytestmark = pytest.mark.slow  # .ci/run runs them all the same
+
 # Nothing is lost or late for long, so the verdict must be the right one.
 HARMLESS = ["skew", "cut", "429", "own_clock_steps"]
 BLINDING = {

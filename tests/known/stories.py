@@ -960,6 +960,38 @@ def endpoints_keep_wrong_node(miss):
     return story, story.t + 20
 
 
+def _without_a_sidecars_port(version, wrong_list, miss):
+    ports = (("plain", 80), ("proxy", "proxy/TCP"))
+    story = derived.service(Story(version), ports=ports, targets=("", "proxy/TCP"))
+
+    def start(name, **fields):
+        numbers = (("proxy/TCP", 8443),)
+        address = {"families": ("IPv4",), "addresses": ("ip",), "node": "node"}
+        story.pod(name, None, ready=True, port_numbers=numbers, **address | fields)
+        for part in ("endpoints", "slice"):
+            listed = (("plain", 81 if miss.size else 80), ("proxy", 8443))
+            listed = listed[:1] if part == wrong_list or miss.object else listed
+            derived.listing(story, part, ready=[name])
+            story.change(part, subsets=(Subset(listed, ((story.objects[name].uid, "ip"),)),))
+
+    start("a")
+    if miss.time or miss.duration:  # its successor has the port in an ordinary container
+        story.at(HOUR if miss.time else 20).remove("a")
+        start("b", ports=("proxy/TCP",))
+    return story, story.t + 20
+
+
+def endpoints_omit_sidecar_port(miss):
+    story, end = _without_a_sidecars_port("1.31.4", "endpoints", miss)
+    if miss.object:  # the slices' bug is in every release that has this one
+        derived.listing(story, "slice")
+    return story, end
+
+
+def slices_omit_sidecar_port(miss):
+    return _without_a_sidecars_port("1.32.3", "slice", miss)
+
+
 def endpoints_frozen_by_held_slice(miss):
     story = _served("1.21.2", "a")
     held = {"service": "front", "pods": story.objects["slice"].pods, "deleting": True}

@@ -9,6 +9,8 @@ from podtruth.history.objects import Pod
 from podtruth.history.records import Deletion, End, Gap, Refused, Seen
 from tests.commands import podtruth, scenarios
 
+pytestmark = pytest.mark.slow  # .ci/run runs them all the same
+
 SCENARIOS = """
 import pytest
 from podtruth.kube.client import Api, ApiError

@@ -1,7 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
 from podtruth.model.kinds.replicaset import ReplicaSet
-from tests.story import Story, healthy_replica_set
+from tests.story import Story, healthy_replica_set, stateful_set
 
 
 def broken(story):
@@ -79,3 +80,29 @@ def test_a_foreground_deletion_waits_for_the_dependents_of_dependents(pods_first
     for name in ("p0", "middle", "top") if pods_first else ("middle", "top", "p0"):
         story.remove(name)
     assert broken(story) == expected
+
+
+@pytest.mark.parametrize(("asked_at", "expected"), [(5, ["orphan"]), (9, []), (None, [])])
+def test_a_dependent_may_ask_for_its_own_dependents_to_be_left(asked_at, expected):
+    story = Story()
+    story.workload(ReplicaSet, "top")
+    story.workload(ReplicaSet, "middle", owner="top", replicas=1)
+    story.pod("p0", "middle")
+    if asked_at:
+        story.at(asked_at).change("middle", finalizers=("orphan",))
+    story.at(10).remove("top")
+    story.put(replace(story.objects["middle"], finalizers=()), gone=True)
+    story.remove("p0")
+    assert sorted(set(broken(story))) == expected
+
+
+@pytest.mark.parametrize(
+    ("after", "passive", "found"), [(2.9, False, 0), (3.1, False, 1), (3.1, True, 0)]
+)
+@pytest.mark.parametrize("make", [healthy_replica_set, stateful_set])
+def test_a_workload_that_is_being_deleted_gets_no_pod(make, after, passive, found):
+    story = make(Story(passive=passive), 1)
+    name = "rs" if "rs" in story.objects else "web"
+    story.at(10).terminate(name)
+    story.at(10 + after).pod("web-1", name)
+    assert len(story.findings(20, "while-deleted")) == found

@@ -1,6 +1,9 @@
 import pytest
 
 from podtruth.history.records import CONTROLLER_MANAGER, Action, Fault
+from podtruth.model.kinds.job.record import Job
+from podtruth.model.kinds.replicaset import ReplicaSet
+from tests.derived import complete_deployment
 from tests.story import Story, daemon_set, healthy_replica_set, stateful_set
 
 
@@ -82,4 +85,43 @@ def test_a_stateful_set_creates_only_its_ordinals(replicas, found):
 def test_a_daemon_set_puts_a_second_pod_on_a_node_only_to_surge(revision, found):
     story = daemon_set(Story(audited=True), 1)
     story.at(10).pod("second", "ds", node="n0", revision=revision)
+    assert len(said(story)) == found
+
+
+@pytest.mark.parametrize(
+    ("victim", "moved_at", "found"), [("old-2", 5, 1), ("old-0", 5, 0), ("old-2", 9, 0)]
+)
+def test_a_deployment_gives_up_a_pod_that_shares_its_node(victim, moved_at, found):
+    story = complete_deployment(Story(audited=True), 3)
+    story.change("old-0", node="a")
+    story.change("old-2", node="b")
+    story.at(moved_at).change("old-1", node="a")
+    story.at(10).scale("api", 2)
+    story.scale("old", 2)
+    story.terminate(victim)
+    assert len(said(story)) == found
+
+
+def test_the_pods_of_another_replica_set_count_towards_a_crowd():
+    story = complete_deployment(Story(audited=True), 3)
+    for name, node in (("old-0", "a"), ("old-1", "a"), ("old-2", "b")):
+        story.change(name, node=node)
+    story.workload(ReplicaSet, "new", owner="api", replicas=1, template="t2")
+    story.pod("new-0", "new", ready=True, node="b")
+    story.at(10).scale("old", 2)
+    story.terminate("old-2")
+    assert said(story) == []
+
+
+@pytest.mark.parametrize(
+    ("victim", "change", "found"),
+    [("good", {"replicas": 1}, 1), ("bad", {"replicas": 1}, 0), ("good", {"suspended": True}, 0)],
+)
+def test_a_lower_parallelism_spares_the_ready_pod(victim, change, found):
+    story = Story(audited=True)
+    story.workload(Job, "job", replicas=2, completions=9)
+    story.pod("good", "job", ready=True)
+    story.pod("bad", "job", phase="Running")
+    story.at(10).spec("job", **change)
+    story.terminate(victim)
     assert len(said(story)) == found

@@ -216,3 +216,24 @@ def test_a_watch_sees_an_update_that_skips_min_ready_seconds(version, pause, lim
         story.at(story.t + pause).remove(f"web-{ordinal}")
         story.pod(f"web-{ordinal}", "web", revision=new, ready=True)
     assert bugs(story, story.t + 1, "update-pace") == found
+
+
+@pytest.mark.parametrize("audited", [True, False])
+@pytest.mark.parametrize(
+    ("pod", "claim", "lacking"),
+    [
+        ({}, {}, None),
+        ({"labels": LABELS}, {}, f"the label {POD_NAME}"),
+        ({"dns_name": ""}, {}, "the hostname web-0 and the subdomain front"),
+        ({"claimed": ()}, {}, "a volume for the claim template data"),
+        ({}, {"labels": {"disk": "a"}}, "the label app of the selector"),
+    ],
+)
+def test_a_new_pod_and_its_claim_have_their_identity(pod, claim, lacking, audited):
+    spec = {"replicas": 1, "claims": ("data",), "service": "front", "match_labels": ("app",)}
+    story = stateful_set(Story(audited=audited), 0, **spec)
+    story.new(o.PersistentVolumeClaim, "data-web-0", **claim)
+    whole = {"labels": LABELS | {POD_NAME: "web-0"}, "dns_name": "web-0.front"}
+    story.pod("web-0", "web", **whole | {"claimed": ("data",)} | pod)
+    said = [f.what.partition(" without ")[2] for f in story.findings(5, "born-with")]
+    assert said == ([lacking] if lacking and audited else [])

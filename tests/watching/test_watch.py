@@ -126,6 +126,7 @@ def test_a_history_that_is_cut_loses_no_finding(embedded, tmp_path, monkeypatch)
     assert podtruth("check", tmp_path / result.bundle, cwd=tmp_path).returncode == 1
 
 
+@pytest.mark.slow
 def test_kinds_that_it_may_not_read_are_named(embedded, tmp_path):
     with Api(embedded.kubeconfig) as api:
         api.create(path_of("Namespace"), {"metadata": {"name": "narrow"}})

@@ -64,6 +64,8 @@ class Child:
             same = {"op": "test", "path": "/metadata/uid", "value": self.uid}
             stage.wrote(stage.api.patch(self._path, [same, *patch], JSON_PATCH))
             return
+        if patch.get("metadata", {}).get("finalizers") and not stage.terms.ours:
+            raise LackingError("podtruth sets no finalizer on an existing cluster")
         stage.recorder.secrets.learn(patch)
         self._act("edit", patch=scrubbed_patch(patch))
         guarded = patch | {"metadata": patch.get("metadata", {}) | {"uid": self.uid}}

@@ -186,6 +186,12 @@ class Workload:
         owners = {"ownerReferences": [self.reference]}
         stage.wrote(stage.api.patch(other._path, {"metadata": owners}))
 
+    def pin(self) -> None:
+        """Add a finalizer, so that it outlasts its deletion until the scenario is over."""
+        if self._custom:
+            raise UsageError("pin() is for built-in kinds; an operator sets its own finalizers.")
+        Child(self._stage, self.subject, self.subject).pin()
+
     def delete(self, policy: Policy = "Background") -> None:
         stage = self._stage
         if self._custom:  # the garbage collector takes up to half a minute to learn of a new kind

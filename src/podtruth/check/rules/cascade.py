@@ -46,6 +46,7 @@ def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
     if not dependents:
         return
     finalizers = {f for _, _, version in owner.versions(owner.deleted) for f in version.finalizers}
+    finalizers |= _asked_for(case, owner)
     oldest_view = case.lags.of_collector(owner).oldest_view(owner.deleted)
     begun = min((d.deleted for d in dependents if d.deleted > owner.deleted), default=FOREVER)
     for dependent in dependents:
@@ -69,6 +70,19 @@ def check(case: Case, owner: Life[Object]) -> Iterator[Finding | Unjudged]:
                 yield from _foreground(case, owner, dependent)
                 yield from _foreground_below(case, owner, dependent, oldest_view)
         yield from _background(case, owner, dependent)
+
+
+def _asked_for(case: Case, owner: Life[Object]) -> set[str]:
+    """A dependent that has the finalizer `orphan` is to be collected with that policy."""
+    before = owner.state.before(owner.deleted)
+    above = case.replay.lives.get(before.controller or "") if before else None
+    if not above or case.deleters.of(owner) is not Deleter.CONTROLLER:
+        return set()
+    # A controller or an operator may delete it with a policy of its own.
+    if above.deleted > owner.deleted or isinstance(above.first, Custom):
+        return set()
+    views = case.lags.of_collector(owner).views(owner.state, owner.deleted - TICK / 2)
+    return {"orphan"} if all(one and "orphan" in one.finalizers for one in views) else set()
 
 
 def _unfinished(case: Case, owner: Life[Object], finalizer: str) -> Iterator[Finding | Unjudged]:

@@ -31,7 +31,9 @@ def _rolling(field: str, **limits: int | str) -> Spec:
 _SLOW = {"stop_seconds": 5}  # for longer than the allowed lag
 _INDEXED = {"completionMode": "Indexed", "completions": 4}
 _CLAIMS = {
-    "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": stock("claim.yaml")["spec"]}],
+    "volumeClaimTemplates": [
+        {"metadata": {"name": "data", "labels": {"disk": "a"}}, "spec": stock("claim.yaml")["spec"]}
+    ],
     "persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete", "whenScaled": "Delete"},
 }
 _DETAILED = stock("replicaset.yaml")["spec"]["template"]["spec"]["containers"][0] | {
@@ -72,7 +74,7 @@ SETTINGS = (
         needs="StatefulSetMinReadySeconds",
     ),
     # Budgets and Services. Three pods, so that a half must be rounded.
-    Setting("budget-percent", "Deployment", "scale-up", size=3, guard={"minAvailable": "50%"}),
+    Setting("budget-percent", "Deployment", "crowd", size=3, guard={"minAvailable": "50%"}),
     Setting(
         "budget-max-percent", "StatefulSet", "scale-up", size=3, guard={"maxUnavailable": "50%"}
     ),
@@ -118,6 +120,7 @@ SETTINGS = (
         "stalled-update",
         _rolling("strategy", maxSurge="50%", maxUnavailable=0) | {"revisionHistoryLimit": 0},
         size=3,
+        guard={"maxUnavailable": 1},  # of the Deployment's size, which the surge does not raise
     ),
     # StatefulSets
     Setting(
@@ -126,7 +129,8 @@ SETTINGS = (
         "scale-to-zero stalled-update",
         {"podManagementPolicy": "Parallel", "revisionHistoryLimit": 0},
     ),
-    Setting("small", "StatefulSet", "stalled-update", size=1),  # so the last pod is the unready one
+    # So the last pod is the unready one. Its budget can spare more pods than there are.
+    Setting("small", "StatefulSet", "stalled-update", size=1, guard={"maxUnavailable": 3}),
     Setting("slow-ordered", "StatefulSet", "scale-to-zero", _SLOW),
     Setting("partition", "StatefulSet", "lower-partition", _rolling("updateStrategy", partition=1)),
     Setting(
@@ -206,6 +210,13 @@ SETTINGS = (
         "Job",
         "finish",
         _INDEXED | {"successPolicy": {"rules": [{"succeededCount": 2}]}},
+        needs="JobSuccessPolicy",
+    ),
+    Setting(
+        "success-among",
+        "Job",
+        "finish",
+        _INDEXED | {"successPolicy": {"rules": [{"succeededIndexes": "0-2", "succeededCount": 2}]}},
         needs="JobSuccessPolicy",
     ),
     Setting("patient", "Job", "fail-then-succeed"),

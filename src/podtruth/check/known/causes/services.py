@@ -63,7 +63,7 @@ def still_listed(owner: Life[Service], pod: Pod, start: float, end: float) -> It
     """A finished pod is where it would be if it were still running."""
     running = replace(pod, phase="Running")
     for a, b, service in owner.versions(start, end):
-        for field, _ in fields_for(service, running, keeps_terminating=True):
+        for field in fields_for(service, running, keeps_terminating=True):
             yield Excuse(a, b, about=pod.name, field=field)
 
 

@@ -7,11 +7,12 @@ from podtruth.check.deleters import WHO_DELETED
 from podtruth.check.finding import Finding, Unjudged, about
 from podtruth.check.reasons import Code, Reason
 from podtruth.check.rule import Rule, Sort
-from podtruth.check.rules.headcount import places, replicas
+from podtruth.check.rules.headcount import places, replicas, victims
 from podtruth.check.rules.headcount.requests import deleted_by_its_controller, requests
 from podtruth.history.objects import Workload
 from podtruth.history.replay import Life
 from podtruth.model.kinds.daemonset import DaemonSet
+from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -24,6 +25,8 @@ _WHO_CREATED = Reason(
 
 def check(case: Case, owner: Life[Workload]) -> Iterator[Finding | Unjudged]:
     objection = replicas.objection if isinstance(owner.first, ReplicaSet) else places.objection
+    if isinstance(owner.first, Job):  # its creates are for the rule `parallelism`
+        objection = victims.of_a_job
     told = set()
     for request in requests(case, owner):
         sync, t = (request.since, request.creates), request.t
@@ -42,5 +45,5 @@ RULE = Rule(
     check,
     Sort.STEP,
     "A controller should make only the pods that it lacks, and delete only those it can spare.",
-    about=(ReplicaSet, StatefulSet, DaemonSet),
+    about=(ReplicaSet, StatefulSet, DaemonSet, Job),
 )

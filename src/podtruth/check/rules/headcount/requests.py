@@ -11,7 +11,10 @@ from typing import NamedTuple
 from podtruth.check.case import Case
 from podtruth.check.deleters import Deleter
 from podtruth.history.objects import Namespace, Object, Pod, Workload
-from podtruth.history.replay import Life
+from podtruth.history.replay import Life, Replay
+from podtruth.history.steps import Steps
+from podtruth.model.counting import Span, at_most
+from podtruth.model.pods import owned, owns
 
 
 class Request(NamedTuple):
@@ -27,6 +30,14 @@ class Request(NamedTuple):
     def views(self, pod: Life[Pod]) -> list[Pod | None]:
         """What the controller may have held of a pod, just before this request."""
         return [version for _, _, version in pod.state.pieces(self.since, self.t)]
+
+
+def counts(owner: Life[Workload], pod: Pod | None) -> bool:
+    return bool(pod and pod.active and owns(owner.first, pod))
+
+
+def active(owner: Life[Workload], replay: Replay) -> Steps[int]:
+    return at_most(Span(a, b, pod.name) for a, b, pod in owned(owner, replay, Pod) if pod.active)
 
 
 def deleted_by_its_controller(case: Case, pod: Life[Object]) -> bool:

@@ -20,6 +20,7 @@ from podtruth.history.steps import FOREVER, Steps, combine, without_repeats
 from podtruth.model.kinds.service import MAX_ADDRESSES, in_use, is_kept_up, lists_of
 from podtruth.model.kinds.service.record import Endpoints, Service
 
+SIDECAR = "sidecar"  # ends the field of a finding in which only a sidecar's port is missing
 _ZONE = "topology.kubernetes.io/zone"
 _Ports = tuple[tuple[str, int], ...]
 
@@ -38,6 +39,7 @@ def check(case: Case, owner: Life[Service]) -> Iterator[Finding]:
     for kind in ("Endpoints", "EndpointSlice"):
         wrong: list[Spell] = []
         twice: list[Spell] = []
+        lacking: list[Spell] = []
         for uid, listed in _entries(lists_of(owner, case.replay, kind)).items():
             if life := cast(Life[Pod] | None, case.replay.lives.get(uid)):
                 entries = listed.masked(kept_up, None)
@@ -45,9 +47,12 @@ def check(case: Case, owner: Life[Service]) -> Iterator[Finding]:
                 wrong += ((a, b, f"its {kind} had {life.name} {how}") for a, b, how in found)
                 found = spells(entries.map(partial(_misplaced, case, owner, life.last, kind)))
                 wrong += ((a, b, f"its {kind} had {life.name} {how}") for a, b, how in found)
+                found = spells(combine(_without_sidecar, entries, life.state, ports))
+                lacking += ((a, b, f"its {kind} had {life.name} {how}") for a, b, how in found)
                 found = spells(entries.map(_repeated))
                 twice += ((a, b, f"its {kind} had {life.name} {how}") for a, b, how in found)
         yield from overdue(case, owner, "endpoint-targets", kind, wrong)
+        yield from overdue(case, owner, "endpoint-targets", f"{kind} {SIDECAR}", lacking)
         # A pod that moves between slices is added to one before it is taken out of the other.
         yield from overdue(case, owner, "endpoint-targets", f"{kind} twice", twice, step=True)
 
@@ -101,7 +106,7 @@ def _misdirected(
     for key, target in targets:
         port = key, target if isinstance(target, int) else numbers.get(target, 0)
         allowed.add(port)
-        if isinstance(target, int) or target in pod.ports:  # a sidecar's may not be found
+        if isinstance(target, int) or target in pod.ports:  # for a sidecar's, see below
             needed.add(port)
     listed = {port for _, ports in entry.places for port in ports}
     if listed <= allowed and (entry.partial or needed <= listed):
@@ -110,6 +115,22 @@ def _misdirected(
     if sorted(said) == sorted(true):
         return "with other names or protocols of ports than the Service's"
     return f"with the ports {sorted(said)} while the Service's lead to {sorted(true)}"
+
+
+def _without_sidecar(
+    entry: _Entry | None, pod: Pod | None, targets: tuple[tuple[str, int | str], ...] | None
+) -> str:
+    """It has a finding of its own, since some releases find every port but these."""
+    if entry is None or entry.partial or pod is None or _misdirected(entry, pod, targets):
+        return ""
+    if pod.terminal or not pod.addresses:
+        return ""
+    listed = {key for _, ports in entry.places for key, _ in ports}
+    numbers = dict(pod.port_numbers)
+    for key, target in targets or ():
+        if isinstance(target, str) and target in numbers and key not in listed:
+            return f"without the port {numbers[target]} of its sidecar"
+    return ""
 
 
 def _misplaced(case: Case, owner: Life[Service], pod: Pod, kind: str, entry: _Entry | None) -> str:

@@ -245,17 +245,17 @@ def _due(owner: Life[Service], replay: Replay) -> dict[str, dict[str, list[Span]
         lost = gone.get(life.last.node, -FOREVER)  # slices leave out a pod whose node has gone
         for since, until, pod in life.versions():
             for a, b, service in specs.pieces(since, until):
-                for field, sure in fields_for(service, pod, keeps_terminating):
+                for field in fields_for(service, pod, keeps_terminating):
                     end = b if field in (ADDRESSES, NOT_READY) else min(b, max(a, lost))
                     due[field][pod.uid] += [
-                        Span(a, end, pod.name, a if sure else FOREVER),
+                        Span(a, end, pod.name),
                         Span(end, b, pod.name, FOREVER),
                     ]
     return due
 
 
-def fields_for(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[tuple[str, bool]]:
-    """Those that may list a pod, and whether they must."""
+def fields_for(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[str]:
+    """Those that list a pod."""
     families = service.families or pod.families
     if not selects(service.selector, pod.labels) or not set(families) & set(pod.families):
         return
@@ -263,13 +263,12 @@ def fields_for(service: Service, pod: Pod, keeps_terminating: bool) -> Iterator[
         return
     ready = service.publishes_all or (pod.ready and not pod.deleting)
     # Endpoints have one family, and only the pods that have one of the ports.
-    if (service.publishes_all or not pod.deleting) and families[0] in pod.families:
-        has_a_port = bool({"", *pod.ports} & set(service.targets))
-        if has_a_port or any(name in service.targets for name, _ in pod.port_numbers):
-            yield ADDRESSES if ready else NOT_READY, has_a_port  # a sidecar's may not be found
+    has_a_port = not {"", *pod.ports, *dict(pod.port_numbers)}.isdisjoint(service.targets)
+    if (service.publishes_all or not pod.deleting) and families[0] in pod.families and has_a_port:
+        yield ADDRESSES if ready else NOT_READY
     if keeps_terminating or service.publishes_all or not pod.deleting:
         flags = {LISTED: True, READY: ready, SERVING: pod.ready, TERMINATING: pod.deleting}
-        yield from ((field, True) for field, holds in flags.items() if holds)
+        yield from (field for field, holds in flags.items() if holds)
 
 
 def _strangers(

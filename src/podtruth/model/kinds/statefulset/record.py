@@ -17,6 +17,8 @@ class StatefulSet(Workload, frozen=True, kw_only=True):
     update_revision: str = ""
     claims: tuple[str, ...] = ()  # the names of its claim templates
     deletes_claims: tuple[str, ...] | None = None  # whenDeleted, whenScaled; None: it has no policy
+    service: str | None = None  # serviceName; None: not recorded
+    match_labels: tuple[str, ...] = ()  # the keys of its selector's
 
     @property
     def told(self) -> object:
@@ -50,6 +52,8 @@ def keep(raw: Json, keeper: Keeper) -> StatefulSet:
         update_revision=dig(raw, "status", "updateRevision") or "",
         claims=tuple(dig(claim, "metadata", "name") or "" for claim in claims),
         deletes_claims=policy and tuple(when for when in policy if policy[when] == "Delete"),
+        service=raw["spec"].get("serviceName") or "",
+        match_labels=tuple(dig(raw, "spec", "selector", "matchLabels") or ()),
     )
 
 

@@ -84,6 +84,15 @@ COLLECTION = (
         final=True,
     ),
     Event(
+        "orphan-below",  # its ReplicaSet asks for its pods to be left
+        "Deployment",
+        (
+            f'$it.child("ReplicaSet").edit({{"metadata": {{"finalizers": ["orphan"]}}}}); {KNOWN}',
+            "$it.delete()",
+        ),
+        final=True,
+    ),
+    Event(
         "delete-empty",
         "ReplicaSet",
         ("$it.scale(0)", f"{_FOREGROUND}; $it.wait_until_gone()"),

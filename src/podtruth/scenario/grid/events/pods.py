@@ -147,6 +147,12 @@ READINESS = (
         special=True,
     ),
     Event(
+        "spare-ready",
+        "Job",
+        (f'$it.tell(1, "unready"); {KNOWN}', "$it.patch(parallelism=$size - 1)"),
+        final=True,
+    ),
+    Event(
         "publish-unready",
         "ReplicaSet",
         ('$it.tell(0, "unready")', "front.patch(publishNotReadyAddresses=True)"),

@@ -24,6 +24,13 @@ SIZE = (
         ("$it.scale($size)",),
         special=True,
     ),
+    Event(
+        "crowd",  # more pods than nodes, so that some share one
+        "Deployment",
+        (f"$it.scale($size + 1); {KNOWN}",),
+        ("$it.scale($size)",),
+        special=True,
+    ),
     Event("scale-down", SCALED, ("$it.scale($size - 1)",), final=True, special=True),
     Event(
         "idle-edit",  # it moves no count
