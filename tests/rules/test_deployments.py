@@ -124,6 +124,15 @@ def test_no_fewer_old_revisions_are_kept_than_the_limit(count, by_hand, found):
     assert len(story.findings(30, "history-lost")) == found
 
 
+def test_one_clean_up_takes_no_more_than_the_excess():
+    story = with_old_revisions(3, 2).at(5)
+    story.change("web")
+    story.remove("web-v0")
+    story.remove("web-v1")
+    (finding,) = story.findings(30, "history-lost")
+    assert finding.what.startswith("ReplicaSet web-v1 was deleted")
+
+
 def test_a_revision_that_goes_with_no_sync_in_sight_is_not_blamed_on_the_controller():
     story = with_old_revisions(2, 2)
     story.at(9).remove("web-v0")

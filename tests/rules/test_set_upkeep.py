@@ -237,3 +237,28 @@ def test_a_new_pod_and_its_claim_have_their_identity(pod, claim, lacking, audite
     story.pod("web-0", "web", **whole | {"claimed": ("data",)} | pod)
     said = [f.what.partition(" without ")[2] for f in story.findings(5, "born-with")]
     assert said == ([lacking] if lacking and audited else [])
+
+
+@both
+@pytest.mark.parametrize(("deleted", "found"), [("a", 0), ("ab", 1)])
+def test_one_sync_prunes_no_more_than_the_excess(make, deleted, found):
+    story = make(Story(), 1, "web", history_limit=1)
+    for template in "ab":
+        story.new(o.ControllerRevision, template, "web", template=template)
+    story.at(5)
+    for template in deleted:
+        story.remove(template)
+    assert len(story.findings(30, "revision-pruning")) == found
+
+
+@both
+@pytest.mark.parametrize(
+    ("back_at", "renumbered_at", "found"), [(20, 28.9, 0), (20, 29.1, 1), (12, 50, 0)]
+)
+def test_a_revision_that_is_taken_up_again_is_renumbered(make, back_at, renumbered_at, found):
+    story = make(Story(), 0, "web")
+    story.change(first := first_revision(story), number=1)
+    story.change(update(story.at(10), "web"), number=2)
+    story.at(back_at).spec("web", template="t1")
+    story.at(renumbered_at).change(first, number=3)
+    assert len(story.findings(60, "revision-number")) == found

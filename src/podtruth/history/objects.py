@@ -284,6 +284,7 @@ class Placement(Value, frozen=True):
 
 class ControllerRevision(Object, frozen=True, kw_only=True):
     template: str = ""
+    number: int = 0  # its `revision`; 0 if that was not recorded
 
 
 class PersistentVolumeClaim(Object, frozen=True, kw_only=True):

@@ -119,7 +119,7 @@ def _namespace(raw: Json, keeper: Keeper) -> Namespace:
 def _revision(raw: Json, keeper: Keeper) -> ControllerRevision:
     template = dig(raw, "data", "spec", "template")
     fingerprint = keeper.fingerprint(template) if isinstance(template, dict) else ""
-    return ControllerRevision(**metadata(raw), template=fingerprint)
+    return ControllerRevision(**metadata(raw), template=fingerprint, number=raw.get("revision", 0))
 
 
 POD = KindModel(ResourceModel(record=Pod, keep=_pod))

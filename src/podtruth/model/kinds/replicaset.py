@@ -21,6 +21,7 @@ TERMINATING = ("terminatingReplicas", "DeploymentReplicaSetTerminatingReplicas")
 class ReplicaSet(Workload, frozen=True, kw_only=True):
     template_labels: dict[str, str] = {}
     failure: str = ""  # the message of its ReplicaFailure
+    number: int = 0  # its revision in its Deployment; 0 if it has none, or that was not recorded
     sized_for: int | None = None  # its Deployment's replicas, when that last scaled it
     # Somebody other than its Deployment's controller set its replicas. None: nothing says who did.
     scaled_by_hand: bool | None = None
@@ -29,14 +30,20 @@ class ReplicaSet(Workload, frozen=True, kw_only=True):
 def keep(raw: Json, keeper: Keeper) -> ReplicaSet:
     labels = dig(raw, "spec", "template", "metadata", "labels") or {}
     failure = quoted(condition(raw, "ReplicaFailure").get("message", ""), keeper)
-    size = dig(raw, "metadata", "annotations", "deployment.kubernetes.io/desired-replicas") or ""
     return ReplicaSet(
         **keeper.workload(raw),
         template_labels=labels,
         failure=failure,
-        sized_for=int(size) if size.isdecimal() and len(size) < 10 else None,
+        number=_noted(raw, "revision") or 0,
+        sized_for=_noted(raw, "desired-replicas"),
         scaled_by_hand=_scaled_by_hand(raw),
     )
+
+
+def _noted(raw: Json, name: str) -> int | None:
+    """A number that its Deployment's controller keeps in an annotation."""
+    text = dig(raw, "metadata", "annotations", f"deployment.kubernetes.io/{name}") or ""
+    return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
 def _scaled_by_hand(raw: Json) -> bool | None:

@@ -73,6 +73,7 @@ SETTINGS = (
         {"minReadySeconds": 2},
         needs="StatefulSetMinReadySeconds",
     ),
+    Setting("min-ready", "Deployment DaemonSet", "paced-update", {"minReadySeconds": 2}),
     # Budgets and Services. Three pods, so that a half must be rounded.
     Setting("budget-percent", "Deployment", "crowd", size=3, guard={"minAvailable": "50%"}),
     Setting(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding, Unjudged
 from podtruth.check.rule import Rule, Sort
-from podtruth.check.rules.pruning import pruned, wrongly_pruned
+from podtruth.check.rules.pruning import has_no_place, pruned, wrongly_pruned
 from podtruth.history.replay import Life
 from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.replicaset import ReplicaSet
@@ -28,10 +28,13 @@ def check(case: Case, owner: Life[Deployment]) -> Iterator[Finding | Unjudged]:
         if len(specs) == 1 or victim.last.template == specs[-1].template:
             continue
         # Of the revisions in any view, only one that is current in every view is surely not old.
-        templates = [life.last.template for life in lives if any(lag.views(life.state, t))]
+        held = [life for life in lives if any(lag.views(life.state, t))]
+        if sum(life.last.template == victim.last.template for life in held) > 1:
+            continue
+        templates = [life.last.template for life in held if not has_no_place(case, owner, life, t)]
         has_current = any(all(spec.template == one for spec in specs) for one in templates)
         old = len(templates) - int(has_current)
-        if old > min(limits) or templates.count(victim.last.template) > 1:
+        if old > min(limits):
             continue
         text = (
             f"{victim.label} was deleted while its old revisions numbered {old}, and "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from podtruth.check.case import Case
 from podtruth.check.finding import Finding, Unjudged
 from podtruth.check.rule import Rule, Sort
-from podtruth.check.rules.pruning import pruned, wrongly_pruned
+from podtruth.check.rules.pruning import has_no_place, pruned, wrongly_pruned
 from podtruth.check.rules.sets.usage import REVISED_KINDS, Revised, in_use
 from podtruth.history.objects import ControllerRevision
 from podtruth.history.replay import Life
@@ -35,6 +35,7 @@ def _why_keep(case: Case, owner: Life[Revised], life: Life[ControllerRevision]) 
         return ""  # a DaemonSet merges two revisions of one template
     if all(replay.remembered(in_use, owner)[life.uid].during(oldest, t)):
         return "it was in use"
+    others = [one for one in others if not has_no_place(case, owner, one, t)]
     # One of them all is the template's, which does not count.
     limit = min(limit or 0 for limit in limits)
     return f"revisionHistoryLimit is {limit}" if len(others) <= limit else ""

@@ -89,6 +89,7 @@ SIZE = (
 )
 ROLLOUT = (
     Event("update", ROLLED, (f"{KNOWN}; $it.update()",), ("$it.roll_back()",)),
+    Event("paced-update", ROLLED, (f"{KNOWN}; $it.update()",), final=True, special=True),
     # Every status may be true before a busy controller has taken the step that it must not take.
     Event(
         "stalled-update", ROLLED, (f"{_STALL}; scenario.hold(scenario.budget)",), _FINISH_AND_UNDO
@@ -96,7 +97,7 @@ ROLLOUT = (
     Event(
         "prune",  # after the roll-back, the revision that was made first is not the oldest
         ROLLED,
-        ("$it.update()", "$it.roll_back()", f"{KNOWN}; $it.update()"),
+        ("$it.update()", f"{KNOWN}; $it.roll_back()", f"{KNOWN}; $it.update()"),
         final=True,
         special=True,
     ),
