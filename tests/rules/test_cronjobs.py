@@ -144,6 +144,18 @@ def test_only_the_oldest_jobs_beyond_the_limit_go(limit, removed, rules):
     assert {f.rule for f in story.judge(150).findings} & {"job-history", "removed"} == rules
 
 
+@pytest.mark.parametrize(
+    ("limit", "ttl", "controller"), [(1, 600, "CronJob"), (2, None, "CronJob"), (2, 600, "TTL")]
+)
+def test_a_job_that_is_removed_is_put_down_to_the_controller_that_had_work(limit, ttl, controller):
+    story = cron_job(history_limits={"Complete": limit})
+    for at in (60, 120):
+        story.change(name := start(story, at), ttl=ttl)
+        story.status(name, Complete=1)
+    story.remove(name)
+    assert [f.controller for f in story.judge(150).findings if f.rule == "removed"] == [controller]
+
+
 @pytest.mark.parametrize(("policy", "found"), [("Replace", 0), ("Allow", 1)])
 def test_only_replace_deletes_a_job_that_runs(policy, found):
     story = cron_job(strategy=policy)

@@ -97,7 +97,8 @@ def owners(finding: Finding) -> set[str]:
         return {COLLECTOR}
     if finding.group:
         return set()
-    kind = finding.controller if finding.kind in ("Service", "Pod") else finding.kind
+    by_another = finding.kind in ("Service", "Pod") or finding.rule == "removed"
+    kind = finding.controller if by_another else finding.kind
     return {name for name, one in CONTROLLERS.items() if (kind or finding.kind) in one.kinds}
 
 

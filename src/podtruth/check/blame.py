@@ -22,6 +22,7 @@ _OF_RULES = {
     "dangling-owner": COLLECTOR,
     "finalizer": "Job",
     "node-ready": "NodeLifecycle",
+    "ttl": "TTL",
     "crash": "",
     "deadlock": "",
 }

@@ -39,7 +39,18 @@ def check(case: Case, job: Life[Job]) -> Iterator[Finding | Unjudged]:
         why = "before its ttlSecondsAfterFinished had passed"
         if parent:
             why = f"although the CronJob {parent.name} had no reason to remove it"
-        yield about(job, "removed", f"it was deleted {why}", start=t)
+        by = "CronJob" if parent and _was_pruning(case, parent, job) else "TTL"
+        yield about(job, "removed", f"it was deleted {why}", start=t, controller=by)
+
+
+def _was_pruning(case: Case, owner: Life[CronJob], job: Life[Job]) -> bool:
+    """Either controller may delete a CronJob's Job that has a TTL. Which one had work to do?"""
+    if job.last.ttl is None or not job.last.finished:
+        return True
+    ending = "Complete" if job.last.reported("Complete") else "Failed"
+    jobs = (one.state.before(job.deleted) for one in case.replay.dependents(owner, Job))
+    kept = sum(bool(one and one.reported(ending)) for one in jobs)
+    return kept > owner.as_of(job.deleted).history_limits.get(ending, FOREVER)
 
 
 def _expired(case: Case, job: Life[Job]) -> bool:
