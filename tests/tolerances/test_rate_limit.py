@@ -1,8 +1,12 @@
 """A controller's client lets 30 requests through at once, and then 20 a second."""
 
+import pytest
+
+from podtruth.history import objects as o
 from podtruth.history import records as r
+from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.replicaset import ReplicaSet
-from tests.story import Story, counted, healthy_replica_set
+from tests.story import Story, counted, healthy_replica_set, stateful_set
 from tests.tolerances.tables import outcome, table
 
 
@@ -41,6 +45,55 @@ def replaces_pods_without_end(seconds):
     story.at(5.01).spec("rs", template="t2")
     story.at(5.01 + seconds).status("rs", observedGeneration=2)
     return story.in_order_of_time().judge(30)
+
+
+def _fifty_requests(story, name, request, seconds):
+    """They come 0.08 s apart. The new spec is acknowledged after so many seconds."""
+    story.at(20).spec(name)
+    for index in range(50):
+        request(story.at(20 + index * 0.08), index)
+    story.at(20 + seconds).status(name, observedGeneration=2)
+    found = story.in_order_of_time().findings(40, "stale")
+    return [finding for finding in found if finding.field == "observedGeneration"]
+
+
+def _adopts(seconds):
+    story = healthy_replica_set(Story(), 0)
+    for index in range(50):
+        story.pod(f"p{index}", None)
+    owners = (o.Owner("ReplicaSet", "rs", story.objects["rs"].uid, True),)
+    return _fifty_requests(story, "rs", lambda s, n: s.change(f"p{n}", owners=owners), seconds)
+
+
+def _makes_claims(seconds):
+    story = stateful_set(Story(), 25, claims=("a", "b"))
+
+    def claim(story, index):
+        story.new(o.PersistentVolumeClaim, f"{'ab'[index % 2]}-web-{index // 2}")
+
+    return _fifty_requests(story, "web", claim, seconds)
+
+
+@pytest.mark.parametrize(("seconds", "late"), [(3.95, False), (4.1, True)])
+@pytest.mark.parametrize("story", [_adopts, _makes_claims])
+def test_its_other_requests_wait_their_turn_too(story, seconds, late):
+    assert bool(story(seconds)) == late
+
+
+@pytest.mark.parametrize(("pods", "seconds", "late"), [(50, 4.9, 0), (50, 5.1, 1), (30, 4.1, 1)])
+def test_a_job_counts_its_pods_once_it_has_taken_each_finalizer_off(pods, seconds, late):
+    """Its controller also gathers changes for 1 s."""
+    story = Story()
+    story.workload(Job, "job", replicas=pods, completions=pods)
+    for index in range(pods):
+        story.pod(f"p{index}", "job", finalizers=(o.JOB_TRACKING,))
+    story.at(20)
+    for index in range(pods):
+        story.change(f"p{index}", phase="Succeeded")
+    for index in range(pods):
+        story.at(21 + index * 0.07).change(f"p{index}", finalizers=())
+    story.at(20 + seconds).status("job", succeeded=pods)
+    assert sum(f.field == "succeeded" for f in story.findings(40, "stale")) == late
 
 
 @table(

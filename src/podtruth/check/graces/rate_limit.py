@@ -5,14 +5,17 @@ of requests through, and paces the rest. So a large sync writes its status late,
 with which it began.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from podtruth.check.deleters import Deleters
-from podtruth.history.objects import Workload
+from podtruth.history.objects import JOB_TRACKING, PersistentVolumeClaim, Workload
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
 from podtruth.model.counting import Span, at_most
 from podtruth.model.custom.lookup import kind_of
+from podtruth.model.kinds.job.fates import released_at
+from podtruth.model.kinds.statefulset import StatefulSet
 from podtruth.model.lag import Cause, Grace
 
 # The defaults of kube-controller-manager's --kube-api-burst and --kube-api-qps.
@@ -26,24 +29,45 @@ SYNCS = 2
 
 
 def requests(owner: Life[Workload], replay: Replay, deleters: Deleters) -> list[float]:
-    """When its controller created and deleted pods. One that only follows pods does neither."""
+    """When its controller made each of the requests that come one to a pod.
+
+    It creates, deletes and adopts pods, creates their claims, and takes a Job's finalizer off. One
+    that only follows pods does none of that.
+    """
     kind = kind_of(owner, replay)
     if not kind.controller.makes_pods:
         return []
     pods = kind.status.pods(owner, replay)
     times = [pod.born for pod in pods]
     times += (p.deleted for p in pods if p.deleted < FOREVER and deleters.may_be_controller(p))
-    return sorted(t for t in times if t > replay.start)
+    for pod in pods:
+        if JOB_TRACKING in pod.first.finalizers:
+            times.append(released_at(pod))
+        if not pod.first.controller:
+            times.append(pod.state.first(lambda it: it and it.controller))
+    if isinstance(spec := owner.first, StatefulSet) and spec.claims:
+        names = {f"{claim}-{pod.name}" for claim in spec.claims for pod in pods}
+        born = replay.indexed(_births_of_claims)
+        times += (t for name in names for t in born.get((spec.namespace, name), ()))
+    return sorted(t for t in times if replay.start < t < FOREVER)
+
+
+def _births_of_claims(replay: Replay) -> dict[tuple[str, str], list[float]]:
+    found = defaultdict(list)
+    for claim in replay.of_kind(PersistentVolumeClaim):
+        found[claim.first.namespace, claim.name].append(claim.born)
+    return found
 
 
 def largest_sync(owner: Life[Workload], replay: Replay, made: list[float]) -> float:
-    """No sync acts on more pods than the workload ever wanted or had at once."""
+    """In requests. No sync acts on more pods than the workload ever wanted or had at once."""
     if len(made) <= CLIENT_BURST:
         return len(made)
     kind = kind_of(owner, replay)
     had = at_most(Span(pod.born, pod.gone, "") for pod in kind.status.pods(owner, replay))
     wanted = (version.replicas for _, _, version in owner.versions())
-    return min(max(*had.values, *wanted), kind.controller.pods_a_sync)
+    each = 1 + len(owner.first.claims) if isinstance(owner.first, StatefulSet) else 1
+    return each * min(max(*had.values, *wanted), kind.controller.pods_a_sync)
 
 
 def graces(made: list[float], largest: float) -> Iterator[Grace]:
