@@ -4,6 +4,7 @@ import pytest
 
 from podtruth.history import objects as o
 from podtruth.history import records as r
+from podtruth.model.kinds.deployment.progressing import Deployment
 from podtruth.model.kinds.job.record import Job
 from podtruth.model.kinds.replicaset import ReplicaSet
 from tests.story import Story, counted, healthy_replica_set, stateful_set
@@ -59,8 +60,10 @@ def _fifty_requests(story, name, request, seconds):
 
 def _adopts(seconds):
     story = healthy_replica_set(Story(), 0)
+    story.workload(ReplicaSet, "former")
     for index in range(50):
-        story.pod(f"p{index}", None)
+        story.pod(f"p{index}", "former" if index % 2 else None)
+        story.change(f"p{index}", owners=())
     owners = (o.Owner("ReplicaSet", "rs", story.objects["rs"].uid, True),)
     return _fifty_requests(story, "rs", lambda s, n: s.change(f"p{n}", owners=owners), seconds)
 
@@ -94,6 +97,22 @@ def test_a_job_counts_its_pods_once_it_has_taken_each_finalizer_off(pods, second
         story.at(21 + index * 0.07).change(f"p{index}", finalizers=())
     story.at(20 + seconds).status("job", succeeded=pods)
     assert sum(f.field == "succeeded" for f in story.findings(40, "stale")) == late
+
+
+@pytest.mark.parametrize(
+    ("related", "seconds", "late"), [(True, 3.95, False), (True, 4.1, True), (False, 3.95, True)]
+)
+def test_the_replica_sets_of_one_deployment_wait_behind_each_other(related, seconds, late):
+    story = Story()
+    story.workload(Deployment, "api")
+    story.workload(ReplicaSet, "rs", owner="api", replicas=25)
+    story.workload(ReplicaSet, "other", owner="api" if related else None, replicas=25)
+
+    def create(story, index):
+        story.pod(f"p{index}", "rs" if index % 2 else "other")
+
+    found = _fifty_requests(story, "rs", create, seconds)
+    assert any(finding.name == "rs" for finding in found) == late
 
 
 @table(

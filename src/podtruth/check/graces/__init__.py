@@ -11,6 +11,8 @@ from podtruth.history.records import COLLECTOR
 from podtruth.history.replay import Life, Replay
 from podtruth.history.steps import FOREVER
 from podtruth.model.custom.lookup import kind_of
+from podtruth.model.kinds.deployment.progressing import Deployment
+from podtruth.model.kinds.replicaset import ReplicaSet
 from podtruth.model.lag import Cause, Grace, Lag
 from podtruth.model.pods import descendants
 
@@ -34,6 +36,7 @@ class Lags:
         self._replay, self._deleters, self._era = replay, deleters, era
         self._measurements = measurements
         self._built: dict[tuple[str, str], Lag] = {}
+        self._requested: dict[str, list[float]] = {}
 
     def with_measurements(self, measurements: Measurements) -> "Lags":
         return Lags(self._replay, self._deleters, self._era, measurements)
@@ -78,7 +81,7 @@ class Lags:
     def _of_workload(self, owner: Life[Workload]) -> Iterator[Grace]:
         replay = self._replay
         controller = kind_of(owner, replay).controller
-        requests = rate_limit.requests(owner, replay, self._deleters)
+        requests = self._requests(owner)
         yield from controller.graces(replay)
         yield from rate_limit.graces(requests, rate_limit.largest_sync(owner, replay, requests))
         yield from disruptions.faults(replay, owner)
@@ -88,6 +91,17 @@ class Lags:
         if self._measurements:
             controllers = (owner.first.kind, *controller.through)
             yield from self._measurements.graces(controllers, requests, owner.state.times)
+
+    def _requests(self, owner: Life[Workload]) -> list[float]:
+        """In a rollout, one ReplicaSet's creates wait behind the other's deletes."""
+        if owner.uid not in self._requested:
+            made = rate_limit.requests(owner, self._replay, self._deleters)
+            above: Life[Any] | None = self._replay.lives.get(owner.first.controller or "")
+            is_replica_set = isinstance(owner.first, ReplicaSet)
+            if made and is_replica_set and above and isinstance(above.first, Deployment):
+                made = self._requests(above)
+            self._requested[owner.uid] = made
+        return self._requested[owner.uid]
 
     def _of_manager(self, controllers: tuple[str, ...], requests: list[float]) -> Iterator[Grace]:
         yield from disruptions.faults(self._replay, None)

@@ -43,8 +43,9 @@ def requests(owner: Life[Workload], replay: Replay, deleters: Deleters) -> list[
     for pod in pods:
         if JOB_TRACKING in pod.first.finalizers:
             times.append(released_at(pod))
-        if not pod.first.controller:
-            times.append(pod.state.first(lambda it: it and it.controller))
+        if pod.first.controller != pod.last.controller:
+            changes = pod.state.map(lambda it: it and it.controller).pieces(owner.born)
+            times += (t for t, _, adopter in changes if adopter and t > max(pod.born, owner.born))
     if isinstance(spec := owner.first, StatefulSet) and spec.claims:
         names = {f"{claim}-{pod.name}" for claim in spec.claims for pod in pods}
         born = replay.indexed(_births_of_claims)
