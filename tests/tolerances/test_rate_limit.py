@@ -77,8 +77,18 @@ def _makes_claims(seconds):
     return _fifty_requests(story, "web", claim, seconds)
 
 
+def _takes_claims(seconds):
+    story = stateful_set(Story(), 50, claims=("a",))
+    for index in range(50):
+        story.new(o.PersistentVolumeClaim, f"a-web-{index}")
+    owners = (o.Owner("StatefulSet", "web", story.objects["web"].uid, True),)
+    return _fifty_requests(
+        story, "web", lambda s, n: s.change(f"a-web-{n}", owners=owners), seconds
+    )
+
+
 @pytest.mark.parametrize(("seconds", "late"), [(3.95, False), (4.1, True)])
-@pytest.mark.parametrize("story", [_adopts, _makes_claims])
+@pytest.mark.parametrize("story", [_adopts, _makes_claims, _takes_claims])
 def test_its_other_requests_wait_their_turn_too(story, seconds, late):
     assert bool(story(seconds)) == late
 

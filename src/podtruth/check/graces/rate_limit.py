@@ -31,8 +31,8 @@ SYNCS = 2
 def requests(owner: Life[Workload], replay: Replay, deleters: Deleters) -> list[float]:
     """When its controller made each of the requests that come one to a pod.
 
-    It creates, deletes and adopts pods, creates their claims, and takes a Job's finalizer off. One
-    that only follows pods does none of that.
+    It creates, deletes and adopts pods, creates and updates their claims, and takes a Job's
+    finalizer off. One that only follows pods does none of that.
     """
     kind = kind_of(owner, replay)
     if not kind.controller.makes_pods:
@@ -48,15 +48,17 @@ def requests(owner: Life[Workload], replay: Replay, deleters: Deleters) -> list[
             times += (t for t, _, adopter in changes if adopter and t > max(pod.born, owner.born))
     if isinstance(spec := owner.first, StatefulSet) and spec.claims:
         names = {f"{claim}-{pod.name}" for claim in spec.claims for pod in pods}
-        born = replay.indexed(_births_of_claims)
-        times += (t for name in names for t in born.get((spec.namespace, name), ()))
+        written = replay.indexed(_writes_of_claims)
+        times += (t for name in names for t in written.get((spec.namespace, name), ()))
     return sorted(t for t in times if replay.start < t < FOREVER)
 
 
-def _births_of_claims(replay: Replay) -> dict[tuple[str, str], list[float]]:
-    found = defaultdict(list)
+def _writes_of_claims(replay: Replay) -> dict[tuple[str, str], list[float]]:
+    """When each was created, and when it got other owners."""
+    found: dict[tuple[str, str], list[float]] = defaultdict(list)
     for claim in replay.of_kind(PersistentVolumeClaim):
-        found[claim.first.namespace, claim.name].append(claim.born)
+        changes = claim.state.map(lambda it: it and it.owners).times
+        found[claim.first.namespace, claim.name] += (t for t in changes if t < claim.deleted)
     return found
 
 
