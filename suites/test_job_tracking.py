@@ -102,7 +102,11 @@ def test_a_job_that_fails_stops_the_pods_that_it_just_created(scenario):
 
 @pytest.mark.long
 @pytest.mark.own_cluster
-@pytest.mark.reproduces("job-unready-after-failed-delete", "job-counts-deleted-pods-as-ready")
+@pytest.mark.reproduces(
+    "job-unready-after-failed-delete",
+    "job-counts-deleted-pods-as-ready",
+    "job-fails-despite-failed-delete",
+)
 def test_a_pod_that_a_job_could_not_delete_is_still_ready(scenario):
     """One of three deletes is refused as the Job passes its deadline."""
     batch = scenario.apply("job.yaml")

@@ -1220,6 +1220,22 @@ def job_ends_without_new_pods(miss):
     return story, story.t + 30
 
 
+def job_fails_despite_failed_delete(miss):
+    story = Story("1.21.2", audited=True)
+    for name in ("job", "other"):
+        story.workload(Job, name, replicas=2, completions=9, backoff_limit=0, status={})
+        for index in range(2):
+            story.pod(f"{name}-{index}", name, ready=True)
+        honest(story, name)
+    story.add(r.Refused(20, story.objects["job"].uid, "delete"))
+    failing = "other" if miss.object else "job"
+    story.at(HOUR if miss.time else 20).change(f"{failing}-0", phase="Failed", ready=False)
+    story.status(failing, active=0, failed=2 + miss.size, Failed=1)
+    if miss.duration:  # its controller writes the status again
+        story.at(60).status("job", woken=1)
+    return story, story.t + 30
+
+
 def job_unready_after_failed_delete(miss):
     story = job(job(Story(audited=True), 2), 1, "other")
     story.at(20).spec("job", replicas=1)

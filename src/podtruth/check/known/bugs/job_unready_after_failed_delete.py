@@ -1,23 +1,15 @@
 from collections.abc import Iterator
 
 from podtruth.check.case import Case
-from podtruth.check.graces.disruptions import struck
+from podtruth.check.known.causes.jobs import failed_deletes
 from podtruth.check.known.entry import Bug, Excuse, Function, issue, pull, wrong
 from podtruth.history.replay import Life
 from podtruth.model.kinds.job.record import Job
-from podtruth.model.obstacles import obstacles
 
 
 def excuses(case: Case, owner: Life[Job]) -> Iterator[Excuse]:
     """Each failed delete spoils the write that ends its sync, until the retry writes again."""
-    replay = case.replay
-    failed = [
-        (fault.since, case.lag(owner).due(fault.t))
-        for fault in struck(replay, owner)
-        if fault.sort in ("refuse", "conflict") and fault.write.startswith("delete pods")
-    ]
-    failed += [(o.start, o.end) for o in replay.remembered(obstacles, owner) if not o.creates]
-    for since, retried in failed:
+    for since, retried in failed_deletes(case, owner):
         yield Excuse(since, retried)
 
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from podtruth.check.case import Case
+from podtruth.check.graces.disruptions import struck
 from podtruth.check.known.causes.standstill import standstill
 from podtruth.check.known.causes.wakes import next_status, next_wake
 from podtruth.check.known.entry import Excuse
@@ -14,6 +15,7 @@ from podtruth.history.steps import FOREVER
 from podtruth.model.kinds.job import BACKOFF_ROUNDING, backoff
 from podtruth.model.kinds.job.fates import failed_pods, failure_times
 from podtruth.model.kinds.job.record import Job
+from podtruth.model.obstacles import obstacles
 
 
 class Failure(NamedTuple):
@@ -83,6 +85,17 @@ def after_deleting(case: Case, owner: Life[Job], pod: Life[Pod]) -> float:
     finished = finished_at(owner)
     written = finished if pod.deleted < finished <= limit else next_status(case, owner, pod.deleted)
     return written if written <= limit else FOREVER
+
+
+def failed_deletes(case: Case, owner: Life[Job]) -> list[tuple[float, float]]:
+    """From each delete that its controller was refused, until it has tried again."""
+    replay = case.replay
+    failed = [
+        (fault.since, case.lag(owner).due(fault.t))
+        for fault in struck(replay, owner)
+        if fault.sort in ("refuse", "conflict") and fault.write.startswith("delete pods")
+    ]
+    return failed + [(o.start, o.end) for o in replay.remembered(obstacles, owner) if not o.creates]
 
 
 def deadline_displaced(
