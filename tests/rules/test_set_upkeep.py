@@ -262,3 +262,13 @@ def test_a_revision_that_is_taken_up_again_is_renumbered(make, back_at, renumber
     story.at(back_at).spec("web", template="t1")
     story.at(renumbered_at).change(first, number=3)
     assert len(story.findings(60, "revision-number")) == found
+
+
+def test_a_claim_that_the_scenario_made_need_not_have_the_selectors_labels():
+    spec = {"replicas": 1, "claims": ("data",), "service": "", "match_labels": ("app",)}
+    story = stateful_set(Story(audited=True), 0, **spec)
+    story.new(o.PersistentVolumeClaim, "data-web-0", labels={})
+    story.pod("web-0", "web", labels=LABELS | {POD_NAME: "web-0"}, claimed=("data",))
+    assert story.findings(5, "born-with")
+    story.add(r.Request(1, "apply", story.subject("data-web-0")))
+    assert not story.findings(5, "born-with")

@@ -13,7 +13,6 @@ from podtruth.check.rule import Rule, Sort
 from podtruth.check.rules.statefulset.identity import POD_NAME
 from podtruth.check.rules.statefulset.retention import claims_of
 from podtruth.history.objects import Object, Pod
-from podtruth.history.records import Action
 from podtruth.history.replay import Life
 from podtruth.model.kinds.statefulset import StatefulSet
 
@@ -30,13 +29,12 @@ def check(case: Case, owner: Life[StatefulSet]) -> Iterator[Finding]:
 
 def _creates(case: Case, owner: Life[StatefulSet]) -> Iterator[tuple[Life[Object], str]]:
     spec, replay = owner.first, case.replay
-    actions = replay.records(Action)
-    if any(action.verb == "share" for action in actions):  # that program may have a webhook
+    if replay.asked("share"):  # that program may have a webhook
         return
     made = {pod.name: pod for pod in case.pods(owner) if case.made_by(owner, pod)}
     for pod in made.values():
         yield pod, _lacking(spec, pod.first)
-    named = {action.subject.name for action in actions}
+    named = {one.subject.name for one in replay.asked()}
     for name, claim in claims_of(owner, replay):
         # A claim comes just before its pod. Any other was there for the pod to use.
         if name in made and claim.name not in named and owner.born < claim.born < made[name].born:
