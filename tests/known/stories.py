@@ -1256,6 +1256,23 @@ def _cron_job_succeeds(story, name):
     story.change(name, completed=EPOCH + int(story.t), status={"Complete": 1, "succeeded": 1})
 
 
+def cronjob_forgets_job_when_suspended(miss):
+    story = derived.cron_job(Story())
+    if not miss.object:
+        story.at(59.9).change("tick", suspended=True)
+    name = derived.job_of(story.at(HOUR if miss.time else 60), minute=60 if miss.time else 1)
+    story.spec(name, replicas=1)
+    story.pod(f"{name}-pod", name, ready=True)
+    honest(story, name)
+    if miss.object:  # its pod ran already, so the status had had its time
+        story.change("tick", suspended=True)
+    if miss.size:
+        derived.job_of(story.at(120), minute=2)
+    if miss.duration:
+        story.at(70).change("tick", suspended=False)
+    return story, story.t + 20
+
+
 def cronjob_loses_relabelled_jobs(miss):
     story = derived.cron_job(Story("1.23.5"))
     name = derived.job_of(story.at(5), minute=0)
